@@ -1,0 +1,49 @@
+AC_PREREQ([2.69])
+AC_INIT([gpucore], [0.1.0])
+AC_CONFIG_SRCDIR([lib/include/gpucore.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT
+AC_C_BIGENDIAN([AC_MSG_ERROR([gpucore needs a little-endian machine])])
+AC_CHECK_SIZEOF([size_t])
+AS_IF([test "$ac_cv_sizeof_size_t" -lt 8], [AC_MSG_ERROR([gpucore needs a 64-bit machine])])
+
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([ZSTD], [libzstd])
+PKG_CHECK_MODULES([GSL], [gsl])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+AC_CHECK_HEADER([Random123/philox.h], [],
+  [AC_MSG_ERROR([Random123 is missing (Debian: librandom123-dev)])])
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+GPC_CUDA
+
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [turn on strict warnings and make them errors])])
+WARN_CFLAGS='-Wall -Wextra'
+WARN_NVCCFLAGS=
+AS_IF([test "$enable_werror" = yes], [
+  WARN_CFLAGS="$WARN_CFLAGS -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes"
+  WARN_CFLAGS="$WARN_CFLAGS -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror"
+  WARN_NVCCFLAGS='-Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror'])
+AC_SUBST([WARN_CFLAGS])
+AC_SUBST([WARN_NVCCFLAGS])
+
+AC_CONFIG_FILES([Makefile gpucore.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+  gpucore $VERSION
+  prefix          $prefix
+  CUDA            $cuda_summary
+  library tests   $have_check (they need Check)])

@@ -1,0 +1,92 @@
+/* A device from the inside: the table of what each back end does with memory and streams. */
+#ifndef GPCI_CORE_DEVICE_H
+#define GPCI_CORE_DEVICE_H
+
+#include "config.h"
+
+#include <gpucore/detail/portable.h>
+#include <gpucore/device.h>
+
+GPC_BEGIN_DECLS
+
+/* Returns from the caller with the status of `call` unless it is GPC_OK. */
+#define GPCI_TRY(call)              \
+    do {                            \
+        gpc_status tried_ = (call); \
+        if (tried_ != GPC_OK)       \
+            return tried_;          \
+    } while (0)
+
+/* A point in a stream: a CUDA event, or on the CPU the time at which it was passed. */
+typedef struct gpci_event {
+    void *handle;
+    double seconds;
+} gpci_event;
+
+/* All but `enter` expect the device to be current. Copies and fills don't wait. */
+typedef struct gpci_backend {
+    gpc_status (*enter)(gpc_device *device, int *outer); /* make current; *outer is for leave */
+    void (*leave)(gpc_device *device, int outer);
+    gpc_status (*measure)(gpc_device *device, uint64_t *total_bytes, uint64_t *free_bytes);
+    void *(*allocate)(void *context, size_t bytes);
+    void (*release)(void *context, void *memory);
+    bool (*holds)(gpc_device *device, const void *memory); /* can its code use the pointer? */
+    gpc_status (*copy)(gpc_device *device, void *to, const void *from, uint64_t bytes,
+                       gpc_stream stream);
+    gpc_status (*fill)(gpc_device *device, void *memory, uint8_t byte, uint64_t bytes,
+                       gpc_stream stream);
+    gpc_status (*wait)(gpc_device *device, gpc_stream stream);
+    gpc_status (*wait_all)(gpc_device *device);
+    gpc_status (*stream_create)(gpc_device *device, gpc_stream *stream);
+    void (*stream_destroy)(gpc_stream stream);
+    gpc_status (*event_create)(gpc_device *device, bool timed, gpci_event *event);
+    void (*event_destroy)(gpci_event *event);
+    gpc_status (*event_record)(gpc_device *device, gpci_event *event, gpc_stream stream);
+    gpc_status (*event_follow)(gpc_device *device, const gpci_event *event, gpc_stream stream);
+    gpc_status (*event_span)(gpc_device *device, const gpci_event *start, const gpci_event *stop,
+                             double *seconds);
+} gpci_backend;
+
+struct gpc_device {
+    const gpci_backend *backend;
+    gpc_device_kind kind;
+    int ordinal;
+    unsigned threads;
+    unsigned multiprocessors;
+    unsigned shared_bytes; /* the most shared memory that a block can ask for */
+    struct gpci_threads *pool;
+    gpc_allocator allocator;
+    gpc_allocator host_allocator;
+    uint64_t refused_bytes; /* atomic */
+    const char *last_error; /* atomic */
+    const char *why_cpu;
+    char name[256];
+};
+
+/* Each fills in its part of the device. The second returns why it can't, or NULL. */
+void gpci_open_cpu(gpc_device *device);
+const char *gpci_open_gpu(gpc_device *device);
+
+/* The status for a cudaError_t, whose words it keeps for gpc_device_describe. */
+gpc_status gpci_cuda_status(gpc_device *device, int error);
+
+/* The default allocator of host memory. */
+void *gpci_system_allocate(void *context, size_t bytes);
+void gpci_system_release(void *context, void *memory);
+
+/* Zeroed host memory from the device's host allocator, or NULL. Freeing accepts NULL. */
+void *gpci_host_allocate(gpc_device *device, size_t bytes);
+void gpci_host_free(gpc_device *device, void *memory);
+
+/* Device memory, with the device current. */
+gpc_status gpci_device_allocate(gpc_device *device, uint64_t bytes, void **memory);
+
+/* Copies a caller's struct that starts with struct_size, or NULL, into ours, of `size` bytes.
+ * Fields that it lacks become 0; fields that we lack must be 0, or it is GPC_ERR_VERSION. */
+gpc_status gpci_read_struct(void *ours, size_t size, const void *theirs);
+/* The other way: fills as much of the caller's struct as its struct_size says it has. */
+gpc_status gpci_write_struct(void *theirs, const void *ours, size_t size);
+
+GPC_END_DECLS
+
+#endif

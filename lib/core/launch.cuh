@@ -1,0 +1,39 @@
+/* What every kernel and launcher needs. */
+#ifndef GPCI_CORE_LAUNCH_CUH
+#define GPCI_CORE_LAUNCH_CUH
+
+#include "core/owner.h"
+
+#include <cuda_runtime.h>
+
+constexpr unsigned GPCI_WARP = 32;
+constexpr unsigned GPCI_ALL_LANES = 0xffffffffU;
+
+static __device__ __forceinline__ uint64_t gpci_thread_index()
+{
+    return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+/* Launches `blocks` blocks, which may be none, on the stream of the owner's call. */
+template <class... Parameters, class... Arguments>
+static gpc_status gpci_launch(gpci_owner *owner, void (*kernel)(Parameters...), uint64_t blocks,
+                              unsigned threads, size_t shared_bytes, const Arguments &...arguments)
+{
+    constexpr size_t shared_bytes_by_default = size_t{48} << 10;
+    if (blocks == 0)
+        return GPC_OK;
+    if (blocks > INT32_MAX)
+        return GPC_ERR_LIMIT;
+    if (shared_bytes > shared_bytes_by_default)
+        GPCI_TRY(gpci_cuda_status(
+            owner->device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                static_cast<int>(shared_bytes))));
+    cudaLaunchConfig_t launch = {};
+    launch.gridDim = dim3(static_cast<unsigned>(blocks));
+    launch.blockDim = dim3(threads);
+    launch.dynamicSmemBytes = shared_bytes;
+    launch.stream = owner->stream;
+    return gpci_cuda_status(owner->device, cudaLaunchKernelEx(&launch, kernel, arguments...));
+}
+
+#endif

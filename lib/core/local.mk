@@ -1,0 +1,17 @@
+pkginclude_HEADERS += lib/include/gpucore/status.h lib/include/gpucore/key.h \
+	lib/include/gpucore/op.h lib/include/gpucore/device.h
+detail_HEADERS += lib/include/gpucore/detail/portable.h lib/include/gpucore/detail/atomics.h \
+	lib/include/gpucore/detail/keycode.h
+libgpucore_la_SOURCES += lib/core/status.c lib/core/key.c lib/core/device.c lib/core/device.h \
+	lib/core/backend_cpu.c lib/core/threads.c lib/core/threads.h lib/core/timer.c \
+	lib/core/owner.c lib/core/owner.h
+if HAVE_CUDA
+libgpucore_la_SOURCES += lib/core/backend_gpu.c lib/core/launch.cuh
+endif
+
+if HAVE_CHECK
+check_PROGRAMS += tests/core/core.test
+TESTS += tests/core/core.test
+tests_core_core_test_SOURCES = tests/core/core.c
+tests_core_core_test_LDADD = $(SUITE_LIBS)
+endif

@@ -1,0 +1,34 @@
+/* A stable radix sort of unsigned codes, with or without values: CUB's on a GPU, a threaded one on
+ * the CPU. */
+#ifndef GPCI_CORE_RADIX_H
+#define GPCI_CORE_RADIX_H
+
+#include "core/owner.h"
+
+GPC_BEGIN_DECLS
+
+typedef struct gpci_radix_job {
+    uint64_t count;
+    unsigned key_bytes;   /* 4 or 8 */
+    unsigned value_bytes; /* 0, 4 or 8 */
+    unsigned begin_bit;   /* only bits [begin_bit, end_bit) are compared */
+    unsigned end_bit;
+    /* The input, which is only read, and two pairs of buffers. If `keys_in` is NULL the input is
+     * in keys[0] and values[0]. Afterwards the result is in keys[0] and values[0]: the sort swaps
+     * the pointers to make it so. Given `keys_in` it never swaps, and needs no second pair: it
+     * takes that from the scratch. */
+    const void *keys_in;
+    const void *values_in;
+    void *keys[2];
+    void *values[2];
+} gpci_radix_job;
+
+/* The scratch that a job needs; of its pointers, only whether `keys_in` is NULL matters. The device
+ * must be current. */
+gpc_status gpci_radix_scratch(gpc_device *device, const gpci_radix_job *job, uint64_t *bytes);
+gpc_status gpci_radix_sort(gpci_owner *owner, gpci_radix_job *job, void *scratch,
+                           uint64_t scratch_bytes);
+
+GPC_END_DECLS
+
+#endif

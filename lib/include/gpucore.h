@@ -1,0 +1,10 @@
+/* gpucore: ordered data structures for the GPU. See gpucore(7). */
+#ifndef GPUCORE_H
+#define GPUCORE_H
+
+#include <gpucore/device.h>
+#include <gpucore/key.h>
+#include <gpucore/op.h>
+#include <gpucore/status.h>
+
+#endif

@@ -1,0 +1,131 @@
+/* A lock-free ordered map from keys to values of the same width. See gpc_skiplist(3).
+ *
+ * Arrays may be on the host or on the list's device, each on its own; an output may be NULL if it
+ * is not wanted. Calls on one list take effect in the order they were made, whatever their streams.
+ * With device arrays, reads return at once and writes wait for the device. The operations of one
+ * call are concurrent: their results fit some order of them.
+ *
+ * Any call may return GPC_ERR_ARGUMENT, GPC_ERR_BUSY or GPC_ERR_DEVICE; one that writes or takes
+ * host arrays also GPC_ERR_DEVICE_MEMORY or GPC_ERR_LIMIT, and has then changed nothing. */
+#ifndef GPUCORE_SKIPLIST_H
+#define GPUCORE_SKIPLIST_H
+
+#include <gpucore/device.h>
+#include <gpucore/key.h>
+#include <gpucore/op.h>
+
+GPC_BEGIN_DECLS
+
+typedef struct gpc_skiplist gpc_skiplist;
+struct gpc_cdf;
+
+typedef enum gpc_skiplist_mode {
+    GPC_SKIPLIST_TUNED = 0,   /* each batch takes the fastest way */
+    GPC_SKIPLIST_LOCKFREE = 1 /* every change goes through the concurrent protocol */
+} gpc_skiplist_mode;
+
+/* For gpc_skiplist_options.entries: no entry table, so every search descends from the top. */
+#define GPC_SKIPLIST_NO_ENTRIES UINT64_MAX
+#define GPC_SKIPLIST_MAX_ENTRIES (UINT64_C(1) << 26)
+
+typedef struct gpc_skiplist_options {
+    size_t struct_size;
+    gpc_skiplist_mode mode;
+    uint64_t max_bytes;          /* a cap on the device memory that the list holds; 0 is none */
+    uint64_t entries;            /* the size of the entry table; 0 follows the list's size */
+    const struct gpc_cdf *model; /* copied, and used in place of a fit at each rebuild */
+} gpc_skiplist_options;
+
+typedef struct gpc_skiplist_stats {
+    size_t struct_size;      /* set by the caller */
+    uint64_t size;           /* pairs */
+    uint64_t bytes;          /* in use: nodes, dead ones included, and the entry table */
+    uint64_t reserved_bytes; /* held: those, free nodes and the room for a rebuild */
+    uint64_t peak_bytes;     /* the most that was ever held */
+    uint64_t entries;
+    uint64_t rebuilds;
+} gpc_skiplist_stats;
+
+/* A batch of mixed operations. Each array has `count` elements unless it says otherwise. */
+typedef struct gpc_skiplist_batch {
+    size_t struct_size;
+    uint64_t count;
+    const uint8_t *ops; /* a gpc_op each; any other number does nothing and misses */
+    const void *keys;
+    const void *values;  /* read for inserts and puts; NULL stands for zeros */
+    uint8_t *hits;       /* 1 if the operation found, added or removed a key, else 0 */
+    void *result_keys;   /* the key that a find, next or previous found, else 0 */
+    void *result_values; /* its value, else 0 */
+    /* Operation i, if it is a scan, returns up to scan_offsets[i + 1] - scan_offsets[i] pairs,
+     * from element scan_offsets[i] of scan_keys and scan_values. NULL if there are no scans. */
+    const uint64_t *scan_offsets; /* count + 1 of them, never decreasing */
+    uint64_t scan_room;           /* elements in scan_keys and scan_values */
+    void *scan_keys;
+    void *scan_values;
+    uint64_t *scan_counts; /* the pairs that each operation returned there */
+} gpc_skiplist_batch;
+
+/* NULL options mean the defaults. */
+GPC_CHECKED gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
+                                           const gpc_skiplist_options *options,
+                                           gpc_skiplist **list);
+void gpc_skiplist_destroy(gpc_skiplist *list);
+
+/* Takes the memory for `size` pairs and for writes of `batch` operations at a time, so that no
+ * call on device arrays allocates while the size and the batch together stay within `size`. */
+GPC_CHECKED gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch,
+                                            gpc_stream stream);
+/* The device memory that a list holds after that reservation. */
+GPC_CHECKED gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t size,
+                                             uint64_t batch, uint64_t *bytes);
+/* Removes every pair and keeps the memory. */
+GPC_CHECKED gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream);
+/* Packs the leaves, drops dead nodes and refits the entry table. Writes do this when it pays. */
+GPC_CHECKED gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_size(gpc_skiplist *list, uint64_t *size);
+GPC_CHECKED gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats);
+
+/* Writes. NULL values stand for zeros. */
+
+/* Inserts in input order: of equal keys the first wins. `added` is one number, on the host. */
+GPC_CHECKED gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *values,
+                                         uint64_t count, uint64_t *added, gpc_stream stream);
+/* Adds the pairs whose keys are absent. */
+GPC_CHECKED gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys, const void *values,
+                                           uint64_t count, uint8_t *added, gpc_stream stream);
+/* Adds each pair or replaces its key's value; added[i] is 0 where it replaced. */
+GPC_CHECKED gpc_status gpc_skiplist_put(gpc_skiplist *list, const void *keys, const void *values,
+                                        uint64_t count, uint8_t *added, gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
+                                          uint8_t *removed, gpc_stream stream);
+/* Runs a mixed batch. As in gpc_skiplist_put, a put hits where it added its key. */
+GPC_CHECKED gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
+                                          gpc_stream stream);
+
+/* Reads. Where nothing is found, the key and value returned are 0. */
+
+GPC_CHECKED gpc_status gpc_skiplist_find(gpc_skiplist *list, const void *keys, uint64_t count,
+                                         void *values, uint8_t *found, gpc_stream stream);
+/* The pair with the least key above each key; the pair with the greatest key below it. */
+GPC_CHECKED gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, uint64_t count,
+                                         void *next_keys, void *values, uint8_t *found,
+                                         gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t count,
+                                             void *previous_keys, void *values, uint8_t *found,
+                                             gpc_stream stream);
+/* Up to `limit` pairs in order from each key on, itself included. Scan i writes counts[i] pairs
+ * from element i * limit of the outputs; the rest of its room is unspecified. */
+GPC_CHECKED gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count,
+                                         uint64_t limit, void *scan_keys, void *scan_values,
+                                         uint64_t *counts, gpc_stream stream);
+/* The number of keys from lows[i] to highs[i], both included. The cost ignores the range's size. */
+GPC_CHECKED gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows,
+                                                const void *highs, uint64_t count, uint64_t *counts,
+                                                gpc_stream stream);
+/* Every pair in order. GPC_ERR_ARGUMENT if `room` is less than the list's size. */
+GPC_CHECKED gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values,
+                                           uint64_t room, gpc_stream stream);
+
+GPC_END_DECLS
+
+#endif

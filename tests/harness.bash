@@ -1,0 +1,39 @@
+# Sourced by every shell test: a scratch folder to run in, and assertions. The programs are on
+# PATH. GPUCORE_TEST_DEVICE names the device for the programs that take one (default: auto), and
+# GPUCORE_DATA the folder of real files (default: ../shared/data beside the source tree).
+set -euo pipefail
+
+SOURCE_DIR=${SOURCE_DIR:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)}
+export DEVICE=${GPUCORE_TEST_DEVICE:-auto}
+export DATA=${GPUCORE_DATA:-$SOURCE_DIR/../shared/data}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIP: $*" >&2
+    exit 77
+}
+
+need_real_files() {
+    [ -d "$DATA" ] || skip "no real files in $DATA"
+}
+
+# expect_equal GOT WANTED
+expect_equal() {
+    [ "$1" = "$2" ] || fail "line ${BASH_LINENO[0]}: got '$1', wanted '$2'"
+}
+
+# expect_failure STATUS TEXT COMMAND...: the command ends with STATUS and its message holds TEXT.
+expect_failure() {
+    local wanted=$1 text=$2 status=0
+    shift 2
+    "$@" >failure.out 2>failure.err || status=$?
+    [ "$status" = "$wanted" ] || fail "'$*' ended with $status, not $wanted: $(cat failure.err)"
+    grep -qF -- "$text" failure.err || fail "'$*' did not say '$text': $(cat failure.err)"
+}

@@ -1,0 +1,134 @@
+#include "harness.h"
+
+#include <gpucore/detail/portable.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+gpc_device *test_device;
+gpc_device_kind test_device_kind;
+
+uint64_t test_random(uint64_t *state)
+{
+    return gpci_scramble(*state += UINT64_C(0x9e3779b97f4a7c15));
+}
+
+void *test_allocate(uint64_t count, size_t element_bytes)
+{
+    void *memory = calloc(count + 1, element_bytes);
+    ck_assert_ptr_nonnull(memory);
+    return memory;
+}
+
+void *test_upload(const void *host, uint64_t bytes)
+{
+    void *memory = NULL;
+    ck_assert_ok(gpc_device_allocate(test_device, bytes, &memory));
+    ck_assert_ok(gpc_device_copy(test_device, memory, host, bytes, NULL));
+    return memory;
+}
+
+static void *counted(test_faults *faults, void *memory)
+{
+    faults->live += memory != NULL;
+    return memory;
+}
+
+static void *faulty_host_allocate(void *context, size_t bytes)
+{
+    test_faults *faults = context;
+    void *memory = NULL;
+    if (faults->countdown-- == 0 || posix_memalign(&memory, GPC_ALIGNMENT, bytes) != 0)
+        return NULL;
+    return counted(faults, memory);
+}
+
+static void faulty_host_release(void *context, void *memory)
+{
+    ((test_faults *)context)->live--;
+    free(memory);
+}
+
+static void *faulty_allocate(void *context, size_t bytes)
+{
+    test_faults *faults = context;
+    void *memory = NULL;
+    if (faults->countdown-- == 0 || gpc_device_allocate(test_device, bytes, &memory) != GPC_OK)
+        return NULL;
+    return counted(faults, memory);
+}
+
+static void faulty_release(void *context, void *memory)
+{
+    ((test_faults *)context)->live--;
+    gpc_device_free(test_device, memory);
+}
+
+void test_faults_open(test_faults *faults)
+{
+    *faults = (test_faults){.countdown = -1};
+    gpc_device_options options = {
+        .struct_size = sizeof options,
+        .kind = test_device_kind,
+        .allocator = {faulty_allocate, faulty_release, faults},
+        .host_allocator = {faulty_host_allocate, faulty_host_release, faults},
+    };
+    ck_assert_ok(gpc_device_open(&options, &faults->device));
+}
+
+void test_faults_close(test_faults *faults)
+{
+    gpc_device_close(faults->device);
+    ck_assert_int_eq(faults->live, 0);
+}
+
+/* Runs a suite in this process, since CUDA does not survive a fork. Returns the failures. */
+static int run_suite(Suite *suite, const char *backend, int *number)
+{
+    SRunner *runner = srunner_create(suite);
+    srunner_set_fork_status(runner, CK_NOFORK);
+    srunner_run_all(runner, CK_SILENT);
+    TestResult **results = srunner_results(runner);
+    for (int i = 0; i < srunner_ntests_run(runner); i++) {
+        TestResult *result = results[i];
+        if (tr_rtype(result) == CK_PASS)
+            printf("ok %d - %s: %s\n", ++*number, backend, tr_tcname(result));
+        else
+            printf("not ok %d - %s: %s: %s:%d: %s\n", ++*number, backend, tr_tcname(result),
+                   tr_lfile(result), tr_lno(result), tr_msg(result));
+    }
+    int failures = srunner_ntests_failed(runner);
+    free((void *)results);
+    srunner_free(runner);
+    return failures;
+}
+
+static int run_backend(gpc_device_kind kind, const char *backend, int *number)
+{
+    const char *only = getenv("GPUCORE_TEST_DEVICE");
+    if (only && strcmp(only, backend) != 0)
+        return 0;
+    /* More threads than a small machine has cores, so that they interleave there too. */
+    gpc_device_options options = {.struct_size = sizeof options, .kind = kind, .threads = 4};
+    gpc_status status = gpc_device_open(&options, &test_device);
+    if (status != GPC_OK) {
+        bool skip = status == GPC_ERR_NO_DEVICE && !only;
+        printf("%s %d - %s %s%s\n", skip ? "ok" : "not ok", ++*number, backend,
+               skip ? "# SKIP " : "", gpc_status_text(status));
+        return !skip;
+    }
+    test_device_kind = kind;
+    Suite *suite = test_suite(kind == GPC_DEVICE_GPU);
+    int failures = suite ? run_suite(suite, backend, number) : 0;
+    gpc_device_close(test_device);
+    return failures;
+}
+
+int main(void)
+{
+    int number = 0;
+    int failures = run_backend(GPC_DEVICE_CPU, "cpu", &number);
+    failures += run_backend(GPC_DEVICE_GPU, "gpu", &number);
+    printf("1..%d\n", number);
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
