@@ -6,5 +6,6 @@
 #include <gpucore/key.h>
 #include <gpucore/op.h>
 #include <gpucore/status.h>
+#include <gpucore/trace.h>
 
 #endif

@@ -1,0 +1,91 @@
+/* A program's FILE... arguments, read in order: as a stream, or loaded whole.
+ * A function that returns int returns 0, or an exit status after it has printed the message. */
+#ifndef COMMON_INPUT_H
+#define COMMON_INPUT_H
+
+#include <gpucore/trace.h>
+#include <stdbool.h>
+
+GPC_BEGIN_DECLS
+
+/* All zeros reads standard input, unless that is a terminal. */
+typedef struct input_options {
+    char *const *files; /* "-" is standard input */
+    size_t file_count;
+    gpc_format format;  /* --from */
+    gpc_key_type type;  /* --type */
+    const char *column; /* --column */
+    uint64_t skip;      /* --skip */
+    bool graphs;        /* the program takes a graph; otherwise one is an error */
+} input_options;
+
+/* What is known once the input is open. */
+typedef struct input_info {
+    gpc_key_type type;               /* of every key; u64 for a graph */
+    gpc_format format;               /* of the first file */
+    uint64_t declared_count;         /* the keys that a lone file's header claims, or 0 */
+    char name[1024];                 /* the files' names, joined by spaces, or "standard input" */
+    char origin[GPC_MAX_ORIGIN + 1]; /* how the first file was made, if it is a trace */
+} input_info;
+
+/* Streaming, in constant memory. The options must outlive the stream. */
+
+typedef struct input_stream input_stream;
+
+int input_open(const input_options *options, input_stream **stream);
+const input_info *input_describe(const input_stream *stream);
+/* The next chunk, valid until the next call; false at the end or after a failure. */
+bool input_next(input_stream *stream, gpc_chunk *chunk);
+/* Returns the status of the failure that input_next met, if any. Accepts NULL. */
+int input_close(input_stream *stream);
+
+/* Loading. Every array comes from malloc, and a caller that takes one sets its field to NULL. */
+
+enum { INPUT_OP_KINDS = GPC_OP_POP + 1 };
+
+typedef struct input_phase {
+    char name[GPC_MAX_PHASE_NAME + 24]; /* unique: a second "run" becomes "run.2" */
+    uint64_t count;                     /* operations; may be 0 */
+    uint64_t op_counts[INPUT_OP_KINDS]; /* how many of each gpc_op */
+    void *keys;
+    uint8_t *ops;
+    void *values;      /* NULL if the phase gives none; 0 for an operation that lacks one */
+    uint32_t *lengths; /* of the scans; NULL if there are none */
+    uint64_t batch_count;
+    uint64_t *batch_starts; /* batch i is [batch_starts[i], batch_starts[i + 1]), never empty */
+} input_phase;
+
+/* Nodes are numbered from 0: the file's id less first_id. Arcs are in the file's order. */
+typedef struct input_graph {
+    uint64_t node_count;
+    uint64_t arc_count;
+    uint32_t first_id; /* 0 if the file uses that id, else 1 */
+    uint32_t *tails;
+    uint32_t *heads;
+    uint64_t *weights;
+} input_graph;
+
+typedef enum input_kind {
+    INPUT_KEYS,   /* bare keys only, perhaps none */
+    INPUT_PHASES, /* bare keys beside phases have become a phase `load` of inserts */
+    INPUT_GRAPH
+} input_kind;
+
+typedef struct input_data {
+    input_info info;
+    input_kind kind;
+    uint64_t count; /* keys, operations in all phases, or arcs */
+    void *keys;     /* INPUT_KEYS */
+    size_t phase_count;
+    input_phase *phases;
+    input_graph graph;
+    double seconds; /* that the reading took */
+} input_data;
+
+/* After a failure there is nothing to free. */
+int input_load(const input_options *options, input_data *data);
+void input_free(input_data *data);
+
+GPC_END_DECLS
+
+#endif
