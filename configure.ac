@@ -35,7 +35,7 @@ WARN_NVCCFLAGS=
 AS_IF([test "$enable_werror" = yes], [
   WARN_CFLAGS="$WARN_CFLAGS -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes"
   WARN_CFLAGS="$WARN_CFLAGS -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror"
-  WARN_NVCCFLAGS='-Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror'])
+  WARN_NVCCFLAGS='--Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror'])
 AC_SUBST([WARN_CFLAGS])
 AC_SUBST([WARN_NVCCFLAGS])
 

@@ -22,7 +22,7 @@ AS_IF([test "$with_cuda" != no], [
 
   CUDA_ARCH_FLAGS=
   for cuda_arch in `echo "$with_cuda_arch" | tr , ' '`; do
-    AS_CASE([$cuda_arch], [sm_@<:@0-9@:>@*], [cuda_number=${cuda_arch#sm_}],
+    AS_CASE([$cuda_arch], [sm_@<:@0-9@:>@*], [cuda_number=`echo "$cuda_arch" | sed s/sm_//`],
       [AC_MSG_ERROR([--with-cuda-arch takes names such as sm_90, not '$cuda_arch'])])
     CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=compute_$cuda_number,code=$cuda_arch"
   done

@@ -8,6 +8,18 @@
 gpc_device *test_device;
 gpc_device_kind test_device_kind;
 
+void test_add_loop(Suite *suite, const TTest *test, int count)
+{
+    TCase *alone = tcase_create(test->name);
+    tcase_add_loop_test(alone, test, 0, count);
+    suite_add_tcase(suite, alone);
+}
+
+void test_add(Suite *suite, const TTest *test)
+{
+    test_add_loop(suite, test, 1);
+}
+
 uint64_t test_random(uint64_t *state)
 {
     return gpci_scramble(*state += UINT64_C(0x9e3779b97f4a7c15));

@@ -12,6 +12,11 @@
  * returns NULL if it has nothing to run there. */
 Suite *test_suite(bool gpu);
 
+/* Adds a test as a case of its own, so that the report and CK_RUN_CASE know it by name. A loop
+ * test runs with _i from 0 to `count` - 1. */
+void test_add(Suite *suite, const TTest *test);
+void test_add_loop(Suite *suite, const TTest *test, int count);
+
 extern gpc_device *test_device;
 extern gpc_device_kind test_device_kind;
 

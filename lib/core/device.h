@@ -67,8 +67,15 @@ struct gpc_device {
 void gpci_open_cpu(gpc_device *device);
 const char *gpci_open_gpu(gpc_device *device);
 
+/* A cudaError_t: success if this build has code for the current card. */
+int gpci_try_kernel_image(void);
+
 /* The status for a cudaError_t, whose words it keeps for gpc_device_describe. */
 gpc_status gpci_cuda_status(gpc_device *device, int error);
+
+/* Makes the device, which may be NULL, current; gpci_leave undoes that and returns `status`. */
+gpc_status gpci_enter(gpc_device *device, int *outer);
+gpc_status gpci_leave(gpc_device *device, int outer, gpc_status status);
 
 /* The default allocator of host memory. */
 void *gpci_system_allocate(void *context, size_t bytes);

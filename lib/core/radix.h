@@ -29,6 +29,13 @@ gpc_status gpci_radix_scratch(gpc_device *device, const gpci_radix_job *job, uin
 gpc_status gpci_radix_sort(gpci_owner *owner, gpci_radix_job *job, void *scratch,
                            uint64_t scratch_bytes);
 
+/* CUB's part. With NULL scratch it only sets *scratch_bytes. */
+gpc_status gpci_radix_sort_gpu(gpc_device *device, gpci_radix_job *job, void *scratch,
+                               uint64_t *scratch_bytes, gpc_stream stream);
+/* The CPU's part, likewise. */
+void gpci_radix_sort_cpu(gpc_device *device, gpci_radix_job *job, void *scratch,
+                         uint64_t *scratch_bytes);
+
 GPC_END_DECLS
 
 #endif

@@ -1,0 +1,190 @@
+/* A GPU as a device, through the CUDA runtime. */
+#include "core/device.h"
+
+#include <cuda_runtime_api.h>
+#include <gpucore/detail/atomics.h>
+#include <stdio.h>
+
+gpc_status gpci_cuda_status(gpc_device *device, int error)
+{
+    if (error == cudaSuccess)
+        return GPC_OK;
+    /* Clear it, or the next launch would report it again. */
+    (void)cudaGetLastError();
+    GPCI_STORE(&device->last_error, cudaGetErrorString((cudaError_t)error), RELAXED);
+    return error == cudaErrorMemoryAllocation ? GPC_ERR_DEVICE_MEMORY : GPC_ERR_DEVICE;
+}
+
+static gpc_status checked(gpc_device *device, cudaError_t error)
+{
+    return gpci_cuda_status(device, (int)error);
+}
+
+static gpc_status enter(gpc_device *device, int *outer)
+{
+    GPCI_TRY(checked(device, cudaGetDevice(outer)));
+    return *outer == device->ordinal ? GPC_OK : checked(device, cudaSetDevice(device->ordinal));
+}
+
+static void leave(gpc_device *device, int outer)
+{
+    if (outer != device->ordinal)
+        (void)checked(device, cudaSetDevice(outer));
+}
+
+static gpc_status measure(gpc_device *device, uint64_t *total_bytes, uint64_t *free_bytes)
+{
+    size_t total = 0;
+    size_t free = 0;
+    GPCI_TRY(checked(device, cudaMemGetInfo(&free, &total)));
+    *total_bytes = total;
+    *free_bytes = free;
+    return GPC_OK;
+}
+
+static void *allocate(void *context, size_t bytes)
+{
+    void *memory = NULL;
+    return checked(context, cudaMalloc(&memory, bytes)) == GPC_OK ? memory : NULL;
+}
+
+static void release(void *context, void *memory)
+{
+    (void)checked(context, cudaFree(memory));
+}
+
+/* Pinned host memory and other cards' memory are staged like any host array. */
+static bool holds(gpc_device *device, const void *memory)
+{
+    struct cudaPointerAttributes where;
+    if (checked(device, cudaPointerGetAttributes(&where, memory)) != GPC_OK)
+        return false;
+    return where.type == cudaMemoryTypeManaged ||
+           (where.type == cudaMemoryTypeDevice && where.device == device->ordinal);
+}
+
+static gpc_status copy(gpc_device *device, void *to, const void *from, uint64_t bytes,
+                       gpc_stream stream)
+{
+    return checked(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+}
+
+static gpc_status fill(gpc_device *device, void *memory, uint8_t byte, uint64_t bytes,
+                       gpc_stream stream)
+{
+    return checked(device, cudaMemsetAsync(memory, byte, bytes, stream));
+}
+
+static gpc_status wait_stream(gpc_device *device, gpc_stream stream)
+{
+    return checked(device, cudaStreamSynchronize(stream));
+}
+
+static gpc_status wait_all(gpc_device *device)
+{
+    return checked(device, cudaDeviceSynchronize());
+}
+
+static gpc_status stream_create(gpc_device *device, gpc_stream *stream)
+{
+    return checked(device, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+}
+
+static void stream_destroy(gpc_stream stream)
+{
+    (void)cudaStreamDestroy(stream);
+}
+
+static gpc_status event_create(gpc_device *device, bool timed, gpci_event *event)
+{
+    cudaEvent_t handle = NULL;
+    unsigned flags = timed ? cudaEventDefault : cudaEventDisableTiming;
+    GPCI_TRY(checked(device, cudaEventCreateWithFlags(&handle, flags)));
+    event->handle = handle;
+    return GPC_OK;
+}
+
+static void event_destroy(gpci_event *event)
+{
+    if (event->handle)
+        (void)cudaEventDestroy(event->handle);
+}
+
+static gpc_status event_record(gpc_device *device, gpci_event *event, gpc_stream stream)
+{
+    return checked(device, cudaEventRecord(event->handle, stream));
+}
+
+static gpc_status event_follow(gpc_device *device, const gpci_event *event, gpc_stream stream)
+{
+    return checked(device, cudaStreamWaitEvent(stream, event->handle, 0));
+}
+
+static gpc_status event_span(gpc_device *device, const gpci_event *start, const gpci_event *stop,
+                             double *seconds)
+{
+    float milliseconds = 0;
+    GPCI_TRY(checked(device, cudaEventSynchronize(stop->handle)));
+    GPCI_TRY(checked(device, cudaEventElapsedTime(&milliseconds, start->handle, stop->handle)));
+    *seconds = 1e-3 * (double)milliseconds;
+    return GPC_OK;
+}
+
+static const gpci_backend backend = {
+    .enter = enter,
+    .leave = leave,
+    .measure = measure,
+    .allocate = allocate,
+    .release = release,
+    .holds = holds,
+    .copy = copy,
+    .fill = fill,
+    .wait = wait_stream,
+    .wait_all = wait_all,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_record = event_record,
+    .event_follow = event_follow,
+    .event_span = event_span,
+};
+
+static const char *why_not(cudaError_t error)
+{
+    (void)cudaGetLastError();
+    if (error == cudaErrorInsufficientDriver)
+        return "no CUDA driver, or one that is too old";
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)
+        return "this build has no code for the card; see --with-cuda-arch";
+    return cudaGetErrorString(error);
+}
+
+const char *gpci_open_gpu(gpc_device *device)
+{
+    int count = 0;
+    cudaError_t error = cudaGetDeviceCount(&count);
+    if (error != cudaSuccess)
+        return why_not(error);
+    if (device->ordinal >= count)
+        return "there is no GPU with that number";
+
+    struct cudaDeviceProp card;
+    int outer = 0;
+    error = cudaGetDeviceProperties(&card, device->ordinal);
+    if (error != cudaSuccess)
+        return why_not(error);
+    if (enter(device, &outer) != GPC_OK)
+        return device->last_error;
+    error = (cudaError_t)gpci_try_kernel_image();
+    leave(device, outer);
+    if (error != cudaSuccess)
+        return why_not(error);
+
+    device->backend = &backend;
+    device->kind = GPC_DEVICE_GPU;
+    device->multiprocessors = (unsigned)card.multiProcessorCount;
+    device->shared_bytes = (unsigned)card.sharedMemPerBlockOptin;
+    (void)snprintf(device->name, sizeof device->name, "%s", card.name);
+    return NULL;
+}

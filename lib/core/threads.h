@@ -1,0 +1,16 @@
+/* A device's pool of host threads, behind gpc_parallel_for. */
+#ifndef GPCI_CORE_THREADS_H
+#define GPCI_CORE_THREADS_H
+
+#include "core/device.h"
+
+enum { GPCI_MAX_THREADS = 1024 };
+
+/* The cores that this process may run on. */
+unsigned gpci_usable_cores(void);
+
+/* Starts device->threads - 1 helpers, or as many as the system allows. */
+gpc_status gpci_threads_start(gpc_device *device);
+void gpci_threads_stop(gpc_device *device);
+
+#endif

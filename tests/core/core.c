@@ -1,0 +1,220 @@
+/* Key codes, devices, threads, timers, and the owner's account. */
+#include "../harness.h"
+#include "core/radix.h"
+
+#include <gpucore/detail/atomics.h>
+#include <gpucore/detail/keycode.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void assert_codes_ascend(gpc_key_type type, const void *keys, size_t count)
+{
+    size_t bytes = gpc_key_bytes(type);
+    uint64_t previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)keys + i * bytes, bytes);
+        uint64_t code = gpci_encode(type, bits);
+        ck_assert(i == 0 || code > previous);
+        ck_assert_uint_eq(gpci_decode(type, code), bits);
+        previous = code;
+    }
+}
+
+START_TEST(codes_keep_order_and_bits)
+{
+    assert_codes_ascend(GPC_U32, (uint32_t[]){0, 1, UINT32_C(1) << 31, UINT32_MAX}, 4);
+    assert_codes_ascend(GPC_U64, (uint64_t[]){0, 1, UINT64_C(1) << 63, UINT64_MAX}, 4);
+    assert_codes_ascend(GPC_I32, (int32_t[]){INT32_MIN, -1, 0, INT32_MAX}, 4);
+    assert_codes_ascend(GPC_I64, (int64_t[]){INT64_MIN, -1, 0, INT64_MAX}, 4);
+    assert_codes_ascend(GPC_F32, (float[]){-INFINITY, -2, -1, -0.0F, 0, 1e-45F, INFINITY}, 7);
+    assert_codes_ascend(GPC_F64, (double[]){-INFINITY, -2, -1, -0.0, 0, 5e-324, INFINITY}, 7);
+}
+END_TEST
+
+START_TEST(names_round_trip)
+{
+    for (gpc_key_type type = GPC_U32; type <= GPC_F64; type++)
+        ck_assert_int_eq(gpc_key_type_named(gpc_key_type_name(type)), type);
+    ck_assert_int_eq(gpc_key_type_named("u16"), GPC_KEY_NONE);
+    ck_assert_uint_eq(gpc_key_bytes(GPC_KEY_NONE), 0);
+    for (gpc_status status = GPC_OK; status <= GPC_ERR_IO; status++)
+        ck_assert_ptr_nonnull(gpc_status_text(status));
+}
+END_TEST
+
+START_TEST(options_may_be_older_or_newer)
+{
+    struct {
+        gpc_device_options known;
+        uint64_t unknown;
+    } newer = {{.struct_size = sizeof newer, .kind = GPC_DEVICE_CPU}, 1};
+    gpc_device *device = NULL;
+    ck_assert_status(gpc_device_open(&newer.known, &device), GPC_ERR_VERSION);
+    newer.unknown = 0;
+    ck_assert_ok(gpc_device_open(&newer.known, &device));
+    gpc_device_info older = {.struct_size = offsetof(gpc_device_info, ordinal), .ordinal = 77};
+    ck_assert_ok(gpc_device_describe(device, &older));
+    ck_assert_int_eq(older.kind, GPC_DEVICE_CPU);
+    ck_assert_int_eq(older.ordinal, 77);
+    gpc_device_close(device);
+
+    newer.known.struct_size = 0;
+    ck_assert_status(gpc_device_open(&newer.known, &device), GPC_ERR_ARGUMENT);
+    gpc_device_options absent = {
+        .struct_size = sizeof absent, .kind = GPC_DEVICE_GPU, .ordinal = 999};
+    ck_assert_status(gpc_device_open(&absent, &device), GPC_ERR_NO_DEVICE);
+}
+END_TEST
+
+static void add_indices(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    for (uint64_t i = begin; i < end; i++)
+        GPCI_FETCH_ADD((uint64_t *)context, i, RELAXED);
+}
+
+static void add_nested(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    for (uint64_t i = begin; i < end; i++)
+        gpc_parallel_for(test_device, 10, 3, add_indices, context);
+}
+
+START_TEST(parallel_for_visits_each_index_once)
+{
+    for (uint64_t count = 0; count < 300; count++) {
+        uint64_t sum = 0;
+        gpc_parallel_for(test_device, count, count % 9, add_indices, &sum);
+        ck_assert_uint_eq(2 * sum + count, count * count);
+    }
+    uint64_t sum = 0;
+    gpc_parallel_for(test_device, 100, 1, add_nested, &sum);
+    ck_assert_uint_eq(sum, 4500);
+}
+END_TEST
+
+START_TEST(timer_spans_work_on_a_stream)
+{
+    enum { BYTES = 1 << 22 };
+    gpc_stream stream = NULL;
+    gpc_timer *timer = NULL;
+    void *memory = NULL;
+    double seconds = 0;
+    uint8_t last = 0;
+    ck_assert_ok(gpc_stream_create(test_device, &stream));
+    ck_assert_ok(gpc_timer_create(test_device, &timer));
+    ck_assert_ok(gpc_device_allocate(test_device, BYTES, &memory));
+    ck_assert_status(gpc_timer_read(timer, &seconds), GPC_ERR_ARGUMENT);
+    ck_assert_ok(gpc_timer_start(timer, stream));
+    ck_assert_ok(gpc_device_fill(test_device, memory, 7, BYTES, stream));
+    ck_assert_ok(gpc_timer_stop(timer, stream));
+    ck_assert_ok(gpc_timer_read(timer, &seconds));
+    ck_assert(seconds > 0);
+    ck_assert_ok(gpc_device_copy(test_device, &last, (char *)memory + BYTES - 1, 1, stream));
+    ck_assert_uint_eq(last, 7);
+    gpc_device_free(test_device, memory);
+    gpc_timer_destroy(timer);
+    gpc_stream_destroy(test_device, stream);
+}
+END_TEST
+
+START_TEST(buffer_survives_a_refusal)
+{
+    test_faults faults;
+    gpci_owner owner;
+    gpci_buffer buffer = {0};
+    char text[4] = "";
+    test_faults_open(&faults);
+    ck_assert_ok(gpci_owner_init(&owner, faults.device, 1000));
+    ck_assert_ok(gpci_begin(&owner, NULL));
+    ck_assert_ok(gpci_reserve(&owner, &buffer, 100, 0));
+    ck_assert_ok(gpci_copy(&owner, buffer.data, "abc", 4));
+    ck_assert_status(gpci_reserve(&owner, &buffer, 901, 4), GPC_ERR_LIMIT);
+    faults.countdown = 0;
+    ck_assert_status(gpci_reserve(&owner, &buffer, 900, 4), GPC_ERR_DEVICE_MEMORY);
+    ck_assert_ok(gpci_reserve(&owner, &buffer, 900, 4));
+    ck_assert_ok(gpci_end(&owner, gpci_read_back(&owner, text, buffer.data, 4)));
+    ck_assert_str_eq(text, "abc");
+    ck_assert_uint_eq(owner.reserved_bytes, 900);
+    ck_assert_uint_eq(owner.peak_bytes, 1000);
+    gpci_owner_destroy(&owner, (gpci_buffer *[]){&buffer}, 1);
+    test_faults_close(&faults);
+}
+END_TEST
+
+/* Values are input positions, so a stable sort has one right answer. */
+static void check_radix_sort(gpci_owner *owner, gpci_radix_job job, bool separate_input)
+{
+    uint64_t seed = job.count;
+    uint64_t bytes = 8 * job.count;
+    void *keys = test_allocate(job.count, 8);
+    void *order = test_allocate(job.count, 8);
+    for (uint64_t i = 0; i < job.count; i++) {
+        gpci_set_word(keys, job.key_bytes, i, test_random(&seed) & UINT64_C(0x8100000081000f03));
+        gpci_set_word(order, job.value_bytes, i, i);
+    }
+    void *arrays[] = {test_upload(keys, bytes), test_upload(order, bytes), test_upload(keys, bytes),
+                      test_upload(order, bytes)};
+    job.keys[0] = arrays[0], job.values[0] = arrays[1];
+    if (separate_input)
+        job.keys_in = arrays[2], job.values_in = arrays[3];
+    else
+        job.keys[1] = arrays[2], job.values[1] = arrays[3];
+
+    gpci_buffer scratch = {0};
+    uint64_t scratch_bytes = 0;
+    ck_assert_ok(gpci_begin(owner, NULL));
+    ck_assert_ok(gpci_radix_scratch(test_device, &job, &scratch_bytes));
+    ck_assert_ok(gpci_reserve(owner, &scratch, scratch_bytes, 0));
+    ck_assert_ok(gpci_radix_sort(owner, &job, scratch.data, scratch_bytes));
+    ck_assert_ok(gpci_read_back(owner, order, job.values[0], job.count * job.value_bytes));
+    gpci_release(owner, &scratch);
+    ck_assert_ok(gpci_end(owner, GPC_OK));
+
+    uint64_t out_of_order = 0;
+    for (uint64_t i = 1; i < job.count; i++) {
+        uint64_t left = gpci_word_at(order, job.value_bytes, i - 1);
+        uint64_t right = gpci_word_at(order, job.value_bytes, i);
+        uint64_t low = gpci_word_at(keys, job.key_bytes, left);
+        uint64_t high = gpci_word_at(keys, job.key_bytes, right);
+        out_of_order += low > high || (low == high && left >= right);
+    }
+    ck_assert_uint_eq(out_of_order, 0);
+    for (size_t i = 0; i < 4; i++)
+        gpc_device_free(test_device, arrays[i]);
+    free(keys);
+    free(order);
+}
+
+START_TEST(radix_sort_is_stable)
+{
+    static const uint64_t counts[] = {0, 1, 33, 70001};
+    gpci_owner owner;
+    ck_assert_ok(gpci_owner_init(&owner, test_device, 0));
+    for (unsigned variant = 0; variant < 32; variant++) {
+        gpci_radix_job job = {.count = counts[variant % 4],
+                              .key_bytes = variant & 4 ? 8 : 4,
+                              .value_bytes = variant & 8 ? 8 : 4};
+        job.end_bit = 8 * job.key_bytes;
+        check_radix_sort(&owner, job, variant & 16);
+    }
+    gpci_owner_destroy(&owner, NULL, 0);
+}
+END_TEST
+
+Suite *test_suite(bool gpu)
+{
+    Suite *suite = suite_create("core");
+    if (!gpu) {
+        test_add(suite, codes_keep_order_and_bits);
+        test_add(suite, names_round_trip);
+        test_add(suite, options_may_be_older_or_newer);
+        test_add(suite, parallel_for_visits_each_index_once);
+    }
+    test_add(suite, timer_spans_work_on_a_stream);
+    test_add(suite, buffer_survives_a_refusal);
+    test_add(suite, radix_sort_is_stable);
+    return suite;
+}
