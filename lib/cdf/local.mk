@@ -1,0 +1,1 @@
+pkginclude_HEADERS += lib/include/gpucore/cdf.h lib/include/gpucore/sort.h

@@ -2,9 +2,11 @@
 #ifndef GPUCORE_H
 #define GPUCORE_H
 
+#include <gpucore/cdf.h>
 #include <gpucore/device.h>
 #include <gpucore/key.h>
 #include <gpucore/op.h>
+#include <gpucore/sort.h>
 #include <gpucore/status.h>
 #include <gpucore/trace.h>
 
