@@ -1,0 +1,43 @@
+/* The options that the programs share. Each *_group function sets its settings to the defaults
+ * and returns their table, for options_parse. */
+#ifndef COMMON_SETTINGS_H
+#define COMMON_SETTINGS_H
+
+#include "common/device.h"
+#include "common/options.h"
+#include "common/report.h"
+
+#include <gpucore/key.h>
+
+GPC_BEGIN_DECLS
+
+/* Of input.h and output.h. */
+struct input_options;
+struct output_options;
+
+typedef struct common_settings {
+    uint64_t seed;
+    uint64_t threads; /* 0 is one for each core */
+} common_settings;
+
+typedef struct bench_settings {
+    device_choice device;
+    uint64_t repeat;
+    uint64_t batch; /* 0 if not given */
+    report_format report;
+    bool no_verify;
+} bench_settings;
+
+/* --seed, --threads */
+option_group common_group(common_settings *settings);
+/* --from, --type, --column, --skip */
+option_group input_group(struct input_options *settings);
+/* -o (--output), --to */
+option_group output_group(struct output_options *settings);
+/* --device, --repeat, --batch, --report, --no-verify. Each program has its own row for --engine,
+ * with option_choice_list. */
+option_group bench_group(bench_settings *settings);
+
+GPC_END_DECLS
+
+#endif

@@ -1,0 +1,146 @@
+#include "common/text.h"
+
+#include "common/memory.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+short_text text_count(uint64_t count)
+{
+    short_text digits, result;
+    int length = snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    char *to = result.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *to++ = ',';
+        *to++ = digits.text[i];
+    }
+    *to = '\0';
+    return result;
+}
+
+/* Three digits of `amount`, in the first of `units`, each `step` times the last, that holds it. */
+static short_text with_unit(double amount, double step, const char *const *units)
+{
+    for (; amount >= 999.5 && units[1]; units++)
+        amount /= step;
+    int decimals = (amount < 99.95) + (amount < 9.995);
+    short_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, *units);
+    return result;
+}
+
+short_text text_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL};
+    if (bytes >= 1024)
+        return with_unit((double)bytes, 1024, units);
+    short_text result;
+    snprintf(result.text, sizeof result.text, "%" PRIu64 " B", bytes);
+    return result;
+}
+
+short_text text_seconds(double seconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    return with_unit(seconds * 1e9, 1000, units);
+}
+
+short_text text_rate(double per_second)
+{
+    static const char *const units[] = {"/s", "K/s", "M/s", "G/s", "T/s", NULL};
+    return with_unit(per_second, 1000, units);
+}
+
+static short_text shortest(double number, bool single)
+{
+    short_text result;
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, number);
+        if ((single ? strtof(result.text, NULL) : strtod(result.text, NULL)) == number)
+            break;
+    }
+    return result;
+}
+
+short_text text_real(double number)
+{
+    return shortest(number, false);
+}
+
+short_text text_key(gpc_key_type type, uint64_t bits)
+{
+    union {
+        uint64_t bits;
+        int32_t i32;
+        int64_t i64;
+        float f32;
+        double f64;
+    } key = {bits};
+    if (type == GPC_F32 || type == GPC_F64)
+        return shortest(type == GPC_F32 ? key.f32 : key.f64, type == GPC_F32);
+    short_text result;
+    if (type == GPC_I32 || type == GPC_I64)
+        snprintf(result.text, sizeof result.text, "%" PRId64, type == GPC_I32 ? key.i32 : key.i64);
+    else
+        snprintf(result.text, sizeof result.text, "%" PRIu64, bits);
+    return result;
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        die("out of host memory");
+    return text;
+}
+
+/* The length of the printable UTF-8 character at `text`, or 0. */
+static size_t printable_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000}; /* 0x80 to 0x9f are controls */
+    if (text[0] < 0x80)
+        return text[0] >= ' ' && text[0] != 0x7f;
+    if (text[0] < 0xc0 || text[0] >= 0xf8)
+        return 0;
+    size_t length = 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+    uint32_t point = text[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (text[i] & 0x3fU);
+    }
+    bool surrogate = point >= 0xd800 && point <= 0xdfff;
+    bool rearranges = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    return point < least[length] || point > 0x10ffff || surrogate || rearranges ? 0 : length;
+}
+
+void text_escape(const char *text, char *to)
+{
+    while (*text) {
+        size_t length = printable_length((const unsigned char *)text);
+        if (length == 0) {
+            to += snprintf(to, TEXT_ESCAPED_BYTES + 1, "\\x%02x", (unsigned char)*text++);
+        } else {
+            to = mempcpy(to, text, length);
+            text += length;
+        }
+    }
+    *to = '\0';
+}
+
+char *text_printable(const char *text)
+{
+    char *copy = allocate(strlen(text) + 1, TEXT_ESCAPED_BYTES);
+    text_escape(text, copy);
+    return copy;
+}
