@@ -17,7 +17,7 @@
  *
  *     bench *run = bench_open(&common, &options);
  *     ... read the input ...
- *     bench_describe_input(run, name, type, n, "keys");
+ *     bench_describe_data(run, &data);
  *     bench_repeat(run, &(bench_case){.engine = "tuned"}, trial, &state);
  *     bench_report(run, output_goes_to_stdout);
  *     bench_close(run);
@@ -56,7 +56,7 @@ typedef struct bench {
     bool warming_up;
     bool last_repetition;
     report results; /* programs may add to results.context */
-    struct bench_clocks *clocks;
+    struct bench_state *state;
 } bench;
 
 /* Opens the device, and counts the time that follows as ASIDE_READ. */
@@ -68,6 +68,8 @@ void bench_close(bench *run);
  * has as input, key_type, input_count and input_unit. Ends ASIDE_READ. */
 void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint64_t count,
                           const char *things);
+/* The same for loaded input, with how it was made (input_origin). */
+void bench_describe_data(bench *run, const input_data *data);
 /* A line below the table. */
 void bench_remark(bench *run, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,6 +1,8 @@
 /* Reads a command line by its tables, and prints --help from them. */
 #include "common/options.h"
 
+#include "common/text.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +23,8 @@ typedef struct known_option {
 
 static known_option known[MAX_OPTIONS];
 static size_t known_count;
+static char *const *option_words;
+static int option_word_count;
 
 static struct built_in {
     bool quiet, help, version;
@@ -163,6 +167,8 @@ option_files options_parse(const option_program *program, const option_group *gr
         if (built_in.help || built_in.version)
             exit(EXIT_SUCCESS);
     }
+    option_words = argv + 1; /* getopt_long has moved the files to the end */
+    option_word_count = optind - 1;
     message_set_quiet(built_in.quiet);
     return (option_files){argv + optind, (size_t)(argc - optind)};
 }
@@ -173,4 +179,12 @@ bool option_given(const char *name)
         if (strcmp(known[i].spec->name, name) == 0)
             return known[i].given;
     abort(); /* the program asked about an option that it lacks */
+}
+
+char *options_line(void)
+{
+    char *line = text_format("%s", "");
+    for (int i = 0; i < option_word_count; i++)
+        text_append(&line, "%s%s", i ? " " : "", option_words[i]);
+    return line;
 }

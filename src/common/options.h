@@ -59,6 +59,8 @@ option_files options_parse(const option_program *program, const option_group *gr
                            char **argv);
 /* Whether the command line named the option with this long name. */
 bool option_given(const char *name);
+/* The options as they were given, in one line; for free(). */
+char *options_line(void);
 
 /* Ends the program with "--NAME: 'TEXT' " and the rest, and status 2. */
 NO_RETURN void option_refuse(const option_spec *spec, const char *text, const char *format, ...)

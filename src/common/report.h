@@ -7,13 +7,14 @@
 #ifndef COMMON_REPORT_H
 #define COMMON_REPORT_H
 
-#include <gpucore/status.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/text.h"
+
 #include <stdio.h>
 
 GPC_BEGIN_DECLS
+
+/* In the JSON context. It rises if a field changes its meaning, not when one is added. */
+enum { REPORT_VERSION = 1 };
 
 typedef enum report_format { REPORT_TABLE, REPORT_JSON, REPORT_CSV } report_format;
 typedef enum field_kind { FIELD_COUNT, FIELD_REAL, FIELD_TEXT } field_kind;
@@ -32,13 +33,14 @@ typedef struct fields {
     size_t count;
 } fields;
 
-/* The table shows a name that ends in "bytes" or "seconds" with a unit. JSON has no integer above
- * 2^63 - 1 that every reader keeps, so such a count is written as a string. */
+/* The table shows a name that ends in "bytes", "seconds" or "per_second" with a unit. JSON has no
+ * integer above 2^63 - 1 that every reader keeps, so such a count is written as a string. */
 void fields_count(fields *set, const char *name, uint64_t count);
 void fields_real(fields *set, const char *name, double real);
 void fields_text(fields *set, const char *name, const char *text); /* copies the text */
-const field *fields_find(const fields *set, const char *name);     /* NULL if absent */
-void fields_copy(fields *to, const fields *from);
+void fields_add(fields *set, const field *value);
+const field *fields_find(const fields *set, const char *name); /* NULL if absent */
+void fields_copy(fields *to, const fields *from);              /* adds to those there */
 void fields_free(fields *set);
 
 typedef struct histogram_bin {
@@ -55,8 +57,10 @@ typedef struct report_row {
     bool table_only; /* derived from other rows, so left out of JSON and CSV */
     fields options;
     fields counters;
+    fields details; /* counters that the table leaves out */
     histogram_bin *bins;
     size_t bin_count;
+    const char *bin_unit; /* of the bounds, such as "cycles"; not copied, and may be NULL */
 } report_row;
 
 /* Copies the bins. */
@@ -71,7 +75,19 @@ typedef struct report {
     size_t row_count;
 } report;
 
+void report_row_free(report_row *row);
+void report_free(report *results);
+
 void report_write(const report *results, report_format format, FILE *stream);
+
+/* The forms, for report_write. */
+typedef void report_writer(const report *results, FILE *stream);
+report_writer report_write_table, report_write_json, report_write_csv;
+
+/* Every field of a row, as JSON and CSV have them. Free them with fields_free. */
+fields report_row_fields(const report *results, const report_row *row);
+/* A value with all its digits. `buffer` may hold it. */
+const char *field_exact(const field *value, short_text *buffer);
 
 GPC_END_DECLS
 

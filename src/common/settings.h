@@ -4,16 +4,12 @@
 #define COMMON_SETTINGS_H
 
 #include "common/device.h"
+#include "common/input.h"
 #include "common/options.h"
+#include "common/output.h"
 #include "common/report.h"
 
-#include <gpucore/key.h>
-
 GPC_BEGIN_DECLS
-
-/* Of input.h and output.h. */
-struct input_options;
-struct output_options;
 
 typedef struct common_settings {
     uint64_t seed;
@@ -30,10 +26,10 @@ typedef struct bench_settings {
 
 /* --seed, --threads */
 option_group common_group(common_settings *settings);
-/* --from, --type, --column, --skip */
-option_group input_group(struct input_options *settings);
+/* --from, --type, --column, --skip. The program sets the files, from options_parse. */
+option_group input_group(input_options *settings);
 /* -o (--output), --to */
-option_group output_group(struct output_options *settings);
+option_group output_group(output_options *settings);
 /* --device, --repeat, --batch, --report, --no-verify. Each program has its own row for --engine,
  * with option_choice_list. */
 option_group bench_group(bench_settings *settings);

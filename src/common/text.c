@@ -92,16 +92,33 @@ short_text text_key(gpc_key_type type, uint64_t bits)
     return result;
 }
 
+char *text_format_list(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        die("out of host memory");
+    return text;
+}
+
 char *text_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        die("out of host memory");
     return text;
+}
+
+void text_append(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *tail = text_format_list(format, arguments);
+    va_end(arguments);
+    char *whole = text_format("%s%s", *text ? *text : "", tail);
+    free(tail);
+    free(*text);
+    *text = whole;
 }
 
 /* The length of the printable UTF-8 character at `text`, or 0. */

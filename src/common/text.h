@@ -5,6 +5,7 @@
 #include "common/message.h"
 
 #include <gpucore/key.h>
+#include <stdarg.h>
 
 GPC_BEGIN_DECLS
 
@@ -20,8 +21,11 @@ short_text text_rate(double per_second);               /* 4.56 G/s */
 short_text text_real(double number);                   /* the shortest that reads back equal */
 short_text text_key(gpc_key_type type, uint64_t bits); /* 32-bit keys are zero-extended */
 
-/* These two return memory for free(). */
+/* These return memory for free(). */
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
+char *text_format_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+/* Extends such a text, which may be NULL. */
+void text_append(char **text, const char *format, ...) PRINTF_LIKE(2);
 /* A copy with control characters and invalid UTF-8 written as \xNN. */
 char *text_printable(const char *text);
 
