@@ -60,3 +60,4 @@ include src/sl-bench/local.mk
 include src/cdf-place/local.mk
 include src/pq-bench/local.mk
 include src/bench-plot/local.mk
+include bench/local.mk
