@@ -6,6 +6,7 @@
 #include <gpucore/device.h>
 #include <gpucore/key.h>
 #include <gpucore/op.h>
+#include <gpucore/pqueue.h>
 #include <gpucore/sort.h>
 #include <gpucore/status.h>
 #include <gpucore/trace.h>

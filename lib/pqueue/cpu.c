@@ -1,0 +1,206 @@
+/* The queue's primitives on host threads. The inner loops take the widths as constants, and the
+ * compiler makes a copy of each for every shape. */
+#include "pqueue/primitives.h"
+
+#include <string.h>
+
+enum {
+    /* Items that a merge compares and copies at a time, in vector registers. */
+    STRIDE = 16,
+    /* Items in a thread's piece of work: enough to pay for waking it. */
+    GRAIN = 1 << 15,
+    /* A merge costs about as much for each item of its upper array as for a STRIDE of the lower. */
+    HEAD_RATIO = 12,
+    LEAST_HEAD = 32,
+    /* Below this, an insertion sort beats the radix sort's passes over its 256 digits. */
+    MOST_SORTED = 48
+};
+
+/* Calls `function` with the shape as a constant, and then the other arguments. */
+#define WITH_KEY_BYTES(function, key_bytes, shape, ...)                             \
+    ((shape).value_bytes == 0   ? function((gpci_shape){key_bytes, 0}, __VA_ARGS__) \
+     : (shape).value_bytes == 4 ? function((gpci_shape){key_bytes, 4}, __VA_ARGS__) \
+                                : function((gpci_shape){key_bytes, 8}, __VA_ARGS__))
+#define WITH_SHAPE(function, shape, ...)                                      \
+    ((shape).key_bytes == 4 ? WITH_KEY_BYTES(function, 4, shape, __VA_ARGS__) \
+                            : WITH_KEY_BYTES(function, 8, shape, __VA_ARGS__))
+
+GPCI_INLINE uint64_t key_at(gpci_shape shape, gpci_items items, uint64_t index)
+{
+    return gpci_word_at(items.keys, shape.key_bytes, index);
+}
+
+GPCI_INLINE void move_words(void *to, uint64_t to_index, const void *from, uint64_t from_index,
+                            uint64_t count, size_t bytes)
+{
+    if (bytes > 0)
+        memcpy((char *)to + to_index * bytes, (const char *)from + from_index * bytes,
+               count * bytes);
+}
+
+/* Copies items as they are. */
+GPCI_INLINE void move(gpci_shape shape, gpci_items to, uint64_t to_index, gpci_items from,
+                      uint64_t from_index, uint64_t count)
+{
+    move_words(to.keys, to_index, from.keys, from_index, count, shape.key_bytes);
+    move_words(to.values, to_index, from.values, from_index, count, shape.value_bytes);
+}
+
+typedef struct copying {
+    gpci_shape shape;
+    gpci_items from;
+    gpci_items to;
+} copying;
+
+static void copy_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const copying job = *(const copying *)context;
+    if (job.shape.key_bytes == 4)
+        for (uint64_t i = begin; i < end; i++)
+            ((uint32_t *)job.to.keys)[i] = gpci_decode32(
+                job.to.coding, gpci_encode32(job.from.coding, ((uint32_t *)job.from.keys)[i]));
+    else
+        for (uint64_t i = begin; i < end; i++)
+            ((uint64_t *)job.to.keys)[i] = gpci_decode64(
+                job.to.coding, gpci_encode64(job.from.coding, ((uint64_t *)job.from.keys)[i]));
+
+    size_t bytes = job.shape.value_bytes;
+    if (bytes == 0 || job.from.values == job.to.values)
+        return;
+    if (job.from.values)
+        move_words(job.to.values, begin, job.from.values, begin, end - begin, bytes);
+    else
+        memset((char *)job.to.values + begin * bytes, 0, (end - begin) * bytes);
+}
+
+static gpc_status copy(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items to,
+                       uint64_t count)
+{
+    gpc_parallel_for(owner->device, count, GRAIN, copy_piece, &(copying){shape, from, to});
+    return GPC_OK;
+}
+
+GPCI_INLINE void insertion_sort(gpci_shape shape, gpci_items from, gpci_items to, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t place = i;
+        for (; place > 0 && key_at(shape, to, place - 1) > key_at(shape, from, i); place--)
+            move(shape, to, place, to, place - 1, 1);
+        move(shape, to, place, from, i, 1);
+    }
+}
+
+static gpc_status sort(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items spare,
+                       gpci_items to, uint64_t count)
+{
+    GPCI_TRY(copy(owner, shape, from, spare, count));
+    WITH_SHAPE(insertion_sort, shape, spare, to, count);
+    return GPC_OK;
+}
+
+/* How many of a merge's first `count` items come from its upper array. */
+static uint64_t upper_share(gpci_shape shape, const gpci_merge *job, uint64_t count)
+{
+    uint64_t low = count - gpci_min(count, job->lower_count);
+    uint64_t high = gpci_min(count, job->upper_count);
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (key_at(shape, job->upper, middle) <= key_at(shape, job->lower, count - 1 - middle))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* How many of the STRIDE keys from `first` on are below `key`. */
+GPCI_INLINE unsigned count_in_stride(gpci_shape shape, gpci_items items, uint64_t first,
+                                     uint64_t key)
+{
+    unsigned below = 0;
+    for (unsigned i = 0; i < STRIDE; i++)
+        below += shape.key_bytes == 4 ? ((const uint32_t *)items.keys + first)[i] < (uint32_t)key
+                                      : ((const uint64_t *)items.keys + first)[i] < key;
+    return below;
+}
+
+/* Makes items [begin, end) of a merge. The lower array is usually several times as dense as the
+ * upper, so each step copies a whole stride of it, then writes the next upper item over the first
+ * one that came too early. No branch depends on the keys. */
+GPCI_INLINE void merge_range(gpci_shape shape, const gpci_merge *job, uint64_t begin, uint64_t end)
+{
+    const gpci_items upper = job->upper;
+    const gpci_items lower = job->lower;
+    const gpci_items to = job->kept;
+    uint64_t up = upper_share(shape, job, begin);
+    uint64_t up_end = upper_share(shape, job, end);
+    uint64_t low = begin - up;
+    uint64_t low_end = end - up_end;
+
+    while (up < up_end && low + STRIDE <= low_end) {
+        unsigned below = count_in_stride(shape, lower, low, key_at(shape, upper, up));
+        move(shape, to, up + low, lower, low, STRIDE);
+        low += below;
+        move(shape, to, up + low, upper, up, 1);
+        up += below < STRIDE;
+    }
+    while (up < up_end && low < low_end) {
+        bool from_upper = key_at(shape, upper, up) <= key_at(shape, lower, low);
+        move(shape, to, up + low, from_upper ? upper : lower, from_upper ? up : low, 1);
+        up += from_upper;
+        low += !from_upper;
+    }
+    move(shape, to, up + low, upper, up, up_end - up);
+    move(shape, to, up + low, lower, low, low_end - low);
+}
+
+typedef struct merging {
+    gpci_shape shape;
+    const gpci_merge *job;
+} merging;
+
+static void merge_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const merging *work = context;
+    WITH_SHAPE(merge_range, work->shape, work->job, begin, end);
+}
+
+static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+{
+    gpc_parallel_for(owner->device, job->upper_count + job->lower_count, GRAIN, merge_piece,
+                     &(merging){shape, job});
+    return copy(owner, shape, job->kept, job->popped, job->popped_count);
+}
+
+static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
+                              uint64_t *total)
+{
+    (void)owner;
+    *total = 0;
+    for (unsigned run = 0; run < census->run_count; run++) {
+        uint64_t low = 0;
+        for (uint64_t high = census->counts[run]; low < high;) {
+            uint64_t middle = low + (high - low) / 2;
+            if (gpci_word_at(census->keys[run], shape.key_bytes, middle) < census->bound)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        *total += low;
+    }
+    return GPC_OK;
+}
+
+const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void)
+{
+    static const gpci_pqueue_primitives primitives = {.head_ratio = HEAD_RATIO,
+                                                      .least_head = LEAST_HEAD,
+                                                      .most_sorted = MOST_SORTED,
+                                                      .copy = copy,
+                                                      .sort = sort,
+                                                      .merge = merge,
+                                                      .count_below = count_below};
+    return &primitives;
+}

@@ -1,0 +1,403 @@
+/* The queue's kernels. A small round is bound by the number of launches and by the trips to memory
+ * within each, so these do redundant work where it saves either. */
+#include "pqueue/gpu_search.cuh"
+
+#include <cub/block/block_scan.cuh>
+
+namespace gpci_pqueue
+{
+
+/* Tuned on an H100. */
+constexpr unsigned THREADS = 256;
+constexpr unsigned WARPS = THREADS / GPCI_WARP;
+/* Loads in flight for each thread of a copy. */
+constexpr unsigned COPY_ITEMS = 4;
+/* Odd, so that the threads of a merge start in different banks of shared memory. */
+constexpr unsigned MERGE_ITEMS = 11;
+constexpr unsigned MERGE_TILE = THREADS * MERGE_ITEMS;
+/* Small, so that a head is spread over every multiprocessor. */
+constexpr unsigned INSERT_ITEMS = 4;
+constexpr unsigned INSERT_TILE = THREADS * INSERT_ITEMS;
+/* Doubling the tile doubles the time to sort it and halves the time to interleave the tiles. */
+constexpr unsigned SORT_THREADS = 1024;
+constexpr unsigned SORT_PASSES = 11;
+constexpr unsigned SORT_TILE = 1U << SORT_PASSES;
+constexpr unsigned SORT_ITEMS = SORT_TILE / SORT_THREADS;
+/* Tiles that one thread searches at once. */
+constexpr unsigned SEARCHES = 4;
+/* Both sorts take quadratic work, and beyond these sizes the next method is faster. */
+constexpr uint64_t MOST_INSERTED = 4096;
+constexpr uint64_t MOST_SORTED = 131072;
+/* A head of this size is rewritten in less time than a launch takes. */
+constexpr uint64_t LEAST_HEAD = 262144;
+constexpr uint64_t HEAD_RATIO = 6;
+
+template <class Item>
+__global__ static __launch_bounds__(THREADS) void copy_items(gpci_items from, gpci_items to,
+                                                             uint64_t count)
+{
+    uint64_t first = uint64_t{blockIdx.x} * THREADS * COPY_ITEMS + threadIdx.x;
+    Item items[COPY_ITEMS];
+#pragma unroll
+    for (unsigned i = 0; i < COPY_ITEMS; i++)
+        if (first + i * THREADS < count)
+            items[i] = load<Item>(from, first + i * THREADS);
+#pragma unroll
+    for (unsigned i = 0; i < COPY_ITEMS; i++)
+        if (first + i * THREADS < count)
+            store(to, first + i * THREADS, items[i]);
+}
+
+static gpc_status copy(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items to,
+                       uint64_t count)
+{
+    return with_item(shape, [&](auto it) {
+        return gpci_launch(owner, copy_items<decltype(it)>,
+                           gpci_divide_up(count, THREADS * COPY_ITEMS), THREADS, 0, from, to,
+                           count);
+    });
+}
+
+/* Whether a key comes before another in a stable order. */
+template <class Key> static __device__ bool precedes(Key key, Key other, bool wins_ties)
+{
+    return wins_ties ? key <= other : key < other;
+}
+
+/* Sorts each tile in shared memory. Sorted stretches double in length: every item finds its place
+ * among those of the neighbouring stretch by a binary search. The last tile is padded with the
+ * greatest code, which a stable sort leaves behind all real items. */
+template <class Item>
+__global__ static __launch_bounds__(SORT_THREADS) void sort_tiles(gpci_items from, gpci_items to,
+                                                                  unsigned count)
+{
+    using Key = typename Item::key_type;
+    __shared__ Key keys[2][SORT_TILE];
+    __shared__ uint16_t origins[2][SORT_TILE];
+    unsigned first = blockIdx.x * SORT_TILE;
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS) {
+        keys[0][at] = first + at < count ? load_key<Key>(from, first + at) : ~Key{0};
+        origins[0][at] = static_cast<uint16_t>(at);
+    }
+    __syncthreads();
+#pragma unroll
+    for (unsigned pass = 0; pass < SORT_PASSES; pass++) {
+        unsigned length = 1U << pass, now = pass % 2;
+        unsigned place[SORT_ITEMS];
+#pragma unroll
+        for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS) {
+            const Key *others = keys[now] + ((at ^ length) & ~(length - 1));
+            Key key = keys[now][at];
+            unsigned rank = 0;
+#pragma unroll
+            for (unsigned step = length / 2; step > 0; step /= 2)
+                rank += precedes(others[rank + step - 1], key, at & length) ? step : 0;
+            place[i] = (at & ~length) + rank + precedes(others[rank], key, at & length);
+        }
+#pragma unroll
+        for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS) {
+            keys[!now][place[i]] = keys[now][at];
+            origins[!now][place[i]] = origins[now][at];
+        }
+        __syncthreads();
+    }
+    constexpr unsigned last = SORT_PASSES % 2;
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS)
+        if (first + at < count)
+            store(to, first + at,
+                  Item{keys[last][at],
+                       load_value<typename Item::value_type>(from, first + origins[last][at])});
+}
+
+/* How many keys of SEARCHES sorted tiles, from `tile` on, come before `key`, which is in `own`. */
+template <class Key>
+static __device__ unsigned rank_in_tiles(const Key *keys, unsigned count, unsigned tile, Key key,
+                                         unsigned own)
+{
+    unsigned ranks[SEARCHES] = {};
+    auto probe = [&](unsigned step) {
+#pragma unroll
+        for (unsigned i = 0; i < SEARCHES; i++) {
+            unsigned at = (tile + i) * SORT_TILE + ranks[i] + step - 1;
+            bool before = precedes(__ldg(keys + min(at, count - 1)), key, tile + i < own);
+            ranks[i] += before && at < count ? step : 0;
+        }
+    };
+#pragma unroll
+    for (unsigned step = SORT_TILE / 2; step > 0; step /= 2)
+        probe(step);
+    probe(1);
+    unsigned sum = 0;
+#pragma unroll
+    for (unsigned i = 0; i < SEARCHES; i++)
+        sum += tile + i == own ? 0 : ranks[i];
+    return sum;
+}
+
+/* Merges all sorted tiles at once. A block places 32 neighbouring items, whose searches take nearly
+ * the same path, and its warps share out the tiles. */
+template <class Item>
+__global__ static __launch_bounds__(THREADS) void interleave_tiles(gpci_items from, gpci_items to,
+                                                                   unsigned count)
+{
+    using Key = typename Item::key_type;
+    __shared__ unsigned ranks[WARPS][GPCI_WARP];
+    unsigned lane = threadIdx.x % GPCI_WARP, warp = threadIdx.x / GPCI_WARP;
+    unsigned index = blockIdx.x * GPCI_WARP + lane;
+    Item it = load<Item>(from, min(index, count - 1));
+    unsigned rank = 0;
+    for (unsigned tile = warp * SEARCHES; tile * SORT_TILE < count; tile += WARPS * SEARCHES)
+        rank += rank_in_tiles(static_cast<const Key *>(from.keys), count, tile, it.key,
+                              index / SORT_TILE);
+    ranks[warp][lane] = rank;
+    __syncthreads();
+    if (warp > 0 || index >= count)
+        return;
+    for (unsigned other = 1; other < WARPS; other++)
+        rank += ranks[other][lane];
+    store(to, rank + index % SORT_TILE, it);
+}
+
+static gpc_status sort(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items spare,
+                       gpci_items to, uint64_t count)
+{
+    return with_item(shape, [&](auto it) {
+        auto items = static_cast<unsigned>(count);
+        GPCI_TRY(gpci_launch(owner, sort_tiles<decltype(it)>, gpci_divide_up(count, SORT_TILE),
+                             SORT_THREADS, 0, from, spare, items));
+        return gpci_launch(owner, interleave_tiles<decltype(it)>, gpci_divide_up(count, GPCI_WARP),
+                           THREADS, 0, spare, to, items);
+    });
+}
+
+/* How many of a merge's first `count` items come from its upper array. */
+template <class Key> static __device__ uint64_t upper_share(const gpci_merge &job, uint64_t count)
+{
+    const auto *upper = static_cast<const Key *>(job.upper.keys);
+    const auto *lower = static_cast<const Key *>(job.lower.keys);
+    return warp_partition_point(count - gpci_min(count, job.lower_count),
+                                gpci_min(count, job.upper_count),
+                                [&](uint64_t i) { return upper[i] <= lower[count - 1 - i]; });
+}
+
+/* `keys` holds two sorted stretches, parted at `middle`. Notes where each item of their merge comes
+ * from, MERGE_ITEMS of them in each thread. */
+template <class Key>
+static __device__ void trace_merge(const Key *keys, unsigned middle, unsigned count,
+                                   uint16_t *origins)
+{
+    unsigned first = min(threadIdx.x * MERGE_ITEMS, count);
+    unsigned up =
+        partition_point(first - min(first, count - middle), min(first, middle),
+                        [&](unsigned i) { return keys[i] <= keys[middle + first - 1 - i]; });
+    unsigned low = middle + first - up;
+    Key upper = keys[min(up, count - 1)], lower = keys[min(low, count - 1)];
+#pragma unroll
+    for (unsigned i = 0; i < MERGE_ITEMS; i++) {
+        bool from_upper = up < middle && (low >= count || upper <= lower);
+        unsigned origin = from_upper ? up++ : low++;
+        origins[threadIdx.x * MERGE_ITEMS + i] = static_cast<uint16_t>(origin);
+        Key next = keys[min(origin + 1, count - 1)];
+        upper = from_upper ? next : upper;
+        lower = from_upper ? lower : next;
+    }
+}
+
+/* Merge path: each block makes one tile of the result, and finds its own inputs. */
+template <class Item> __global__ static __launch_bounds__(THREADS) void merge_runs(gpci_merge job)
+{
+    using Key = typename Item::key_type;
+    using Value = typename Item::value_type;
+    __shared__ Key keys[MERGE_TILE];
+    __shared__ uint16_t origins[MERGE_TILE];
+    __shared__ uint64_t shares[2];
+    uint64_t first = uint64_t{blockIdx.x} * MERGE_TILE;
+    auto count =
+        static_cast<unsigned>(gpci_min(MERGE_TILE, job.upper_count + job.lower_count - first));
+    if (unsigned warp = threadIdx.x / GPCI_WARP; warp < 2) {
+        uint64_t share = upper_share<Key>(job, first + warp * count);
+        if (threadIdx.x % GPCI_WARP == 0)
+            shares[warp] = share;
+    }
+    __syncthreads();
+
+    auto middle = static_cast<unsigned>(shares[1] - shares[0]);
+    uint64_t upper_first = shares[0], lower_first = first - shares[0];
+    auto source = [&](const auto *upper, const auto *lower, unsigned at) {
+        return at < middle ? upper + upper_first + at : lower + lower_first + (at - middle);
+    };
+    Key staged[MERGE_ITEMS];
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < MERGE_ITEMS; i++, at += THREADS)
+        staged[i] = __ldg(source(static_cast<const Key *>(job.upper.keys),
+                                 static_cast<const Key *>(job.lower.keys), min(at, count - 1)));
+#pragma unroll
+    for (unsigned i = 0; i < MERGE_ITEMS; i++)
+        keys[threadIdx.x + i * THREADS] = staged[i];
+    __syncthreads();
+    trace_merge(keys, middle, count, origins);
+    __syncthreads();
+
+    Item items[MERGE_ITEMS];
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < MERGE_ITEMS; i++, at += THREADS) {
+        unsigned origin = origins[min(at, count - 1)];
+        items[i].key = keys[origin];
+        if constexpr (Item::has_value)
+            items[i].value = __ldg(source(static_cast<const Value *>(job.upper.values),
+                                          static_cast<const Value *>(job.lower.values), origin));
+    }
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < MERGE_ITEMS; i++, at += THREADS)
+        if (at < count)
+            emit(job, first + at, items[i]);
+}
+
+static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+{
+    return with_item(shape, [&](auto it) {
+        return gpci_launch(owner, merge_runs<decltype(it)>,
+                           gpci_divide_up(job->upper_count + job->lower_count, MERGE_TILE), THREADS,
+                           0, *job);
+    });
+}
+
+/* A warp places one unsorted item: it counts the other ones before it, and searches the run. */
+template <class Item> static __device__ void place_new_item(const gpci_merge &job, unsigned index)
+{
+    using Key = typename Item::key_type;
+    auto count = static_cast<unsigned>(job.upper_count);
+    if (index >= count)
+        return;
+    Item it = load<Item>(job.upper, index);
+    unsigned rank = 0;
+#pragma unroll 16
+    for (unsigned other = threadIdx.x % GPCI_WARP; other < count; other += GPCI_WARP)
+        rank += precedes(load_key<Key>(job.upper, other), it.key, other < index);
+    for (unsigned distance = GPCI_WARP / 2; distance > 0; distance /= 2)
+        rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, distance);
+    uint64_t place = rank + warp_count_below(job.lower.keys, job.lower_count, it.key);
+    if (threadIdx.x % GPCI_WARP == 0)
+        emit(job, place, it);
+}
+
+/* Sets shifts[i] to the number of unsorted items that come before keys[i]. It starts at zeros. */
+template <class Key>
+static __device__ void count_shifts(const gpci_merge &job, const Key *keys, unsigned count,
+                                    unsigned *shifts)
+{
+    using Scan = cub::BlockScan<unsigned, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ typename Scan::TempStorage scan;
+    unsigned before_all = 0;
+    for (unsigned first = threadIdx.x; first < job.upper_count; first += INSERT_TILE) {
+        Key arrivals[INSERT_ITEMS];
+#pragma unroll
+        for (unsigned i = 0; i < INSERT_ITEMS; i++)
+            arrivals[i] =
+                load_key<Key>(job.upper, gpci_min(first + i * THREADS, job.upper_count - 1));
+#pragma unroll
+        for (unsigned i = 0; i < INSERT_ITEMS; i++) {
+            Key key = arrivals[i];
+            if (first + i * THREADS >= job.upper_count || key > keys[count - 1])
+                continue;
+            if (key <= keys[0])
+                before_all++;
+            else
+                atomicAdd(
+                    &shifts[partition_point(1, count, [&](unsigned at) { return keys[at] < key; })],
+                    1);
+        }
+    }
+    if (before_all > 0)
+        atomicAdd(&shifts[0], before_all);
+    __syncthreads();
+    auto &own = *reinterpret_cast<unsigned (*)[INSERT_ITEMS]>(shifts + threadIdx.x * INSERT_ITEMS);
+    Scan(scan).InclusiveSum(own, own);
+    __syncthreads();
+}
+
+/* A block moves one tile of the run up, past the unsorted items that come before it. */
+template <class Item> static __device__ void shift_tile(const gpci_merge &job, uint64_t first)
+{
+    __shared__ typename Item::key_type keys[INSERT_TILE];
+    __shared__ unsigned shifts[INSERT_TILE];
+    auto count = static_cast<unsigned>(gpci_min(INSERT_TILE, job.lower_count - first));
+    Item items[INSERT_ITEMS];
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < INSERT_ITEMS; i++, at += THREADS)
+        items[i] = load<Item>(job.lower, first + min(at, count - 1));
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < INSERT_ITEMS; i++, at += THREADS) {
+        keys[at] = items[i].key;
+        shifts[at] = 0;
+    }
+    __syncthreads();
+    count_shifts(job, keys, count, shifts);
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < INSERT_ITEMS; i++, at += THREADS)
+        if (at < count)
+            emit(job, first + at + shifts[at], items[i]);
+}
+
+/* Sorts and merges in one launch: every item works out its own place, so no block waits for
+ * another.
+ */
+template <class Item>
+__global__ static __launch_bounds__(THREADS) void insert_items(gpci_merge job,
+                                                               unsigned placing_blocks)
+{
+    if (blockIdx.x < placing_blocks)
+        place_new_item<Item>(job, blockIdx.x * WARPS + threadIdx.x / GPCI_WARP);
+    else
+        shift_tile<Item>(job, uint64_t{blockIdx.x - placing_blocks} * INSERT_TILE);
+}
+
+static gpc_status insert(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+{
+    auto placing_blocks = static_cast<unsigned>(gpci_divide_up(job->upper_count, WARPS));
+    return with_item(shape, [&](auto it) {
+        return gpci_launch(owner, insert_items<decltype(it)>,
+                           placing_blocks + gpci_divide_up(job->lower_count, INSERT_TILE), THREADS,
+                           0, *job, placing_blocks);
+    });
+}
+
+/* One block, with a warp for each run. */
+template <class Key>
+__global__ static __launch_bounds__(THREADS) void take_census(
+    const __grid_constant__ gpci_census census, uint64_t *total)
+{
+    __shared__ uint64_t below[GPCI_MAX_RUNS];
+    for (unsigned run = threadIdx.x / GPCI_WARP; run < census.run_count; run += WARPS) {
+        uint64_t count =
+            warp_count_below(census.keys[run], census.counts[run], static_cast<Key>(census.bound));
+        if (threadIdx.x % GPCI_WARP == 0)
+            below[run] = count;
+    }
+    __syncthreads();
+    if (threadIdx.x > 0)
+        return;
+    uint64_t sum = 0;
+    for (unsigned run = 0; run < census.run_count; run++)
+        sum += below[run];
+    *total = sum;
+}
+
+static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
+                              uint64_t *total)
+{
+    return gpci_launch(owner, shape.key_bytes == 4 ? take_census<uint32_t> : take_census<uint64_t>,
+                       1, THREADS, 0, *census, total);
+}
+
+} // namespace gpci_pqueue
+
+const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void)
+{
+    using namespace gpci_pqueue;
+    static const gpci_pqueue_primitives primitives = {
+        HEAD_RATIO, LEAST_HEAD, MOST_INSERTED, MOST_SORTED, copy, sort, merge, insert, count_below};
+    return &primitives;
+}

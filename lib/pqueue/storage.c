@@ -1,0 +1,125 @@
+/* The memory of a queue's two sides, and its growth. */
+#include "pqueue/queue.h"
+
+enum {
+    /* Two sides that grow by a sixth, with the sort's scratch, stay under 2.5 times the items. */
+    GROWTH_DIVISOR = 6,
+    /* Capacities are multiples of this, so that batches of round sizes start on a cache line. */
+    CAPACITY_STEP = 256
+};
+
+static uint64_t round_capacity(uint64_t size)
+{
+    return gpci_divide_up(size, CAPACITY_STEP) * CAPACITY_STEP;
+}
+
+/* Places a side's arrays in `layout`, which may have no base. */
+static gpc_status lay_out(gpc_device *device, gpci_shape shape, uint64_t capacity,
+                          gpci_layout *layout, gpci_side *side)
+{
+    gpci_radix_job largest_sort = gpci_pqueue_sort_job(shape, capacity);
+    GPCI_TRY(gpci_radix_scratch(device, &largest_sort, &side->sort_scratch_bytes));
+    side->keys = gpci_carve(layout, capacity * shape.key_bytes);
+    side->values = gpci_carve(layout, capacity * shape.value_bytes);
+    side->counter = gpci_carve(layout, sizeof *side->counter);
+    side->sort_scratch = gpci_carve(layout, side->sort_scratch_bytes);
+    side->capacity = capacity;
+    return GPC_OK;
+}
+
+gpc_status gpci_pqueue_measure(gpc_device *device, gpci_shape shape, uint64_t capacity,
+                               uint64_t *bytes)
+{
+    gpci_layout layout = {0};
+    gpci_side side = {0};
+    if (capacity > GPC_PQUEUE_MAX_SIZE)
+        return GPC_ERR_LIMIT;
+    if (capacity > 0)
+        GPCI_TRY(lay_out(device, shape, round_capacity(capacity), &layout, &side));
+    *bytes = 2 * layout.bytes;
+    return GPC_OK;
+}
+
+/* Frees a side that holds no items and allocates it again. On failure it has no capacity. */
+static gpc_status replace(gpc_pqueue *queue, gpci_side *side, uint64_t capacity)
+{
+    gpc_device *device = queue->owner.device;
+    uint64_t both_bytes = 0;
+    GPCI_TRY(gpci_pqueue_measure(device, queue->shape, capacity, &both_bytes));
+    gpci_release(&queue->owner, &side->buffer);
+    *side = (gpci_side){0};
+    GPCI_TRY(gpci_reserve(&queue->owner, &side->buffer, both_bytes / 2, 0));
+    gpci_layout layout = {.base = side->buffer.data};
+    return lay_out(device, queue->shape, capacity, &layout, side);
+}
+
+/* Moves all that lies on a side to the other. */
+static gpc_status vacate(gpc_pqueue *queue, unsigned side)
+{
+    if (queue->loose > 0 && gpci_pqueue_top_side(queue) == side)
+        GPCI_TRY(gpci_pqueue_cross(queue, side, queue->size, queue->loose));
+    queue->loose_side = !side;
+    uint64_t height = 0;
+    for (gpci_run *run = queue->runs; run < queue->runs + queue->depth; run++) {
+        height += run->count;
+        if (run->side == side)
+            GPCI_TRY(gpci_pqueue_cross(queue, side, height, run->count));
+        run->side = !side;
+    }
+    return GPC_OK;
+}
+
+/* One side at a time, so that there are never three. If the larger side is refused, a side for the
+ * present items is taken back, so that they can still be popped; should that fail too, the next
+ * call tries again. */
+static gpc_status grow_side(gpc_pqueue *queue, unsigned side, uint64_t capacity)
+{
+    GPCI_TRY(vacate(queue, side));
+    uint64_t former = queue->sides[side].capacity;
+    gpc_status status = replace(queue, &queue->sides[side], capacity);
+    if (status != GPC_OK && former > 0)
+        (void)replace(queue, &queue->sides[side], former);
+    return status;
+}
+
+/* The capacity for `size` items and as many of `spare` more as the cap allows. */
+static gpc_status choose_capacity(const gpc_pqueue *queue, uint64_t size, uint64_t spare,
+                                  uint64_t *capacity)
+{
+    for (;; spare /= 2) {
+        uint64_t bytes = 0;
+        *capacity = round_capacity(size + spare);
+        GPCI_TRY(gpci_pqueue_measure(queue->owner.device, queue->shape, *capacity, &bytes));
+        if (queue->owner.max_bytes == 0 || bytes <= queue->owner.max_bytes)
+            return GPC_OK;
+        if (spare == 0)
+            return GPC_ERR_LIMIT;
+    }
+}
+
+static gpc_status grow(gpc_pqueue *queue, uint64_t size, bool with_spare)
+{
+    /* The smaller side goes first: after a failure it may be missing, and can take no items. */
+    unsigned smaller = queue->sides[1].capacity < queue->sides[0].capacity;
+    uint64_t capacity = queue->sides[smaller].capacity;
+    if (size <= capacity)
+        return GPC_OK;
+    if (size > GPC_PQUEUE_MAX_SIZE)
+        return GPC_ERR_LIMIT;
+    uint64_t roomy = gpci_min(capacity + capacity / GROWTH_DIVISOR, GPC_PQUEUE_MAX_SIZE);
+    GPCI_TRY(
+        choose_capacity(queue, size, with_spare && roomy > size ? roomy - size : 0, &capacity));
+    GPCI_TRY(grow_side(queue, smaller, capacity));
+    return queue->sides[!smaller].capacity < capacity ? grow_side(queue, !smaller, capacity)
+                                                      : GPC_OK;
+}
+
+gpc_status gpci_pqueue_reserve(gpc_pqueue *queue, uint64_t size)
+{
+    return grow(queue, size, false);
+}
+
+gpc_status gpci_pqueue_make_room(gpc_pqueue *queue, uint64_t size)
+{
+    return grow(queue, size, true);
+}
