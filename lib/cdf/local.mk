@@ -1,1 +1,18 @@
-pkginclude_HEADERS += lib/include/gpucore/cdf.h lib/include/gpucore/sort.h
+pkginclude_HEADERS += lib/include/gpucore/cdf.h lib/include/gpucore/cdf.cuh \
+	lib/include/gpucore/sort.h
+detail_HEADERS += lib/include/gpucore/detail/cdf_curve.h lib/include/gpucore/detail/slots.h
+libgpucore_la_SOURCES += lib/cdf/task.h lib/cdf/model.h lib/cdf/model.c lib/cdf/fit.c \
+	lib/cdf/slot.c lib/cdf/model_file.c lib/cdf/sorter.c lib/cdf/learned.h lib/cdf/learned_cpu.c
+if HAVE_CUDA
+libgpucore_la_SOURCES += lib/cdf/sample_sort.cuh lib/cdf/model_gpu.cu lib/cdf/learned_gpu.cu \
+	lib/cdf/tiles.cuh lib/cdf/split.cuh lib/cdf/plan.cuh lib/cdf/finish.cuh
+endif
+
+if HAVE_CHECK
+check_PROGRAMS += tests/cdf/model.test tests/cdf/sort.test
+TESTS += tests/cdf/model.test tests/cdf/sort.test
+tests_cdf_model_test_SOURCES = tests/cdf/model.c tests/cdf/keys.c tests/cdf/keys.h
+tests_cdf_model_test_LDADD = $(SUITE_LIBS) $(XXHASH_LIBS)
+tests_cdf_sort_test_SOURCES = tests/cdf/sort.c tests/cdf/keys.c tests/cdf/keys.h
+tests_cdf_sort_test_LDADD = $(SUITE_LIBS)
+endif

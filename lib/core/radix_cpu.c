@@ -2,6 +2,7 @@
  * the input, then moves each stripe to the places that the counts give it. */
 #include "core/radix.h"
 
+#include <gpucore/detail/keycode.h>
 #include <string.h>
 
 /* Eight bits keep a stripe's write positions within the first-level cache. */
@@ -13,11 +14,19 @@ typedef struct pass {
     const void *values_from;
     void *keys_to;
     void *values_to;
+    gpci_coding coding;
     unsigned shift;
     uint64_t mask;
     uint64_t stripe;
     uint64_t (*places)[DIGITS]; /* for each stripe: first counts, then positions */
 } pass;
+
+GPCI_INLINE uint64_t digit_of(const pass *p, uint64_t key, size_t key_bytes)
+{
+    uint64_t code =
+        key_bytes == 4 ? gpci_encode32(p->coding, (uint32_t)key) : gpci_encode64(p->coding, key);
+    return code >> p->shift & p->mask;
+}
 
 static void count_stripe(void *context, uint64_t begin, uint64_t end, unsigned worker)
 {
@@ -26,10 +35,10 @@ static void count_stripe(void *context, uint64_t begin, uint64_t end, unsigned w
     uint64_t counts[DIGITS] = {0};
     if (p.job->key_bytes == 4)
         for (uint64_t i = begin; i < end; i++)
-            counts[gpci_word_at(p.keys_from, 4, i) >> p.shift & p.mask]++;
+            counts[digit_of(&p, gpci_word_at(p.keys_from, 4, i), 4)]++;
     else
         for (uint64_t i = begin; i < end; i++)
-            counts[gpci_word_at(p.keys_from, 8, i) >> p.shift & p.mask]++;
+            counts[digit_of(&p, gpci_word_at(p.keys_from, 8, i), 8)]++;
     memcpy(p.places[begin / p.stripe], counts, sizeof counts);
 }
 
@@ -41,7 +50,7 @@ GPCI_INLINE void move(const pass *shared, uint64_t begin, uint64_t end, size_t k
     memcpy(places, p.places[begin / p.stripe], sizeof places);
     for (uint64_t i = begin; i < end; i++) {
         uint64_t key = gpci_word_at(p.keys_from, key_bytes, i);
-        uint64_t to = places[key >> p.shift & p.mask]++;
+        uint64_t to = places[digit_of(&p, key, key_bytes)]++;
         gpci_set_word(p.keys_to, key_bytes, to, key);
         if (value_bytes)
             gpci_set_word(p.values_to, value_bytes, to,
@@ -95,6 +104,7 @@ void gpci_radix_sort_cpu(gpc_device *device, gpci_radix_job *job, void *scratch,
     gpci_layout layout = {scratch, 0};
     pass p = {
         .job = job,
+        .coding = gpci_coding_of(job->type == GPC_KEY_NONE ? GPC_U64 : job->type, false),
         .keys_from = job->keys_in ? job->keys_in : job->keys[0],
         .values_from = job->keys_in ? job->values_in : job->values[0],
         .stripe = gpci_max(gpci_divide_up(job->count, device->threads), LEAST_STRIPE),

@@ -2,7 +2,33 @@
 #include "core/radix.h"
 
 #include <cub/device/device_radix_sort.cuh>
+#include <gpucore/detail/keycode.h>
 #include <type_traits>
+
+/* CUB holds -0 and +0 equal. Under these names it sorts floats by all their bits, at the same
+ * speed: it turns keys into codes as it loads them. */
+enum class FloatBits : uint32_t {};
+enum class DoubleBits : uint64_t {};
+
+template <class Word, gpc_key_type type> struct CodedTraits : cub::NumericTraits<Word> {
+    static constexpr Word LOWEST_KEY = ~Word{0};
+    static constexpr Word MAX_KEY = LOWEST_KEY >> 1;
+
+    static __host__ __device__ Word TwiddleIn(Word bits)
+    {
+        return static_cast<Word>(gpci_encode(type, bits));
+    }
+
+    static __host__ __device__ Word TwiddleOut(Word code)
+    {
+        return static_cast<Word>(gpci_decode(type, code));
+    }
+};
+
+template <> struct cub::NumericTraits<FloatBits> : CodedTraits<uint32_t, GPC_F32> {
+};
+template <> struct cub::NumericTraits<DoubleBits> : CodedTraits<uint64_t, GPC_F64> {
+};
 
 namespace
 {
@@ -45,15 +71,30 @@ template <class Key> auto sort_for(unsigned value_bytes)
     return value_bytes == 4 ? sort<Key, uint32_t> : sort<Key, uint64_t>;
 }
 
+auto sort_for(const gpci_radix_job &job)
+{
+    switch (job.type) {
+    case GPC_I32:
+        return sort_for<int32_t>(job.value_bytes);
+    case GPC_F32:
+        return sort_for<FloatBits>(job.value_bytes);
+    case GPC_I64:
+        return sort_for<int64_t>(job.value_bytes);
+    case GPC_F64:
+        return sort_for<DoubleBits>(job.value_bytes);
+    default:
+        return job.key_bytes == 4 ? sort_for<uint32_t>(job.value_bytes)
+                                  : sort_for<uint64_t>(job.value_bytes);
+    }
+}
+
 } // namespace
 
 gpc_status gpci_radix_sort_gpu(gpc_device *device, gpci_radix_job *job, void *scratch,
                                uint64_t *scratch_bytes, gpc_stream stream)
 {
-    auto run = job->key_bytes == 4 ? sort_for<uint32_t>(job->value_bytes)
-                                   : sort_for<uint64_t>(job->value_bytes);
     size_t bytes = scratch ? *scratch_bytes : 0;
-    const cudaError_t error = run(job, scratch, bytes, stream);
+    const cudaError_t error = sort_for(*job)(job, scratch, bytes, stream);
     if (!scratch)
         *scratch_bytes = bytes;
     return gpci_cuda_status(device, error);
