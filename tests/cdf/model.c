@@ -136,7 +136,7 @@ START_TEST(each_sampling_takes_its_keys)
         {{.sample = 4, .sampling = GPC_CDF_FIRST}, {47, 48, 49, 50}},
         {{.sample = 4, .sampling = GPC_CDF_STRIDE}, {-25, 0, 25, 50}},
         {{.sample = 4, .sampling = GPC_CDF_FIRST, .extremes = 1}, {-49, 49, 50, 50}},
-        {{.sample = 4, .seed = 1}, {0, 0, 0, 0}},
+        {{.sample = 4, .seed = 1}, {-25, -15, 2, 29}},
     };
     int32_t keys[100];
     int32_t knots[4];
