@@ -132,7 +132,7 @@ GPCI_INLINE void merge_range(gpci_shape shape, const gpci_merge *job, uint64_t b
 {
     const gpci_items upper = job->upper;
     const gpci_items lower = job->lower;
-    const gpci_items to = job->kept;
+    const gpci_items to = job->to.kept;
     uint64_t up = upper_share(shape, job, begin);
     uint64_t up_end = upper_share(shape, job, end);
     uint64_t low = begin - up;
@@ -171,7 +171,7 @@ static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *j
 {
     gpc_parallel_for(owner->device, job->upper_count + job->lower_count, GRAIN, merge_piece,
                      &(merging){shape, job});
-    return copy(owner, shape, job->kept, job->popped, job->popped_count);
+    return copy(owner, shape, job->to.kept, job->to.popped, job->to.popped_count);
 }
 
 static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_census *census,

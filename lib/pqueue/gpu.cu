@@ -252,7 +252,7 @@ template <class Item> __global__ static __launch_bounds__(THREADS) void merge_ru
 #pragma unroll
     for (unsigned i = 0, at = threadIdx.x; i < MERGE_ITEMS; i++, at += THREADS)
         if (at < count)
-            emit(job, first + at, items[i]);
+            emit(job.to, first + at, items[i]);
 }
 
 static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
@@ -280,7 +280,7 @@ template <class Item> static __device__ void place_new_item(const gpci_merge &jo
         rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, distance);
     uint64_t place = rank + warp_count_below(job.lower.keys, job.lower_count, it.key);
     if (threadIdx.x % GPCI_WARP == 0)
-        emit(job, place, it);
+        emit(job.to, place, it);
 }
 
 /* Sets shifts[i] to the number of unsorted items that come before keys[i]. It starts at zeros. */
@@ -338,7 +338,7 @@ template <class Item> static __device__ void shift_tile(const gpci_merge &job, u
 #pragma unroll
     for (unsigned i = 0, at = threadIdx.x; i < INSERT_ITEMS; i++, at += THREADS)
         if (at < count)
-            emit(job, first + at + shifts[at], items[i]);
+            emit(job.to, first + at + shifts[at], items[i]);
 }
 
 /* Sorts and merges in one launch: every item works out its own place, so no block waits for
@@ -398,6 +398,9 @@ const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void)
 {
     using namespace gpci_pqueue;
     static const gpci_pqueue_primitives primitives = {
-        HEAD_RATIO, LEAST_HEAD, MOST_INSERTED, MOST_SORTED, copy, sort, merge, insert, count_below};
+        HEAD_RATIO,  LEAST_HEAD, MOST_INSERTED,
+        MOST_SORTED, copy,       sort,
+        merge,       insert,     gpci_pqueue_gpu_shortcut,
+        count_below};
     return &primitives;
 }

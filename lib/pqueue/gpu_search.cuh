@@ -66,13 +66,13 @@ template <class Item> static __device__ void store(const gpci_items &items, uint
         static_cast<typename Item::value_type *>(items.values)[index] = it.value;
 }
 
-/* Writes item `index` of a merge's result. */
-template <class Item> static __device__ void emit(const gpci_merge &job, uint64_t index, Item it)
+/* Writes item `index` of a sorted result. */
+template <class Item> static __device__ void emit(const gpci_outlet &to, uint64_t index, Item it)
 {
-    if (index < job.popped_count)
-        store(job.popped, index, it);
+    if (index < to.popped_count)
+        store(to.popped, index, it);
     else
-        store(gpci_items{job.kept.keys, job.kept.values, {}}, index, it);
+        store(gpci_items{to.kept.keys, to.kept.values, {}}, index, it);
 }
 
 /* The first index in [low, high) at which `is_before` is false, or `high`. It must be true up to

@@ -3,7 +3,8 @@ pkginclude_HEADERS += lib/include/gpucore/pqueue.h lib/include/gpucore/pqueue_vi
 libgpucore_la_SOURCES += lib/pqueue/pqueue.c lib/pqueue/queue.h lib/pqueue/storage.c \
 	lib/pqueue/runs.c lib/pqueue/primitives.h lib/pqueue/cpu.c
 if HAVE_CUDA
-libgpucore_la_SOURCES += lib/pqueue/gpu.cu lib/pqueue/gpu_search.cuh
+libgpucore_la_SOURCES += lib/pqueue/gpu.cu lib/pqueue/gpu_shortcut.cu \
+	lib/pqueue/gpu_search.cuh
 endif
 
 if HAVE_CHECK
@@ -11,7 +12,7 @@ check_PROGRAMS += tests/pqueue/pqueue.test
 TESTS += tests/pqueue/pqueue.test
 tests_pqueue_pqueue_test_SOURCES = tests/pqueue/pqueue.c tests/pqueue/model.c \
 	tests/pqueue/model.h tests/pqueue/histories.c tests/pqueue/memory.c tests/pqueue/views.c \
-	tests/pqueue/view_kernel.h
+	tests/pqueue/view_kernel.h tests/pqueue/shortcut.c
 if HAVE_CUDA
 tests_pqueue_pqueue_test_SOURCES += tests/pqueue/view_kernel.cu
 endif

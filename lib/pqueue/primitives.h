@@ -2,7 +2,7 @@
 #ifndef GPCI_PQUEUE_PRIMITIVES_H
 #define GPCI_PQUEUE_PRIMITIVES_H
 
-#include "core/owner.h"
+#include "core/radix.h"
 
 #include <gpucore/detail/keycode.h>
 
@@ -24,18 +24,36 @@ typedef struct gpci_items {
     gpci_coding coding;
 } gpci_items;
 
-/* A stable merge: of equal keys, those of `upper` come first. Item i of the result goes to element
- * i of `popped` if i < popped_count, and else to element i of `kept`. No output overlaps an input.
- * `lower` and `kept` are the queue's own arrays, and all of `kept` may be overwritten. */
+/* Where a sorted result goes: item i to element i of `popped` if i < popped_count, and else to
+ * element i of `kept`, which is one of the queue's own arrays and may be overwritten whole. */
+typedef struct gpci_outlet {
+    gpci_items popped;
+    gpci_items kept;
+    uint64_t popped_count;
+} gpci_outlet;
+
+/* A stable merge: of equal keys, those of `upper` come first. `lower` is one of the queue's own
+ * arrays. No output overlaps an input. */
 typedef struct gpci_merge {
     gpci_items upper;
     gpci_items lower;
-    gpci_items popped;
-    gpci_items kept;
     uint64_t upper_count;
     uint64_t lower_count;
-    uint64_t popped_count;
+    gpci_outlet to;
 } gpci_merge;
+
+/* A radix sort that a back end may be able to cut short. Either way the items end in the first
+ * arrays of `radix`, with equal keys in their order. If `done`, they are sorted, and the first
+ * `popped_count` have gone to `popped` instead. */
+typedef struct gpci_shortcut {
+    gpci_radix_job radix;
+    void *scratch;
+    uint64_t scratch_bytes;
+    uint64_t *counter; /* a word of the device's memory */
+    gpci_items popped;
+    uint64_t popped_count;
+    bool done;
+} gpci_shortcut;
 
 /* A count of the codes below `bound` in sorted arrays. */
 typedef struct gpci_census {
@@ -63,6 +81,8 @@ typedef struct gpci_pqueue_primitives {
     gpc_status (*merge)(gpci_owner *owner, gpci_shape shape, const gpci_merge *job);
     /* Here it is neither, and the result is as if it had been sorted first. */
     gpc_status (*insert)(gpci_owner *owner, gpci_shape shape, const gpci_merge *job);
+    /* May be NULL, and may wait for the device. */
+    gpc_status (*try_shortcut)(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job);
     /* `total` is in the device's memory. */
     gpc_status (*count_below)(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
                               uint64_t *total);
@@ -70,6 +90,7 @@ typedef struct gpci_pqueue_primitives {
 
 const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void);
 const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void);
+gpc_status gpci_pqueue_gpu_shortcut(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job);
 
 GPC_END_DECLS
 

@@ -15,7 +15,6 @@
 #ifndef GPCI_PQUEUE_QUEUE_H
 #define GPCI_PQUEUE_QUEUE_H
 
-#include "core/radix.h"
 #include "pqueue/primitives.h"
 
 #include <gpucore/pqueue.h>

@@ -41,14 +41,14 @@ static gpc_status join(gpc_pqueue *queue, const gpci_request *request, gpci_item
     gpci_run *run = top_run(queue);
     gpci_merge job = {.upper = upper,
                       .lower = gpci_pqueue_at(queue, run->side, queue->size - count),
-                      .popped = request->popped,
-                      .kept = gpci_pqueue_at(queue, !run->side, queue->size),
+                      .to.popped = request->popped,
+                      .to.kept = gpci_pqueue_at(queue, !run->side, queue->size),
                       .upper_count = count,
                       .lower_count = run->count};
     run->count += count;
     run->side = !run->side;
     *written = request->popped.keys && is_settled(queue, request->count);
-    job.popped_count = *written ? request->count : 0;
+    job.to.popped_count = *written ? request->count : 0;
     return (sorted ? queue->primitives->merge : queue->primitives->insert)(&queue->owner,
                                                                            queue->shape, &job);
 }
@@ -64,18 +64,28 @@ static gpc_status merge_top_runs(gpc_pqueue *queue, const gpci_request *request,
 }
 
 /* Sorts loose items that lie on `*side`, and tells where they end. */
-static gpc_status radix_sort(gpc_pqueue *queue, uint64_t count, unsigned *side)
+static gpc_status radix_sort(gpc_pqueue *queue, const gpci_request *request, uint64_t count,
+                             unsigned *side, bool *written)
 {
     gpci_items here = gpci_pqueue_at(queue, *side, queue->size);
     gpci_items there = gpci_pqueue_at(queue, !*side, queue->size);
-    gpci_radix_job job = gpci_pqueue_sort_job(queue->shape, count);
-    job.keys[0] = here.keys;
-    job.keys[1] = there.keys;
-    job.values[0] = here.values;
-    job.values[1] = there.values;
-    GPCI_TRY(gpci_radix_sort(&queue->owner, &job, queue->sides[0].sort_scratch,
-                             queue->sides[0].sort_scratch_bytes));
-    *side ^= job.keys[0] != here.keys;
+    gpci_shortcut job = {.radix = gpci_pqueue_sort_job(queue->shape, count),
+                         .scratch = queue->sides[0].sort_scratch,
+                         .scratch_bytes = queue->sides[0].sort_scratch_bytes,
+                         .counter = queue->sides[0].counter,
+                         .popped = request->popped,
+                         .popped_count =
+                             request->popped.keys && queue->depth == 0 ? request->count : 0};
+    job.radix.keys[0] = here.keys;
+    job.radix.keys[1] = there.keys;
+    job.radix.values[0] = here.values;
+    job.radix.values[1] = there.values;
+    if (queue->primitives->try_shortcut)
+        GPCI_TRY(queue->primitives->try_shortcut(&queue->owner, queue->shape, &job));
+    if (!job.done)
+        GPCI_TRY(gpci_radix_sort(&queue->owner, &job.radix, job.scratch, job.scratch_bytes));
+    *written = job.done && job.popped_count > 0;
+    *side ^= job.radix.keys[0] != here.keys;
     return GPC_OK;
 }
 
@@ -100,7 +110,7 @@ static gpc_status sort_loose(gpc_pqueue *queue, const gpci_request *request, boo
     } else {
         if (request->arriving.keys)
             GPCI_TRY(primitives->copy(&queue->owner, queue->shape, items, place, count));
-        GPCI_TRY(radix_sort(queue, count, &side));
+        GPCI_TRY(radix_sort(queue, request, count, &side, written));
     }
     uint64_t safe = queue->depth == 0 ? UINT64_MAX : 0;
     queue->runs[queue->depth++] = (gpci_run){.count = count, .safe = safe, .side = side};

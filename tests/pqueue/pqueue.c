@@ -124,7 +124,6 @@ END_TEST
 
 Suite *test_suite(bool gpu)
 {
-    (void)gpu;
     Suite *suite = suite_create("pqueue");
     TCase *tests = tcase_create("calls");
     tcase_add_test(tests, wrong_arguments_are_refused);
@@ -136,5 +135,7 @@ Suite *test_suite(bool gpu)
     add_history_tests(suite);
     add_memory_tests(suite);
     add_view_tests(suite);
+    if (gpu)
+        add_shortcut_tests(suite);
     return suite;
 }

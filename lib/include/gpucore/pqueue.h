@@ -3,8 +3,8 @@
  * Arrays may be on the host or on the queue's device, each on its own. NULL input values stand for
  * zeros, and an output may be NULL if it is not wanted. A count that a call returns is one number,
  * on the host. Calls on one queue take effect in the order they were made, whatever their streams.
- * With device arrays, only growth, gpc_pqueue_pop_below and gpc_pqueue_view_end wait for the
- * device.
+ * With device arrays a call waits for the device only to grow, to sort millions of items, or where
+ * it says so.
  *
  * Any call may return GPC_ERR_ARGUMENT, GPC_ERR_BUSY, GPC_ERR_DEVICE, GPC_ERR_DEVICE_MEMORY or
  * GPC_ERR_LIMIT. After any but GPC_ERR_DEVICE the queue holds what it held before. */
@@ -88,7 +88,7 @@ GPC_CHECKED gpc_status gpc_pqueue_push_pop(gpc_pqueue *queue, const void *push_k
                                            void *pop_keys, void *pop_values, uint64_t pop_count,
                                            uint64_t *popped, gpc_stream stream);
 /* Pops the keys that come before `*bound`, one key on the host, but no more than `room` of them. In
- * a greatest-first queue those are the keys above it. */
+ * a greatest-first queue those are the keys above it. It waits for their count. */
 GPC_CHECKED gpc_status gpc_pqueue_pop_below(gpc_pqueue *queue, const void *bound, void *keys,
                                             void *values, uint64_t room, uint64_t *popped,
                                             gpc_stream stream);
