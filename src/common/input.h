@@ -23,7 +23,7 @@ typedef struct input_options {
 typedef struct input_info {
     gpc_key_type type;               /* of every key; u64 for a graph */
     gpc_format format;               /* of the first file */
-    uint64_t declared_count;         /* the keys that a lone file's header claims, or 0 */
+    uint64_t declared_count;         /* of a stream: the exact number of keys to come, or 0 */
     char name[1024];                 /* the files' names, joined by spaces, or "standard input" */
     char origin[GPC_MAX_ORIGIN + 1]; /* how the first file was made, if it is a trace */
 } input_info;

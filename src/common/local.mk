@@ -9,3 +9,6 @@ src_common_libcommon_la_SOURCES = src/common/message.c src/common/message.h \
 	src/common/report.c src/common/report.h src/common/report_table.c \
 	src/common/report_json.c src/common/report_csv.c \
 	src/common/reference_sort.c src/common/reference_sort.h
+src_common_libcommon_la_SOURCES += src/common/input.h src/common/input_files.c \
+	src/common/input_files.h src/common/input_stream.c src/common/input_load.c \
+	src/common/output.c src/common/output.h src/common/output_file.c

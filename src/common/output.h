@@ -21,6 +21,8 @@ int output_file_open(const char *path, bool binary, output_file **file);
 /* Write through one of these. The commit reports the stream's errors, so they need no check. */
 FILE *output_file_stream(output_file *file);
 int output_file_descriptor(const output_file *file);
+/* For messages. */
+const char *output_file_name(const output_file *file);
 /* Commits if `status` is 0, else discards; frees the file, which may be NULL. Returns `status`, or
  * that of its own failure. */
 int output_file_close(output_file *file, int status);

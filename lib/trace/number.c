@@ -1,0 +1,224 @@
+#include "trace/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MAX_EXPONENT = 1 << 24, /* beyond any float, even after a line's worth of zeros */
+    MAX_FAST_EXPONENT = 27, /* the last power of 5 below 2^63 */
+    DECIDING_DIGITS = 768   /* no later digit can change which double is nearest */
+};
+
+static const char *parse_sign(gpci_span text, bool *negative)
+{
+    static const char typographic_minus[] = "\xe2\x88\x92";
+    if (text.begin == text.end || gpci_is_digit(*text.begin))
+        return text.begin;
+    if (*text.begin == '-' || *text.begin == '+') {
+        *negative = *text.begin == '-';
+        return text.begin + 1;
+    }
+    *negative = gpci_span_starts(text, typographic_minus);
+    return text.begin + (*negative ? strlen(typographic_minus) : 0);
+}
+
+/* Takes in digits until they no longer fit, and from there on only counts them. */
+static const char *parse_digits(const char *at, const char *end, gpci_number *number, int *dropped)
+{
+    uint64_t digits = number->digits;
+    for (; at < end && gpci_is_digit(*at) && digits < UINT64_MAX / 10; at++)
+        digits = digits * 10 + (unsigned)(*at - '0');
+    for (; at < end && gpci_is_digit(*at); at++) {
+        if (!*dropped && digits == UINT64_MAX / 10 && *at <= '5') {
+            digits = digits * 10 + (unsigned)(*at - '0');
+        } else {
+            ++*dropped;
+            number->truncated |= *at != '0';
+        }
+    }
+    number->digits = digits;
+    return at;
+}
+
+/* Returns whether there was a digit. */
+static bool parse_mantissa(gpci_span text, gpci_number *number)
+{
+    int dropped = 0;
+    const char *at = parse_digits(text.begin, text.end, number, &dropped);
+    int whole_digits = (int)(at - text.begin);
+    int fraction_digits = 0;
+    if (at < text.end && (*at == '.' || *at == ',')) {
+        number->mark = *at++;
+        const char *digit = at;
+        at = parse_digits(at, text.end, number, &dropped);
+        fraction_digits = (int)(at - digit);
+        while (digit < at && *digit == '0')
+            digit++;
+        number->fraction = digit < at;
+        number->grouped = fraction_digits == 3 && whole_digits >= 1 && whole_digits <= 3 &&
+                          *text.begin != '0' && at == text.end;
+    }
+    number->mantissa = (gpci_span){text.begin, at};
+    number->exponent = dropped - fraction_digits;
+    return whole_digits + fraction_digits > 0;
+}
+
+static bool parse_exponent(gpci_span text, gpci_number *number)
+{
+    bool negative = false;
+    const char *at = parse_sign(text, &negative);
+    if (at == text.end)
+        return false;
+    int exponent = 0;
+    for (; at < text.end && gpci_is_digit(*at); at++)
+        if (exponent < MAX_EXPONENT)
+            exponent = exponent * 10 + (*at - '0');
+    number->scientific = true;
+    number->written_exponent = negative ? -exponent : exponent;
+    number->exponent += number->written_exponent;
+    return at == text.end;
+}
+
+bool gpci_number_parse(gpci_span text, gpci_number *number)
+{
+    *number = (gpci_number){.text = text};
+    text.begin = parse_sign(text, &number->negative);
+    if (!parse_mantissa(text, number)) {
+        number->infinite = gpci_span_equals(text, "inf") || gpci_span_equals(text, "infinity");
+        return number->infinite;
+    }
+    const char *at = number->mantissa.end;
+    if (at == text.end)
+        return true;
+    return (*at == 'e' || *at == 'E') && parse_exponent((gpci_span){at + 1, text.end}, number);
+}
+
+bool gpci_number_whole(const gpci_number *number, uint64_t *magnitude)
+{
+    if (number->infinite || number->truncated)
+        return false;
+    uint64_t digits = number->digits;
+    for (int exponent = number->exponent; exponent < 0 && digits; exponent++) {
+        if (digits % 10)
+            return false;
+        digits /= 10;
+    }
+    for (int exponent = number->exponent; exponent > 0 && digits; exponent--)
+        if (__builtin_mul_overflow(digits, 10, &digits))
+            return false;
+    *magnitude = digits;
+    return true;
+}
+
+bool gpci_parse_count(gpci_span text, uint64_t *count)
+{
+    gpci_number number;
+    return gpci_number_parse(text, &number) && number.mark != ',' &&
+           gpci_number_whole(&number, count) && (!number.negative || *count == 0);
+}
+
+static uint64_t power_of_five(int exponent)
+{
+    static const uint64_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
+    static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
+    return low[exponent % 8] * high[exponent / 8];
+}
+
+static double power_of_two(int exponent)
+{
+    uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* 10^e is 5^e * 2^e. The product or quotient by 5^e is exact in 128 bits; it is cut to 62 or 63,
+ * with the lowest set if anything was lost, so that the one conversion rounds correctly. */
+static double nearest_by_integers(uint64_t digits, int exponent, gpc_key_type type)
+{
+    uint64_t five = power_of_five(abs(exponent));
+    int shift;
+    uint64_t kept;
+    if (exponent >= 0) {
+        __uint128_t product = (__uint128_t)digits * five;
+        uint64_t excess = (uint64_t)(product >> 63);
+        shift = excess ? (int)gpci_log2(excess) + 1 : 0;
+        kept = (uint64_t)(product >> shift);
+        kept |= (__uint128_t)kept << shift != product;
+    } else {
+        shift = (int)gpci_log2(digits) - (int)gpci_log2(five) - 62;
+        __uint128_t dividend = (__uint128_t)digits << -shift;
+        kept = (uint64_t)(dividend / five);
+        kept |= (__uint128_t)kept * five != dividend;
+    }
+    double rounded = type == GPC_F32 ? (float)(int64_t)kept : (double)(int64_t)kept;
+    rounded *= power_of_two(shift + exponent);
+    return type == GPC_F32 && rounded > FLT_MAX ? INFINITY : rounded;
+}
+
+/* Hands the C library the digits without a decimal mark, so that the locale plays no part. */
+static double nearest_by_library(const gpci_number *number, gpc_key_type type)
+{
+    char text[DECIDING_DIGITS + 32] = "0";
+    size_t size = 1;
+    int exponent = number->written_exponent;
+    bool after_mark = false;
+    for (const char *at = number->mantissa.begin; at < number->mantissa.end; at++) {
+        if (!gpci_is_digit(*at)) {
+            after_mark = true;
+            continue;
+        }
+        exponent -= after_mark;
+        if (size > DECIDING_DIGITS + 1) {
+            exponent++;
+            if (*at != '0')
+                text[size - 1] = '1';
+        } else if (size > 1 || *at != '0') {
+            text[size++] = *at;
+        }
+    }
+    (void)snprintf(text + size, sizeof text - size, "e%d", exponent);
+    return type == GPC_F32 ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+double gpci_number_real(const gpci_number *number, gpc_key_type type)
+{
+    double magnitude;
+    if (number->infinite)
+        magnitude = INFINITY;
+    else if (number->digits == 0)
+        magnitude = 0;
+    else if (!number->truncated && number->exponent <= MAX_FAST_EXPONENT &&
+             number->exponent >= -MAX_FAST_EXPONENT &&
+             (number->exponent >= 0 || number->digits >> 63 == 0))
+        magnitude = nearest_by_integers(number->digits, number->exponent, type);
+    else
+        magnitude = nearest_by_library(number, type);
+    return number->negative ? -magnitude : magnitude;
+}
+
+bool gpci_number_is(const gpci_number *number, double real)
+{
+    uint64_t magnitude;
+    if (gpci_number_whole(number, &magnitude))
+        return fabs(real) < 0x1p64 && (uint64_t)fabs(real) == magnitude;
+    char exact[DBL_MAX_10_EXP + 2];
+    (void)snprintf(exact, sizeof exact, "%.0f", fabs(real));
+    gpci_span written = number->mantissa;
+    while (*written.begin == '0')
+        written.begin++;
+    if (number->mark)
+        written.end = memchr(written.begin, number->mark, gpci_span_size(written));
+    return gpci_span_equals(written, exact);
+}
+
+bool gpci_number_agrees(const gpci_number *number, double real)
+{
+    int last_place = number->exponent;
+    for (uint64_t digits = number->digits; digits && digits % 10 == 0; digits /= 10)
+        last_place++;
+    /* A whole unit, since the shortest digits that name a float need not be its nearest. */
+    return fabs(gpci_number_real(number, GPC_F64) - real) < pow(10, last_place);
+}

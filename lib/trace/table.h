@@ -1,0 +1,34 @@
+/* Text and CSV are one reader: a list of keys is a table of one column. layout.c finds the
+ * separator, the header and the column from the first rows, and table.c reads the keys. */
+#ifndef GPCI_TRACE_TABLE_H
+#define GPCI_TRACE_TABLE_H
+
+#include "trace/cells.h"
+#include "trace/reader.h"
+
+/* What the numbers so far say of a point, or of a comma, as the decimal mark. */
+typedef struct gpci_mark {
+    bool proven;           /* by a number such as 12.5 */
+    uint64_t assumed_line; /* of the first number such as 1.234 that was taken for a fraction */
+} gpci_mark;
+
+typedef struct gpci_table {
+    char separator;
+    size_t column;      /* from 0, or GPCI_ONLY_COLUMN */
+    size_t width;       /* no row may use more cells */
+    gpci_mark marks[2]; /* the point and the comma */
+    bool comment_noted;
+} gpci_table;
+
+_Static_assert(sizeof(gpci_table) <= GPCI_STATE_BYTES, "the state must fit");
+
+gpc_status gpci_table_open(gpc_reader *reader);
+gpc_status gpci_table_next(gpc_reader *reader, gpc_chunk *chunk);
+
+/* The next row from the reader's lines, which are not moved past it; GPC_END if there is none. */
+gpc_status gpci_table_peek(gpc_reader *reader, gpci_row *row);
+/* Refuses a row with several cells where no column was chosen. `names` is the header, or NULL. */
+gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t line,
+                               const gpci_row *names);
+
+#endif

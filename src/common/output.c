@@ -1,0 +1,87 @@
+/* Keys and operations, through the library's writer. */
+#include "common/output.h"
+
+#include "common/memory.h"
+#include "common/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct output {
+    output_file *file;
+    gpc_writer_options options;
+    gpc_writer *writer;
+};
+
+static gpc_compression compression_for(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    if (suffix && strcasecmp(suffix, ".gz") == 0)
+        return GPC_COMPRESSION_GZIP;
+    return suffix && strcasecmp(suffix, ".zst") == 0 ? GPC_COMPRESSION_ZSTD : GPC_COMPRESSION_NONE;
+}
+
+static void check(const output *out, gpc_status status)
+{
+    if (status == GPC_OK)
+        return;
+    if (*gpc_writer_message(out->writer))
+        die("%s", gpc_writer_message(out->writer));
+    die("%s: %s", output_file_name(out->file), gpc_status_text(status));
+}
+
+int output_open(const output_options *options, output **opened)
+{
+    output *out = *opened = allocate(1, sizeof *out);
+    const char *path = options->path ? options->path : "-";
+    out->options = (gpc_writer_options){.struct_size = sizeof out->options,
+                                        .format = options->format,
+                                        .compression = compression_for(path)};
+    return output_file_open(path, options->format != GPC_FORMAT_TEXT, &out->file);
+}
+
+int output_start(output *out, gpc_key_type type, const char *origin, uint64_t count)
+{
+    out->options.type = type;
+    out->options.origin = origin;
+    out->options.count = count;
+    const char *name = output_file_name(out->file);
+    check(out, gpc_writer_create(&out->options, &out->writer));
+    check(out, gpc_writer_open(out->writer, output_file_descriptor(out->file), name));
+    if (out->options.format == GPC_FORMAT_SOSD && type != GPC_U32 && type != GPC_U64)
+        note("%s: SOSD does not record that the keys are %s; read it with --type %s", name,
+             gpc_key_type_name(type), gpc_key_type_name(type));
+    return 0;
+}
+
+int output_put(output *out, const gpc_chunk *chunk)
+{
+    check(out, gpc_writer_put(out->writer, chunk));
+    return 0;
+}
+
+int output_keys(output *out, const void *keys, uint64_t count)
+{
+    return output_put(out,
+                      &(gpc_chunk){.struct_size = sizeof(gpc_chunk), .count = count, .keys = keys});
+}
+
+int output_phase(output *out, const char *name)
+{
+    return output_put(
+        out,
+        &(gpc_chunk){.struct_size = sizeof(gpc_chunk), .kind = GPC_CHUNK_PHASE, .phase = name});
+}
+
+int output_close(output *out, int status)
+{
+    if (!out)
+        return status;
+    if (status == 0)
+        check(out, gpc_writer_finish(out->writer));
+    gpc_writer_destroy(out->writer);
+    status = output_file_close(out->file, status);
+    free(out);
+    return status;
+}
