@@ -1,0 +1,82 @@
+#include "gen-trace/random.h"
+
+#include <Random123/philox.h>
+#include <gsl/gsl_randist.h>
+#include <string.h>
+
+void random_refill(random_stream *stream)
+{
+    philox4x64_key_t key = {{stream->seed, stream->purpose}};
+    for (unsigned i = 0; i < RANDOM_BUFFER_WORDS; i += 4) {
+        philox4x64_ctr_t counter = {{stream->position++, stream->number, 0, 0}};
+        philox4x64_ctr_t block = philox4x64(counter, key);
+        memcpy(&stream->words[i], block.v, sizeof block.v);
+    }
+    stream->used = 0;
+}
+
+static unsigned long next_word(void *stream)
+{
+    return random_word(stream);
+}
+
+static double next_unit(void *stream)
+{
+    return random_unit(stream);
+}
+
+static const gsl_rng_type philox_type = {.name = "philox4x64",
+                                         .max = UINT64_MAX,
+                                         .size = sizeof(random_stream),
+                                         .get = next_word,
+                                         .get_double = next_unit};
+
+void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, uint64_t number)
+{
+    *stream = (random_stream){.gsl = {&philox_type, stream},
+                              .seed = seed,
+                              .purpose = purpose,
+                              .number = number,
+                              .used = RANDOM_BUFFER_WORDS};
+}
+
+/* GSL's ziggurat has only 2^32 results, up to 2^-22 apart: 2^24 draws would hold 30,000 repeats.
+ * Uniform noise of that width fills the spaces, and adds 2^-47 to the variance. */
+double random_normal(random_stream *stream)
+{
+    double coarse = gsl_ran_gaussian_ziggurat(&stream->gsl, 1);
+    return coarse + (double)(int64_t)random_word(stream) * 0x1p-86;
+}
+
+permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose)
+{
+    /* A network on fewer bits than this favours some orders. */
+    const uint64_t least_span = 255;
+    unsigned bits = gpci_log2(gpci_max(count - (count > 0), least_span)) + 1;
+    permutation order = {.count = count, .low_bits = bits / 2, .high_bits = bits - bits / 2};
+    random_stream stream;
+    random_open(&stream, seed, purpose, 0);
+    for (unsigned round = 0; round < PERMUTATION_ROUNDS; round++)
+        order.round_keys[round] = random_word(&stream);
+    return order;
+}
+
+static uint64_t round_function(uint64_t half, uint64_t key, unsigned bits)
+{
+    return gpci_scramble(half + key) >> (64 - bits);
+}
+
+/* A Feistel network permutes the next power of two; results past the end go round again. */
+uint64_t permutation_at(const permutation *order, uint64_t index)
+{
+    do {
+        uint64_t high = index >> order->low_bits;
+        uint64_t low = index - (high << order->low_bits);
+        for (unsigned round = 0; round < PERMUTATION_ROUNDS; round += 2) {
+            high ^= round_function(low, order->round_keys[round], order->high_bits);
+            low ^= round_function(high, order->round_keys[round + 1], order->low_bits);
+        }
+        index = high << order->low_bits | low;
+    } while (index >= order->count);
+    return index;
+}

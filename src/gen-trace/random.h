@@ -1,0 +1,72 @@
+/* Random numbers: Philox as a GSL generator. A stream is named by the seed, a purpose and a
+ * number, so blocks can be made in any order, on any thread, and give the same bytes. */
+#ifndef GEN_TRACE_RANDOM_H
+#define GEN_TRACE_RANDOM_H
+
+#include <gpucore/detail/portable.h>
+#include <gsl/gsl_rng.h>
+
+/* The numbers decide the output of every seed, so they never change. */
+typedef enum random_purpose {
+    RANDOM_KEYS = 1,
+    RANDOM_CENTRES = 2,
+    RANDOM_ORDER = 3,
+    RANDOM_NEW_KEYS = 4,
+    RANDOM_GAPS = 5,
+    RANDOM_RANKS = 6,
+    RANDOM_OPERATIONS = 7
+} random_purpose;
+
+enum { RANDOM_BUFFER_WORDS = 16 };
+
+/* `gsl` points into the stream, so an open stream can't be copied. */
+typedef struct random_stream {
+    gsl_rng gsl;
+    uint64_t seed, purpose, number, position;
+    unsigned used;
+    uint64_t words[RANDOM_BUFFER_WORDS];
+} random_stream;
+
+void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, uint64_t number);
+void random_refill(random_stream *stream);
+
+static inline uint64_t random_word(random_stream *stream)
+{
+    if (stream->used == RANDOM_BUFFER_WORDS)
+        random_refill(stream);
+    return stream->words[stream->used++];
+}
+
+/* Uniform in [0, 1). Small results keep 63 bits of the word, not 53. */
+static inline double random_unit(random_stream *stream)
+{
+    double unit = (double)(int64_t)(random_word(stream) >> 1) * 0x1p-63;
+    return unit < 1 ? unit : 1 - 0x1p-53;
+}
+
+/* Uniform in [0, bound), without bias, by Lemire's method. A bound of 0 stands for 2^64. */
+static inline uint64_t random_below(random_stream *stream, uint64_t bound)
+{
+    uint64_t word = random_word(stream);
+    if (bound == 0)
+        return word;
+    while (word * bound < bound && word * bound < (0 - bound) % bound)
+        word = random_word(stream);
+    return gpci_multiply_high(word, bound);
+}
+
+/* A standard normal deviate with every bit random. */
+double random_normal(random_stream *stream);
+
+/* A random one-to-one map of [0, count) onto itself, which needs no table. */
+enum { PERMUTATION_ROUNDS = 8 };
+typedef struct permutation {
+    uint64_t count;
+    unsigned low_bits, high_bits;
+    uint64_t round_keys[PERMUTATION_ROUNDS];
+} permutation;
+
+permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose);
+uint64_t permutation_at(const permutation *order, uint64_t index);
+
+#endif
