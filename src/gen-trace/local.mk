@@ -18,3 +18,4 @@ GEN_TRACE_LIBS = src/gen-trace/libgen.la $(PROGRAM_LIBS) $(GSL_LIBS)
 bin_PROGRAMS += bin/gen-trace
 bin_gen_trace_SOURCES = src/gen-trace/main.c
 bin_gen_trace_LDADD = $(GEN_TRACE_LIBS)
+EXTRA_DIST += bench/gen-trace.sh
