@@ -19,3 +19,16 @@ bin_PROGRAMS += bin/gen-trace
 bin_gen_trace_SOURCES = src/gen-trace/main.c
 bin_gen_trace_LDADD = $(GEN_TRACE_LIBS)
 EXTRA_DIST += bench/gen-trace.sh
+dist_man_MANS += man/gen-trace.1
+
+check_PROGRAMS += tests/gen/dump
+tests_gen_dump_SOURCES = tests/gen/dump.c
+tests_gen_dump_LDADD = $(PROGRAM_LIBS)
+TESTS += tests/gen/keys.sh tests/gen/workloads.sh
+EXTRA_DIST += tests/gen/keys.sh tests/gen/workloads.sh
+if HAVE_CHECK
+check_PROGRAMS += tests/gen/laws.test
+TESTS += tests/gen/laws.test
+tests_gen_laws_test_SOURCES = tests/gen/laws.c
+tests_gen_laws_test_LDADD = $(GEN_TRACE_LIBS) $(SUITE_LIBS)
+endif
