@@ -1,0 +1,256 @@
+/* A plot puts one thing along the axis. Whatever else differs among the rows names the series, and
+ * what they all share makes the title. */
+#include "bench-plot/plots.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const plot_names[] = {[PLOT_AUTO] = "auto",           [PLOT_ENGINES] = "engines",
+                                  [PLOT_SIZE] = "size",           [PLOT_SWEEP] = "sweep",
+                                  [PLOT_HISTOGRAM] = "histogram", NULL};
+
+#define THROUGHPUT "items_per_second"
+
+typedef struct plotter {
+    const results *all;
+    plot_kind kind;
+    const char *metric;
+    char *across;
+    bool varies[TRAIT_COUNT];
+    bool name_reports; /* nothing else tells them apart */
+    bool mixed;        /* a point has values from two reports */
+    chart *picture;
+} plotter;
+
+static void join(char **label, const char *separator, const char *part)
+{
+    text_append(label, "%s%s", *label && **label && *part ? separator : "", part);
+}
+
+/* The value of a swept option in the row, or NULL; the other options are joined to `rest`. */
+static char *split_swept(const result_row *row, const char *option, char **rest)
+{
+    char *copy = text_format("%s", row->swept);
+    char *value = NULL;
+    size_t length = option ? strlen(option) : 0;
+    for (char *parts = copy; parts;) {
+        const char *part = strsep(&parts, "/");
+        if (option && !value && strncmp(part, option, length) == 0 && part[length] == ':')
+            value = text_format("%s", part + length + 1);
+        else
+            join(rest, " ", part);
+    }
+    free(copy);
+    return value;
+}
+
+/* In a plot of sizes each report is one point, so the second of each size make a second line. */
+static void join_report(const plotter *plot, const result_row *row, char **label)
+{
+    if (plot->kind != PLOT_SIZE) {
+        join(label, ", ", row->source);
+        return;
+    }
+    size_t run = 1;
+    for (const result_row *other = plot->all->rows; other->report < row->report; other++)
+        run += other->size == row->size && other[1].report != other->report;
+    text_append(label, "%srun %zu", **label ? ", " : "", run);
+}
+
+static char *series_of(const plotter *plot, const result_row *row)
+{
+    char *label = text_format("%s", "");
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        if (plot->varies[i] && !(i == TRAIT_SIZE && plot->kind == PLOT_SIZE))
+            join(&label, ", ", row->traits[i]);
+    if (plot->name_reports)
+        join_report(plot, row, &label);
+    free(split_swept(row, plot->across, &label));
+    return label;
+}
+
+/* Adds the row's metric at a place; a row that lacks it is left out. */
+static void add_metric(plotter *plot, const result_row *row, chart_sample sample)
+{
+    if (!number_field(row->fields, plot->metric, &sample.value))
+        return;
+    if (sample.value < 0)
+        die("%s: a row's %s is negative", row->source, plot->metric);
+    char *series = series_of(plot, row);
+    sample.series = series;
+    sample.report = row->report;
+    plot->mixed |= !chart_add(plot->picture, &sample);
+    free(series);
+}
+
+static void add_to_engines(plotter *plot, const result_row *row)
+{
+    add_metric(plot, row, (chart_sample){.panel = "", .place = row->phase});
+}
+
+static void add_to_size(plotter *plot, const result_row *row)
+{
+    if (row->size < 1)
+        return;
+    uint64_t size = (uint64_t)row->size;
+    char *place = size >= 1024 && (size & (size - 1)) == 0
+                      ? text_format("2^%d", ilogb(row->size))
+                      : text_format("%s", text_count(size).text);
+    add_metric(plot, row,
+               (chart_sample){.panel = row->phase, .place = place, .position = row->size});
+    free(place);
+}
+
+/* An engine that doesn't take the option stands in a group of its own. */
+static void add_to_sweep(plotter *plot, const result_row *row)
+{
+    char *rest = NULL;
+    char *value = split_swept(row, plot->across, &rest);
+    add_metric(plot, row,
+               (chart_sample){.panel = row->phase,
+                              .place = value ? value : row->traits[TRAIT_ENGINE],
+                              .position = value ? 0 : 1});
+    free(value);
+    free(rest);
+}
+
+static void add_to_histogram(plotter *plot, const result_row *row)
+{
+    const json_t *bins = json_object_get(row->fields, "histogram");
+    char *panel = series_of(plot, row);
+    join(&panel, ", ", row->phase);
+    for (size_t i = 0; i < json_array_size(bins); i++) {
+        const json_t *bin = json_array_get(bins, i);
+        chart_sample sample = {.panel = panel, .series = "", .report = row->report};
+        double high = 0;
+        if (!number_field(bin, "low", &sample.position) || !number_field(bin, "high", &high) ||
+            !number_field(bin, "count", &sample.value) || sample.value < 0)
+            die("%s: a histogram's bin lacks its low, high or count", row->source);
+        char *place = high > sample.position ? text_format("%.0f-%.0f", sample.position, high)
+                                             : text_format("%.0f", high);
+        sample.place = place;
+        plot->mixed |= !chart_add(plot->picture, &sample);
+        free(place);
+    }
+    free(panel);
+}
+
+static const struct {
+    void (*add)(plotter *plot, const result_row *row);
+    const char *lack; /* what an empty plot needs */
+} kinds[] = {[PLOT_ENGINES] = {add_to_engines, "a number named by --metric"},
+             [PLOT_SIZE] = {add_to_size, "an input's size and a number named by --metric"},
+             [PLOT_SWEEP] = {add_to_sweep, "a number named by --metric"},
+             [PLOT_HISTOGRAM] = {add_to_histogram, "a histogram; sl-bench --measure makes one"}};
+
+static const result_row *first_with_histogram(const results *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (json_array_size(json_object_get(all->rows[i].fields, "histogram")) > 0)
+            return &all->rows[i];
+    return NULL;
+}
+
+/* The name of the swept option `wanted`, or of the first if that is NULL; NULL if no row has it. */
+static char *find_swept(const results *all, const char *wanted)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        const char *swept = all->rows[i].swept;
+        char *name = wanted ? text_format("%s", wanted)
+                            : text_format("%.*s", (int)strcspn(swept, ":"), swept);
+        char *rest = NULL;
+        char *value = split_swept(&all->rows[i], name, &rest);
+        bool found = value != NULL;
+        free(rest);
+        free(value);
+        if (found)
+            return name;
+        free(name);
+    }
+    return NULL;
+}
+
+static void choose_kind(plotter *plot, const plot_request *request)
+{
+    char *across = find_swept(plot->all, request->across);
+    plot->kind = request->kind == PLOT_AUTO && request->across ? PLOT_SWEEP : request->kind;
+    if (plot->kind == PLOT_AUTO && plot->varies[TRAIT_SIZE])
+        plot->kind = PLOT_SIZE;
+    if (plot->kind == PLOT_AUTO && !request->metric && first_with_histogram(plot->all))
+        plot->kind = PLOT_HISTOGRAM;
+    if (plot->kind == PLOT_AUTO)
+        plot->kind = across ? PLOT_SWEEP : PLOT_ENGINES;
+    if (plot->kind == PLOT_SWEEP && !across)
+        die("no row sweeps %s; give an option a list, as in cdf-place --scale 1,2,4",
+            request->across ? request->across : "an option");
+    if (plot->kind == PLOT_SWEEP)
+        plot->across = across;
+    else
+        free(across);
+}
+
+static char *shared_title(const plotter *plot)
+{
+    char *title = text_format("%s", "");
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        if (!plot->varies[i])
+            join(&title, ", ", plot->all->rows[0].traits[i]);
+    for (size_t i = 0; i < plot->all->count; i++) {
+        double verified = 0;
+        if (number_field(plot->all->rows[i].fields, "verified", &verified) && verified == 0) {
+            join(&title, ", ", "not checked");
+            break;
+        }
+    }
+    return title;
+}
+
+static void label_axes(const plotter *plot)
+{
+    chart *picture = plot->picture;
+    if (plot->kind == PLOT_HISTOGRAM) {
+        picture->x_label = text_field(first_with_histogram(plot->all)->fields, "histogram_unit");
+        picture->y_label = text_format("count");
+        return;
+    }
+    const char *x_label = plot->kind == PLOT_SIZE ? "size of the input" : "";
+    picture->x_label = text_printable(plot->across ? plot->across : x_label);
+    picture->y_label = text_printable(strcmp(plot->metric, THROUGHPUT) == 0 ? "operations a second"
+                                                                            : plot->metric);
+    if (strcmp(plot->metric, "real_time") == 0 || strcmp(plot->metric, "cpu_time") == 0) {
+        char *unit = text_field(plot->all->rows[0].fields, "time_unit");
+        text_append(&picture->y_label, " (%s)", unit);
+        free(unit);
+    }
+}
+
+static void add_rows(plotter *plot)
+{
+    for (size_t i = 0; i < plot->all->count; i++)
+        kinds[plot->kind].add(plot, &plot->all->rows[i]);
+}
+
+void plot_make(const results *all, const plot_request *request, chart *picture)
+{
+    plotter plot = {
+        .all = all, .metric = request->metric ? request->metric : THROUGHPUT, .picture = picture};
+    for (size_t i = 1; i < all->count; i++)
+        for (size_t kind = 0; kind < TRAIT_COUNT; kind++)
+            plot.varies[kind] |= strcmp(all->rows[i].traits[kind], all->rows[0].traits[kind]) != 0;
+    choose_kind(&plot, request);
+    add_rows(&plot);
+    if (plot.mixed) {
+        chart_free(picture);
+        plot.name_reports = true;
+        add_rows(&plot);
+    }
+    if (picture->panel_count == 0)
+        die("no row has %s", kinds[plot.kind].lack);
+    picture->title = request->title ? text_printable(request->title) : shared_title(&plot);
+    picture->lines = plot.kind == PLOT_SIZE;
+    picture->logarithmic = request->logarithmic;
+    label_axes(&plot);
+    chart_finish(picture);
+    free(plot.across);
+}

@@ -1,0 +1,211 @@
+#include "bench-plot/results.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LABEL_BYTES = 64 };
+
+bool number_field(const json_t *object, const char *name, double *number)
+{
+    const json_t *value = json_object_get(object, name);
+    if (json_is_string(value))
+        return parse_real(json_string_value(value), number);
+    *number = json_number_value(value);
+    return json_is_number(value);
+}
+
+static char *label_of(const char *text, size_t length)
+{
+    size_t kept = length < LABEL_BYTES ? length : LABEL_BYTES;
+    while (kept > 0 && kept < length && ((unsigned char)text[kept] & 0xc0) == 0x80)
+        kept--;
+    char *cut = text_format("%.*s%s", (int)kept, text, kept < length ? "..." : "");
+    char *label = text_printable(cut);
+    free(cut);
+    return label;
+}
+
+static const char *string_field(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+char *text_field(const json_t *object, const char *name)
+{
+    const char *text = string_field(object, name);
+    return label_of(text, strlen(text));
+}
+
+/* Takes the next part of a name such as sl-bench/tuned/find. */
+static char *take_part(const char **name)
+{
+    size_t length = strcspn(*name, "/");
+    char *part = label_of(*name, length);
+    *name += length + ((*name)[length] == '/');
+    return part;
+}
+
+static char *distribution_of(const json_t *context)
+{
+    const char option[] = "--dist ";
+    const char *found = strstr(string_field(context, "input_origin"), option);
+    found = found ? found + strlen(option) : "";
+    return label_of(found, strcspn(found, " "));
+}
+
+static char *size_of(const json_t *context, double *size)
+{
+    if (!number_field(context, "input_count", size) || *size < 0 || *size >= 0x1p64) {
+        *size = 0;
+        return text_format("%s", "");
+    }
+    char *unit = text_field(context, "input_unit");
+    char *label = text_format("%s %s", text_count((uint64_t)*size).text, unit);
+    free(unit);
+    return label;
+}
+
+static result_row row_of(json_t *fields, const json_t *context, const char *source, size_t report)
+{
+    const char *name = string_field(fields, "name");
+    result_row row = {.source = label_of(source, strlen(source)),
+                      .report = report,
+                      .fields = json_incref(fields)};
+    row.traits[TRAIT_PROGRAM] = take_part(&name);
+    row.traits[TRAIT_ENGINE] = take_part(&name);
+    row.phase = take_part(&name);
+    row.swept = text_printable(name);
+    row.traits[TRAIT_DEVICE] = text_field(context, "device_name");
+    row.traits[TRAIT_TYPE] = text_field(context, "key_type");
+    row.traits[TRAIT_DISTRIBUTION] = distribution_of(context);
+    row.traits[TRAIT_SIZE] = size_of(context, &row.size);
+    return row;
+}
+
+static void add_report(results *all, const json_t *report, const char *source)
+{
+    const json_t *rows = json_object_get(report, "benchmarks");
+    if (!json_is_array(rows))
+        die("%s: not a report: it has no list of benchmarks", source);
+    all->rows = reallocate(all->rows, all->count + json_array_size(rows), sizeof *all->rows);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *fields = json_array_get(rows, i);
+        if (!*string_field(fields, "name"))
+            die("%s: benchmark %zu has no name", source, i + 1);
+        if (strcmp(string_field(fields, "run_type"), "aggregate") != 0)
+            all->rows[all->count++] =
+                row_of(fields, json_object_get(report, "context"), source, all->report_count);
+    }
+    all->report_count++;
+}
+
+/* Skips white space, and returns whether anything follows. */
+static bool has_more(FILE *stream, const char *name)
+{
+    int next = getc(stream);
+    while (isspace(next))
+        next = getc(stream);
+    if (ferror(stream))
+        die("%s: %s", name, strerror(errno));
+    return next != EOF && ungetc(next, stream) != EOF;
+}
+
+static void read_stream(results *all, FILE *stream, const char *name)
+{
+    size_t number = 0;
+    while (has_more(stream, name)) {
+        char *source =
+            ++number > 1 ? text_format("%s #%zu", name, number) : text_format("%s", name);
+        json_error_t error;
+        json_t *report =
+            json_loadf(stream, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &error);
+        if (!report)
+            die("%s:%d: not a JSON report (%s); make one with --report json", source, error.line,
+                error.text);
+        add_report(all, report, source);
+        json_decref(report);
+        free(source);
+    }
+    if (number == 0)
+        die("%s: is empty", name);
+}
+
+static void read_file(results *all, const char *name)
+{
+    if (strcmp(name, "-") == 0) {
+        read_stream(all, stdin, "standard input");
+        return;
+    }
+    FILE *stream = fopen(name, "r");
+    if (!stream)
+        die("%s: %s", name, strerror(errno));
+    read_stream(all, stream, name);
+    fclose(stream);
+}
+
+results results_read(option_files files)
+{
+    results all = {0};
+    if (files.count == 0 && isatty(STDIN_FILENO))
+        die_usage("no input: name a JSON report, or pipe one in; try --help");
+    if (files.count == 0)
+        read_file(&all, "-");
+    for (size_t i = 0; i < files.count; i++)
+        read_file(&all, files.names[i]);
+    if (all.count == 0)
+        die("the reports have no rows");
+    return all;
+}
+
+static void row_free(result_row *row)
+{
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        free(row->traits[i]);
+    free(row->phase);
+    free(row->swept);
+    free(row->source);
+    json_decref(row->fields);
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    if (!list)
+        return true;
+    for (;; list++) {
+        size_t length = strcspn(list, ",");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+        list += length;
+        if (!*list)
+            return false;
+    }
+}
+
+void results_select(results *all, const char *phases, const char *engines)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        result_row *row = &all->rows[i];
+        if (is_listed(phases, row->phase) && is_listed(engines, row->traits[TRAIT_ENGINE]))
+            all->rows[kept++] = *row;
+        else
+            row_free(row);
+    }
+    all->count = kept;
+    if (kept == 0)
+        die("no row has the phase and the engine that were asked for");
+}
+
+void results_free(results *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        row_free(&all->rows[i]);
+    free(all->rows);
+}

@@ -1,0 +1,49 @@
+/* JSON reports, read into rows. All text in them is already printable. */
+#ifndef BENCH_PLOT_RESULTS_H
+#define BENCH_PLOT_RESULTS_H
+
+#include "common/options.h"
+
+#include <jansson.h>
+
+/* What tells rows apart, beside their phase and swept options. */
+typedef enum trait {
+    TRAIT_PROGRAM,
+    TRAIT_ENGINE,
+    TRAIT_DEVICE,
+    TRAIT_TYPE,
+    TRAIT_DISTRIBUTION,
+    TRAIT_SIZE,
+    TRAIT_COUNT
+} trait;
+
+/* One repetition of one phase. */
+typedef struct result_row {
+    char *traits[TRAIT_COUNT]; /* "" where the report doesn't say */
+    char *phase;
+    char *swept;  /* "scale:2/launch:16x64", or "" */
+    char *source; /* the report's file, with a number from its second report on */
+    size_t report;
+    double size;    /* of the input, or 0 */
+    json_t *fields; /* the row itself */
+} result_row;
+
+typedef struct results {
+    result_row *rows;
+    size_t count;
+    size_t report_count;
+} results;
+
+/* Reads the files, each of which may hold several reports, or standard input if there are none.
+ * Bad input ends the program with status 1. */
+results results_read(option_files files);
+/* Keeps the rows whose phase and engine are in these comma-separated lists; NULL keeps all. */
+void results_select(results *all, const char *phases, const char *engines);
+void results_free(results *all);
+
+/* A number, or a string that holds one; false if the object has no such finite field. */
+bool number_field(const json_t *object, const char *name, double *number);
+/* A printable copy of a string, cut to the length of a label; "" if there is none. For free(). */
+char *text_field(const json_t *object, const char *name);
+
+#endif

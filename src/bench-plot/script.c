@@ -1,0 +1,240 @@
+/* A chart as a gnuplot script. The panels are laid out here, in pixels, so that the legend can be
+ * one for all of them. */
+#include "bench-plot/draw.h"
+
+#include <ctype.h>
+#include <gpucore/detail/portable.h>
+#include <math.h>
+#include <string.h>
+
+/* In pixels. */
+enum {
+    PAGE_WIDTH = 960,
+    ONLY_ROW_HEIGHT = 420,
+    ROW_HEIGHT = 320,
+    TITLE_HEIGHT = 40,
+    LEGEND_ROW_HEIGHT = 20,
+    SWATCH = 12,
+    LETTER_WIDTH = 8,
+    AXIS_WIDTH = 100,
+    LABELLED_BAR_WIDTH = 34 /* a narrower bar has no room for its value */
+};
+
+#define GROUP_WIDTH 0.8
+
+/* Okabe and Ito's colours, which colour-blind readers can tell apart, and then lighter ones. */
+static const char *const colours[] = {
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#c8bd1e",
+    "#99c7e0", "#f5d999", "#99d8c7", "#ebc9dc", "#332288", "#882255", "#bbbbbb", "#444400"};
+
+typedef struct page_layout {
+    double width, height;
+    size_t columns, rows; /* of panels */
+    size_t legend_columns;
+    double legend_column_width;
+    double top; /* the height above the panels */
+} page_layout;
+
+static const char *colour_of(size_t series)
+{
+    return colours[series % LENGTH(colours)];
+}
+
+/* A string that is only text: gnuplot runs what stands in backquotes, but before it reads octal
+ * escapes. A tic's label is also a format. Its SVG passes "&#x" on as markup, unless a word joiner
+ * parts the two. */
+static void put_string(FILE *stream, const char *text, bool is_format)
+{
+    fputc('"', stream);
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        if (*byte >= 0x80 || isalnum(*byte) || strchr(" ,.:-_/()^", *byte))
+            fputc(*byte, stream);
+        else
+            fprintf(stream, "\\%03o", *byte);
+        if (*byte == '%' && is_format)
+            fputc('%', stream);
+        if (byte[0] == '&' && byte[1] == '#')
+            fputs("\u2060", stream);
+    }
+    fputc('"', stream);
+}
+
+static void put_command(FILE *stream, const char *before, const char *text, const char *after)
+{
+    fputs(before, stream);
+    put_string(stream, text, false);
+    fprintf(stream, "%s\n", after);
+}
+
+static page_layout lay_out(const chart *picture, const canvas *page)
+{
+    page_layout layout = {.width = page->width ? (double)page->width : PAGE_WIDTH};
+    bool wide_panels = picture->panels[0].place_count > 8 && !picture->lines;
+    layout.columns =
+        wide_panels ? 1 : gpci_min(picture->panel_count, picture->panel_count > 4 ? 3 : 2);
+    layout.rows = gpci_divide_up(picture->panel_count, layout.columns);
+    size_t longest = 0;
+    for (size_t i = 0; i < picture->series_count; i++)
+        longest = gpci_max(longest, strlen(picture->series[i]));
+    layout.legend_column_width = (double)longest * LETTER_WIDTH + 3 * SWATCH;
+    layout.legend_columns = gpci_min(
+        gpci_max((uint64_t)(layout.width / layout.legend_column_width), 1), picture->series_count);
+    size_t legend_rows = longest ? gpci_divide_up(picture->series_count, layout.legend_columns) : 0;
+    layout.top = TITLE_HEIGHT + (double)legend_rows * LEGEND_ROW_HEIGHT;
+    double panels = layout.rows == 1 ? ONLY_ROW_HEIGHT : (double)layout.rows * ROW_HEIGHT;
+    layout.height = page->height ? (double)page->height : layout.top + panels;
+    return layout;
+}
+
+static void put_legend(const chart *picture, const page_layout *layout, FILE *stream)
+{
+    double left =
+        (layout->width - (double)layout->legend_columns * layout->legend_column_width) / 2;
+    for (size_t i = 0; i < picture->series_count && layout->top > TITLE_HEIGHT; i++) {
+        size_t row = i / layout->legend_columns;
+        double x =
+            left + SWATCH + (double)(i % layout->legend_columns) * layout->legend_column_width;
+        double y = layout->height - TITLE_HEIGHT - ((double)row + 0.5) * LEGEND_ROW_HEIGHT;
+        fprintf(stream,
+                "set object rectangle center screen %g,%g size screen %g,%g noclip "
+                "fillcolor rgb '%s' fillstyle solid noborder\n",
+                x / layout->width, y / layout->height, SWATCH / layout->width,
+                SWATCH / layout->height, colour_of(i));
+        put_command(stream, "set label ", picture->series[i], " \\");
+        fprintf(stream, "    at screen %g,%g\n", (x + SWATCH) / layout->width, y / layout->height);
+    }
+}
+
+/* Where a series stands at a place. The bars that a place has are centred on it. */
+static double x_of(const chart *picture, const chart_panel *panel, size_t place, size_t series,
+                   double bar_width)
+{
+    if (picture->lines)
+        return panel->places[place].position;
+    double offset = 0;
+    for (size_t other = 0; other < picture->series_count; other++)
+        if (panel->places[place].points[other].count > 0)
+            offset += ((other < series) - (other > series)) * bar_width / 2;
+    return (double)place + offset;
+}
+
+static double bar_width_of(const chart *picture, const chart_panel *panel)
+{
+    size_t most = 1;
+    for (size_t place = 0; place < panel->place_count; place++) {
+        size_t bars = 0;
+        for (size_t series = 0; series < picture->series_count; series++)
+            bars += panel->places[place].points[series].count > 0;
+        most = gpci_max(most, bars);
+    }
+    return GROUP_WIDTH / (double)most;
+}
+
+/* Writes the block $sSERIES of "x median least greatest text", and returns whether it has rows. */
+static bool put_series(const chart *picture, const chart_panel *panel, size_t series, FILE *stream)
+{
+    bool any = false;
+    double bar_width = bar_width_of(picture, panel);
+    fprintf(stream, "$s%zu << END\n", series);
+    for (size_t place = 0; place < panel->place_count; place++) {
+        const chart_point *point = &panel->places[place].points[series];
+        if (point->count == 0 || (picture->logarithmic && point->values[0] == 0))
+            continue;
+        fprintf(stream, "%.12g %.9g %.9g %.9g %s\n", x_of(picture, panel, place, series, bar_width),
+                point_median(point), point->values[0], point->values[point->count - 1],
+                value_text(point_median(point)).text);
+        any = true;
+    }
+    fputs("END\n", stream);
+    return any;
+}
+
+static void put_axes(const chart *picture, const chart_panel *panel, double place_width,
+                     FILE *stream)
+{
+    size_t longest = 0;
+    fputs("set xtics nomirror scale 0 (", stream);
+    for (size_t i = 0; i < panel->place_count; i++) {
+        longest = gpci_max(longest, strlen(panel->places[i].label));
+        fputs(i ? ", " : "", stream);
+        put_string(stream, panel->places[i].label, true);
+        fprintf(stream, " %.12g", picture->lines ? panel->places[i].position : (double)i);
+    }
+    bool crowded = (double)longest * LETTER_WIDTH > place_width;
+    fprintf(stream, ") %s\n", crowded ? "rotate by 45 right" : "norotate center");
+    if (picture->lines)
+        fprintf(stream, "set xrange [%.12g:%.12g]\n", panel->places[0].position / 1.5,
+                panel->places[panel->place_count - 1].position * 1.5);
+    else
+        fprintf(stream, "set xrange [-0.5:%zu.5]\n", panel->place_count - 1);
+    double least = 0;
+    double greatest = 0;
+    panel_range(panel, &least, &greatest);
+    if (picture->logarithmic)
+        fprintf(stream, "set yrange [%e:%e]\n", pow(10, floor(log10(least / 2))), greatest * 2);
+    else
+        fprintf(stream, "set yrange [0:%e]\n", greatest * 1.12);
+    fprintf(stream, "set format y '%s'\n",
+            greatest < 1000   ? "%g"
+            : greatest < 1e15 ? "%.3s%c"
+                              : "%g");
+}
+
+static void put_panel(const chart *picture, const chart_panel *panel, double width, FILE *stream)
+{
+    bool present[MOST_SERIES];
+    for (size_t series = 0; series < picture->series_count; series++)
+        present[series] = put_series(picture, panel, series, stream);
+    double place_width = (width - AXIS_WIDTH) / (double)panel->place_count;
+    double bar_width = bar_width_of(picture, panel);
+    put_command(stream, "set title ", panel->title, " offset 0,-0.5");
+    put_axes(picture, panel, place_width, stream);
+    fprintf(stream, "set boxwidth %g\nplot NaN", bar_width * 0.94);
+    for (size_t i = 0; i < picture->series_count; i++) {
+        if (!present[i])
+            continue;
+        fprintf(stream, ", \\\n    $s%zu using 1:2 with %s linecolor rgb '%s'", i,
+                picture->lines ? "linespoints linewidth 2 pointtype 7 pointsize 0.6" : "boxes",
+                colour_of(i));
+        fprintf(stream,
+                ", \\\n    $s%zu using 1:2:3:4 with yerrorbars pointtype -1 linecolor rgb '%s'", i,
+                picture->lines ? colour_of(i) : "#333333");
+        if (!picture->lines && place_width * bar_width >= LABELLED_BAR_WIDTH)
+            fprintf(stream,
+                    ", \\\n    $s%zu using 1:4:(strcol(5)) with labels offset 0,0.6 font ',9'", i);
+    }
+    fputc('\n', stream);
+}
+
+void draw_script(const chart *picture, const canvas *page, FILE *stream)
+{
+    page_layout layout = lay_out(picture, page);
+    fprintf(stream,
+            "set encoding utf8\n"
+            "set terminal %s size %.0f,%.0f noenhanced font 'sans,11' background 'white'\n"
+            "set border 3 linecolor rgb '#555555'\n"
+            "set grid ytics linetype 1 linecolor rgb '#dddddd'\n"
+            "set ytics nomirror\n"
+            "set style fill solid noborder\n"
+            "set errorbars 0.5\n"
+            "unset key\n%s%s",
+            page->terminal, layout.width, layout.height, picture->lines ? "set logscale x\n" : "",
+            picture->logarithmic ? "set logscale y\n" : "");
+    put_command(stream, "set xlabel ", picture->x_label, "");
+    put_command(stream, "set ylabel ", picture->y_label, "");
+    put_command(stream, "set label ", picture->title, " \\");
+    fprintf(stream, "    at screen 0.5,%g center font ',12'\n",
+            1 - TITLE_HEIGHT / 2.0 / layout.height);
+    put_legend(picture, &layout, stream);
+    double across = 1 / (double)layout.columns;
+    double down = fmax(1 - layout.top / layout.height, 0.1) / (double)layout.rows;
+    fprintf(stream, "set multiplot\nset size %g,%g\n", across, down);
+    for (size_t i = 0; i < picture->panel_count; i++) {
+        size_t rows_below = layout.rows - 1 - i / layout.columns;
+        fprintf(stream, "\nset origin %g,%g\n", (double)(i % layout.columns) * across,
+                (double)rows_below * down);
+        put_panel(picture, &picture->panels[i], layout.width * across, stream);
+        fputs("unset label\nunset object\n", stream);
+    }
+    fputs("unset multiplot\n", stream);
+}
