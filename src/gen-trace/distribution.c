@@ -15,16 +15,12 @@ static const distribution *const distributions[] = {
 
 static const distribution *distribution_named(const char *name)
 {
-    char *names = text_format("%s", "");
-    for (size_t i = 0; i < LENGTH(distributions); i++) {
-        if (strcmp(distributions[i]->name, name) == 0) {
-            free(names);
+    for (size_t i = 0; i < LENGTH(distributions); i++)
+        if (strcmp(distributions[i]->name, name) == 0)
             return distributions[i];
-        }
-        char *longer = text_format("%s%s%s", names, i ? ", " : "", distributions[i]->name);
-        free(names);
-        names = longer;
-    }
+    char *names = NULL;
+    for (size_t i = 0; i < LENGTH(distributions); i++)
+        text_append(&names, "%s%s", i ? ", " : "", distributions[i]->name);
     die_usage("--dist: '%s' is not one of %s", name, names);
 }
 

@@ -48,8 +48,8 @@ static const cdf_case cdf_cases[] = {
     {"normal", GPC_F32, normal_cdf, 0, 1},
     {"normal:-5,0.25", GPC_F64, normal_cdf, -5, 0.25},
     {"normal:100.25,3", GPC_U32, normal_cdf, 100.25, 3},
-    {"normal:0,20", GPC_U32, normal_cdf, 0, 20},               /* half is cut off below */
-    {"normal:2^64,2^62", GPC_U64, normal_cdf, 0x1p64, 0x1p62}, /* and above */
+    {"normal:0,20", GPC_U32, normal_cdf, 0, 20}, /* half is cut off below */
+    {"normal:1.8446744073709552e19,2^62", GPC_U64, normal_cdf, 0x1p64, 0x1p62}, /* and above */
     {"uniform", GPC_U64, gsl_cdf_flat_P, 0, 0x1p64},
     {"uniform", GPC_I32, gsl_cdf_flat_P, -0x1p31, 0x1p31},
     {"uniform", GPC_F32, gsl_cdf_flat_P, -8, 8},
