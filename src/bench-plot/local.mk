@@ -4,3 +4,7 @@ bin_bench_plot_SOURCES = src/bench-plot/main.c src/bench-plot/chart.c src/bench-
 	src/bench-plot/results.c src/bench-plot/results.h src/bench-plot/script.c \
 	src/bench-plot/text.c
 bin_bench_plot_LDADD = $(PROGRAM_LIBS)
+dist_man_MANS += man/bench-plot.1
+
+TESTS += tests/toolkit/plot.sh
+EXTRA_DIST += tests/toolkit/plot.sh

@@ -1,0 +1,90 @@
+# bench-plot: each kind of plot from reports with known figures, hostile labels, and refusals.
+. "${SOURCE_DIR:-.}/tests/harness.bash"
+
+# report SIZE ROW...: a ROW is NAME=RATE[,MORE FIELDS].
+report() {
+    local row separator=
+    printf '{"context": {"device_name": "card", "input_count": %s, "input_unit": "keys"}, "benchmarks": [' "$1"
+    for row in "${@:2}"; do
+        printf '%s{"name": "%s", "items_per_second": %s}' "$separator" "${row%%=*}" "${row#*=}"
+        separator=,
+    done
+    echo ']}'
+}
+
+report 1024 p/one/load=1e9 p/one/load=9e9 p/one/load=2e9 p/one/find=4e9 p/two/load=5e8 >a.json
+report 4096 p/one/load=3e9 p/one/find=6e9 >b.json
+report 1024 p/one/place/scale:{1,2}/search:{x=100,y=200} p/two/place=400 >sweep.json
+report 1024 'p/one/find=1, "histogram_unit": "cycles", "verified": 0, "histogram":
+    [{"low": 0, "high": 31, "count": 5}, {"low": 32, "high": 32, "count": 10}]' >histogram.json
+
+bench-plot --width 36 a.json | diff - <(
+    cat <<'EOF'
+p, card, 1,024 keys
+operations a second
+
+load  one       2G ########
+      two     500M ##
+find  one       4G ################
+EOF
+)
+
+words() {
+    bench-plot "$@" | tr -d '#' | xargs
+}
+
+expect_equal "$(cat b.json a.json | words --engine one)" \
+    "p, one, card operations a second, by size of the input load 2^10 2G 2^12 3G find 2^10 4G 2^12 6G"
+cp b.json c.json
+expect_equal "$(words b.json c.json --phases find --title T)" \
+    "T operations a second find b.json 6G c.json 6G"
+expect_equal "$(words sweep.json --title T --across search)" "T operations a second, by search place \
+x one scale:1 100 one scale:2 100 y one scale:1 200 one scale:2 200 two two 400"
+expect_equal "$(words histogram.json)" \
+    "p, one, card, 1,024 keys, not checked count, by cycles find 0-31 5 32 10"
+expect_equal "$(words histogram.json --metric verified --title T)" "T verified find 0"
+
+expect_failure 1 "is empty" bench-plot /dev/null
+expect_failure 1 "No such file" bench-plot absent.json
+head -c 90 a.json >cut.json
+expect_failure 1 "cut.json:1: not a JSON report" bench-plot cut.json
+expect_failure 1 "no list of benchmarks" bench-plot <(echo '[]')
+expect_failure 1 "no row has a number named by --metric" bench-plot a.json --metric nothing
+expect_failure 1 "no row has a histogram" bench-plot a.json --plot histogram
+expect_failure 1 "no row sweeps" bench-plot a.json --plot sweep
+expect_failure 1 "no row has the phase" bench-plot a.json --phases erase
+expect_failure 1 "more than 32 series" bench-plot <(report 1 p/e{1..33}/load=1)
+expect_failure 2 "name the format with --to" bench-plot a.json -o a.pdf
+
+command -v gnuplot >/dev/null || skip "no gnuplot"
+
+report 1 p/one/idle=0 >zero.json
+for input in a.json "a.json b.json" sweep.json histogram.json zero.json; do
+    for scale in --quiet --log; do
+        # shellcheck disable=SC2086 # One input is two files.
+        bench-plot $input $scale -o plot.svg
+        grep -q '</svg>' plot.svg || fail "no whole SVG from $input"
+    done
+done
+bench-plot a.json -o plot.png
+expect_equal "$(head -c 4 plot.png | tail -c 3)" PNG
+bench-plot a.json --to gnuplot | gnuplot | cmp - <(bench-plot a.json --to svg)
+
+# What means something to gnuplot, a terminal or XML stays text, in every place that takes a label.
+# shellcheck disable=SC2016 # The backquotes are part of the label.
+label='`touch ran` \"q\" %s_x^2 @a <b> &#x41 \u001b\n'
+report 1 "$label/$label/$label=1" "$label/other/$label=2" >labels.json
+bench-plot labels.json -o labels.svg
+[ ! -e ran ] || fail "gnuplot ran a label"
+# shellcheck disable=SC2016
+expect_equal "$(sed 's/\xe2\x81\xa0//g' labels.svg |
+    grep -cF '`touch ran` "q" %s_x^2 @a &lt;b> &amp;#x41 \x1b\x0a')" 3
+! bench-plot labels.json | grep -q $'\e' || fail "an escape reached the terminal"
+
+mkdir broken
+printf '#!/bin/sh\necho half; echo no terminal >&2; exit 1\n' >broken/gnuplot
+chmod +x broken/gnuplot
+echo older >kept.svg
+PATH=$PWD/broken:$PATH expect_failure 1 "gnuplot failed: no terminal" bench-plot a.json -o kept.svg
+expect_equal "$(cat kept.svg)" older
+expect_failure 1 "No space left" bench-plot a.json --to svg -o /dev/full
