@@ -185,6 +185,16 @@ void bench_download(bench *run, void *host, const void *device_memory, uint64_t 
     copy_aside(run, host, device_memory, bytes, "copy from the device");
 }
 
+void bench_progress(const bench *run, const char *phase)
+{
+    const char *engine = run->state->which->engine, *space = phase[0] ? " " : "";
+    if (run->warming_up)
+        progress_stage("%s%s%s, warming up", engine, space, phase);
+    else
+        progress_stage("%s%s%s, repetition %" PRIu64 " of %" PRIu64, engine, space, phase,
+                       run->state->repetition + 1, run->results.repetitions);
+}
+
 void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *context)
 {
     report *results = &run->results;
@@ -194,11 +204,7 @@ void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *conte
         run->warming_up = round == 0;
         run->last_repetition = round == results->repetitions;
         run->state->repetition = round - 1;
-        if (run->warming_up)
-            progress_stage("%s, warming up", which->engine);
-        else
-            progress_stage("%s, repetition %" PRIu64 " of %" PRIu64, which->engine, round,
-                           results->repetitions);
+        bench_progress(run, "");
         trial(run, context);
         bench_aside(run, ASIDE_OTHER);
         while (run->warming_up && results->row_count > rows_before)
@@ -217,13 +223,18 @@ void bench_start(bench *run)
     device_require(run->device, gpc_timer_start(run->state->timer, run->stream), "start the timer");
 }
 
-report_row *bench_stop(bench *run, const char *phase, uint64_t ops)
+bench_time bench_pause(bench *run)
 {
     double seconds = 0;
     device_require(run->device, gpc_timer_stop(run->state->timer, run->stream), "finish a phase");
     device_require(run->device, gpc_timer_read(run->state->timer, &seconds), "finish a phase");
-    return bench_record(run, phase, ops, seconds,
-                        clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - run->state->cpu_start);
+    return (bench_time){seconds, clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - run->state->cpu_start};
+}
+
+report_row *bench_stop(bench *run, const char *phase, uint64_t ops)
+{
+    bench_time taken = bench_pause(run);
+    return bench_record(run, phase, ops, taken.seconds, taken.cpu_seconds);
 }
 
 report_row *bench_record(bench *run, const char *phase, uint64_t ops, double seconds,

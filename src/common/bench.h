@@ -91,10 +91,18 @@ void bench_download(bench *run, void *host, const void *device_memory, uint64_t 
 typedef void bench_trial(bench *run, void *context);
 void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *context);
 
+/* Within a trial, adds the phase under way to the progress line. */
+void bench_progress(const bench *run, const char *phase);
+
 /* Waits for the stream and starts the timer. */
 void bench_start(bench *run);
 /* Stops it and waits for the work. The row lasts until the trial ends. */
 report_row *bench_stop(bench *run, const char *phase, uint64_t ops);
+/* Stops it likewise, but makes no row: for a phase that is timed in parts. */
+typedef struct bench_time {
+    double seconds, cpu_seconds;
+} bench_time;
+bench_time bench_pause(bench *run);
 /* A row whose time the caller took some other way, such as the sum of two phases. */
 report_row *bench_record(bench *run, const char *phase, uint64_t ops, double seconds,
                          double cpu_seconds);

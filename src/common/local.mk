@@ -11,4 +11,12 @@ src_common_libcommon_la_SOURCES = src/common/message.c src/common/message.h \
 	src/common/reference_sort.c src/common/reference_sort.h
 src_common_libcommon_la_SOURCES += src/common/input.h src/common/input_files.c \
 	src/common/input_files.h src/common/input_stream.c src/common/input_load.c \
-	src/common/output.c src/common/output.h src/common/output_file.c
+	src/common/output.c src/common/output.h src/common/output_file.c \
+	src/common/model_file.c src/common/model_file.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/common/common.test
+TESTS += tests/common/common.test
+tests_common_common_test_SOURCES = tests/common/common.c
+tests_common_common_test_LDADD = $(PROGRAM_LIBS) $(SUITE_LIBS)
+endif

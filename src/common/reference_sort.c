@@ -35,7 +35,7 @@ typedef struct sorter {
     uint64_t *starts;  /* of each bucket, and the end */
 } sorter;
 
-static int by_value(const void *left, const void *right)
+int reference_compare(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
@@ -53,7 +53,7 @@ static void choose_splitters(sorter *sort, uint64_t count)
     uint64_t *sample = allocate(sample_count, sizeof *sample);
     for (uint64_t i = 0; i < sample_count; i++)
         sample[i] = input_rank(sort, gpci_scramble(i + 1) % count);
-    qsort(sample, sample_count, sizeof *sample, by_value);
+    qsort(sample, sample_count, sizeof *sample, reference_compare);
     for (uint64_t i = 0; i + 1 < splitter_count; i++)
         sample[i] = sample[(i + 1) * OVERSAMPLING];
     sample[splitter_count - 1] = UINT64_MAX;

@@ -31,6 +31,9 @@ static inline uint64_t reference_key(gpc_key_type type, uint64_t rank)
     return rank ^ sign;
 }
 
+/* Orders two uint64_t, for qsort. */
+int reference_compare(const void *left, const void *right);
+
 /* Sorts host arrays in place, ascending and stably, on the device's host threads. `value_bytes`
  * is 0, 4 or 8. */
 void reference_sort(gpc_device *device, gpc_key_type type, void *keys, void *values,
