@@ -1,0 +1,14 @@
+pkginclude_HEADERS += lib/include/gpucore/skiplist.h lib/include/gpucore/skiplist_view.h \
+	lib/include/gpucore/skiplist.cuh
+detail_HEADERS += lib/include/gpucore/detail/skiplist_layout.h \
+	lib/include/gpucore/detail/skiplist_protocol.h lib/include/gpucore/detail/skiplist_node.h \
+	lib/include/gpucore/detail/skiplist_search.h lib/include/gpucore/detail/skiplist_update.h \
+	lib/include/gpucore/detail/skiplist_calls.h
+libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplist/write.c \
+	lib/skiplist/rebuild.c lib/skiplist/memory.c lib/skiplist/list.h lib/skiplist/job.h \
+	lib/skiplist/items.h lib/skiplist/batch_items.h lib/skiplist/rebuild_items.h \
+	lib/skiplist/guide_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h
+if HAVE_CUDA
+libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
+	lib/skiplist/gpu_rebuild.cuh
+endif

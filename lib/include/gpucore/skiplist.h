@@ -70,6 +70,8 @@ GPC_CHECKED gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type
                                            const gpc_skiplist_options *options,
                                            gpc_skiplist **list);
 void gpc_skiplist_destroy(gpc_skiplist *list);
+/* GPC_KEY_NONE for NULL. */
+gpc_key_type gpc_skiplist_key_type(const gpc_skiplist *list);
 
 /* Takes the memory for `size` pairs and for writes of `batch` operations at a time, so that no
  * call on device arrays allocates while the size and the batch together stay within `size`. */

@@ -52,11 +52,11 @@ gpci_atomic(const T *word)
 #endif
 
 /* Stands aside after losing a race for the `attempt`th time. On a GPU, where a hundred thousand
- * threads may want one word, the wait is random and doubles up to 65 microseconds. */
+ * threads may want one word, the wait is random and doubles up to 260 microseconds. */
 GPCI_INLINE void gpci_back_off(unsigned attempt)
 {
 #ifdef __CUDA_ARCH__
-    unsigned span = 64U << (attempt < 10 ? attempt : 10);
+    unsigned span = 64U << (attempt < 12 ? attempt : 12);
     __nanosleep(span / 2 + (((unsigned)clock() * 0x9e3779b1U) >> 8) % (span / 2));
 #else
     if (attempt > 2)

@@ -1,0 +1,137 @@
+/* One node, and what can be told from one reading of it. Included once for each width. */
+
+/* 128 bytes, or 256 with 64-bit keys. */
+typedef struct __attribute__((aligned(16))) GPCI_SL_NODE {
+    uint64_t status;               /* any writer, by compare-and-swap */
+    GPCI_WORD keys[GPCI_SL_SLOTS]; /* each by the thread that claimed its slot */
+    GPCI_WORD high;                /* the greatest key in its range; set before it is shared */
+    GPCI_WORD next;                /* a hint; unused where `high` is the greatest code */
+    GPCI_WORD values[GPCI_SL_SLOTS + GPCI_WIDTH / 64]; /* like keys; above the leaves, hints */
+} GPCI_SL_NODE;
+
+/* A copy of the start of a node. Only the keys that its status calls live mean anything. */
+typedef struct __attribute__((aligned(16))) GPCI_SL_FRONT {
+    uint64_t status;
+    GPCI_WORD keys[GPCI_SL_SLOTS];
+} GPCI_SL_FRONT;
+
+GPCI_INLINE GPCI_SL_NODE *GPCI_W(gpci_sl_node_at)(const gpci_sl_list *list, uint64_t index)
+{
+    return (GPCI_SL_NODE *)list->nodes + index;
+}
+
+/* The acquire keeps the reads of live slots from passing the read of the bits that publish them. */
+GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet,
+                                            GPCI_SL_FRONT *front)
+{
+#ifdef __CUDA_ARCH__
+    uint64_t status = quiet ? 0 : GPCI_LOAD(&node->status, ACQUIRE);
+    GPCI_UNROLL
+    for (unsigned i = 0; i < sizeof *front / sizeof(uint4); i++) {
+        const uint4 part = ((const uint4 *)node)[i];
+        memcpy((char *)front + i * sizeof part, &part, sizeof part);
+    }
+    if (!quiet)
+        front->status = status;
+#else
+    if (quiet) {
+        front->status = GPCI_SL_PEEK(&node->status);
+        memcpy(front->keys, node->keys, sizeof front->keys);
+        return;
+    }
+    front->status = GPCI_LOAD(&node->status, ACQUIRE);
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+        front->keys[i] = GPCI_SL_PEEK(&node->keys[i]);
+#endif
+}
+
+/* The bit of the live slot that holds the key, or 0. */
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_match)(const GPCI_SL_FRONT *front, GPCI_WORD key)
+{
+    uint32_t slots = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+        slots |= (uint32_t)(front->keys[i] == key) << i;
+    return slots & gpci_sl_live(front->status);
+}
+
+/* The same for a node that no one is writing keys to, by vector compares where the CPU has them. */
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_quiet)(const GPCI_SL_NODE *node, GPCI_WORD key,
+                                                 uint64_t *status)
+{
+#if defined(__SSE2__) && !defined(__CUDACC__)
+    uint32_t slots = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i += 128 / GPCI_WIDTH) {
+        /* With 32-bit keys the last vector would reach past them, so it overlaps the third. */
+        unsigned first = (unsigned)gpci_min(i, GPCI_SL_SLOTS - 128 / GPCI_WIDTH);
+        __m128i keys = _mm_loadu_si128((const __m128i *)(const void *)&node->keys[first]);
+#if GPCI_WIDTH == 32
+        int same = _mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(keys, _mm_set1_epi32((int)key))));
+#else
+        __m128i halves = _mm_cmpeq_epi32(keys, _mm_set1_epi64x((long long)key));
+        int same = _mm_movemask_pd(_mm_castsi128_pd(_mm_and_si128(halves, _mm_slli_epi64(halves, 32))));
+#endif
+        slots |= (uint32_t)same << first;
+    }
+    *status = GPCI_SL_PEEK(&node->status);
+    return slots & gpci_sl_live(*status);
+#else
+    GPCI_SL_FRONT front;
+    GPCI_W(gpci_sl_read_front)(node, true, &front);
+    *status = front.status;
+    return GPCI_W(gpci_sl_match)(&front, key);
+#endif
+}
+
+/* The live slots with keys at or above the given one. */
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_slots_from)(const GPCI_SL_FRONT *front, GPCI_WORD key)
+{
+    uint32_t slots = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+        slots |= (uint32_t)(front->keys[i] >= key) << i;
+    return slots & gpci_sl_live(front->status);
+}
+
+/* The live slot with the greatest key at or below `key`, and that key; or GPCI_SL_SLOTS. */
+GPCI_INLINE unsigned GPCI_W(gpci_sl_floor)(const GPCI_SL_FRONT *front, GPCI_WORD key,
+                                           GPCI_WORD *floor_key)
+{
+    unsigned slot = GPCI_SL_SLOTS;
+    GPCI_WORD best = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
+        bool better = (front->status >> i & 1) & (front->keys[i] <= key) & (front->keys[i] >= best);
+        best = better ? front->keys[i] : best;
+        slot = better ? i : slot;
+    }
+    *floor_key = best;
+    return slot;
+}
+
+/* How many of `slots` hold keys below the given one. */
+GPCI_INLINE unsigned GPCI_W(gpci_sl_rank)(const GPCI_SL_FRONT *front, uint32_t slots, GPCI_WORD key)
+{
+    return gpci_popcount(slots & ~GPCI_W(gpci_sl_slots_from)(front, key));
+}
+
+/* Writes the pairs in `slots` in key order from element `first`, but none at or past `end`. */
+GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node, const GPCI_SL_FRONT *front,
+                                                uint32_t slots, gpci_coding coding, GPCI_WORD *keys,
+                                                GPCI_WORD *values, uint64_t first, uint64_t end)
+{
+    bool in_order = gpci_sl_are_in_order(front->status, slots);
+    unsigned earlier = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
+        if (!(slots >> i & 1))
+            continue;
+        uint64_t to = first + (in_order ? earlier++ : GPCI_W(gpci_sl_rank)(front, slots, front->keys[i]));
+        if (to < end && keys)
+            keys[to] = GPCI_W(gpci_decode)(coding, front->keys[i]);
+        if (to < end && values)
+            values[to] = GPCI_SL_PEEK(&node->values[i]);
+    }
+}

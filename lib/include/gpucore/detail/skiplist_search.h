@@ -1,0 +1,202 @@
+/* The operations that only read. Included once for each width. */
+
+/* The acquire pairs with the release of a repair, which may point at a node newer than any status
+ * word that this thread has read. */
+GPCI_INLINE void GPCI_W(gpci_sl_take_hint)(gpci_sl_cursor *cursor, GPCI_WORD *hint, bool quiet)
+{
+    cursor->at = (uint32_t)(quiet ? GPCI_SL_PEEK(hint) : GPCI_LOAD(hint, ACQUIRE));
+    cursor->hint = hint;
+}
+
+/* Follows a replaced node's forward pointers to their end, and shortens the way for the next
+ * thread. A slow thread's repair may undo a later one, but still leaves a valid hint. */
+GPCI_OUTLINE uint32_t GPCI_W(gpci_sl_follow)(GPCI_SL_NODE *nodes, uint32_t replaced,
+                                             uint32_t replacement, GPCI_WORD *hint)
+{
+    uint32_t at = replacement;
+    for (uint32_t later; (later = gpci_sl_forward(GPCI_LOAD(&nodes[at].status, ACQUIRE))) != 0;)
+        at = later;
+    if (at != replacement)
+        GPCI_STORE(&nodes[replaced].status, (uint64_t)at << 32, RELEASE);
+    if (hint)
+        GPCI_STORE(hint, (GPCI_WORD)at, RELEASE);
+    return at;
+}
+
+/* Reads the cursor's node into `front`. If the node covers the key, returns true with the bit of
+ * the key's slot, or 0, in *match. Otherwise moves the cursor closer, on `level` or above. */
+GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+                                       unsigned level, gpci_sl_cursor *cursor, GPCI_SL_FRONT *front,
+                                       uint32_t *match)
+{
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
+    GPCI_W(gpci_sl_read_front)(node, quiet, front);
+    cursor->visits++;
+    if (gpci_sl_forward(front->status)) {
+        cursor->at = GPCI_W(gpci_sl_follow)((GPCI_SL_NODE *)list->nodes, cursor->at,
+                                            gpci_sl_forward(front->status), (GPCI_WORD *)cursor->hint);
+        return false;
+    }
+    /* A match proves that the node covers the key, and saves reading its second half. */
+    *match = cursor->level == level ? GPCI_W(gpci_sl_match)(front, key) : 0;
+    if (*match || key <= node->high)
+        return true;
+    if (cursor->hops != 0 && --cursor->hops == 0)
+        gpci_sl_go_to_top(list, cursor, level);
+    else
+        GPCI_W(gpci_sl_take_hint)(cursor, &node->next, quiet);
+    return false;
+}
+
+/* From a node that covers the key to its child. The node's own lower bound is one of its keys, and
+ * is never erased, so there is one. Returns the child's lower bound. */
+GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_go_down)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+                                              gpci_sl_cursor *cursor, const GPCI_SL_FRONT *front)
+{
+    GPCI_WORD low = 0;
+    unsigned slot = GPCI_W(gpci_sl_floor)(front, key, &low);
+    GPCI_W(gpci_sl_take_hint)(cursor, &GPCI_W(gpci_sl_node_at)(list, cursor->at)->values[slot], quiet);
+    cursor->level--;
+    return low;
+}
+
+/* Takes the cursor down to the leaves, without reading one. */
+GPCI_INLINE void GPCI_W(gpci_sl_descend)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+                                         gpci_sl_cursor *cursor)
+{
+    GPCI_SL_FRONT front;
+    uint32_t match = 0;
+    while (cursor->level > 0)
+        if (GPCI_W(gpci_sl_visit)(list, quiet, key, 0, cursor, &front, &match))
+            GPCI_W(gpci_sl_go_down)(list, quiet, key, cursor, &front);
+}
+
+/* Takes the cursor to the node of `level` that covers the key, and reads it into `front`. Returns
+ * the bit of the key's slot, or 0. */
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_locate)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+                                            unsigned level, gpci_sl_cursor *cursor,
+                                            GPCI_SL_FRONT *front)
+{
+    for (uint32_t match = 0;;) {
+        if (!GPCI_W(gpci_sl_visit)(list, quiet, key, level, cursor, front, &match))
+            continue;
+        if (cursor->level == level)
+            return match;
+        GPCI_W(gpci_sl_go_down)(list, quiet, key, cursor, front);
+    }
+}
+
+GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_value_at)(const gpci_sl_list *list, uint32_t at, unsigned slot)
+{
+    return GPCI_SL_PEEK(&GPCI_W(gpci_sl_node_at)(list, at)->values[slot]);
+}
+
+GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
+                                      GPCI_WORD key, GPCI_WORD *value)
+{
+    GPCI_SL_FRONT front;
+    uint32_t match = GPCI_W(gpci_sl_locate)(list, quiet, key, 0, cursor, &front);
+    if (match)
+        *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, gpci_lowest_bit(match));
+    return match != 0;
+}
+
+/* Leaves the cursor's leaf for the next, and sets *from to that one's lower bound. False if the
+ * leaf reaches `last` already. */
+GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
+                                          gpci_sl_cursor *cursor, GPCI_WORD *from, GPCI_WORD last)
+{
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
+    if (node->high >= last)
+        return false;
+    *from = node->high + 1;
+    cursor->hops = 0;
+    GPCI_W(gpci_sl_take_hint)(cursor, &node->next, quiet);
+    return true;
+}
+
+/* Writes up to `limit` pairs, from the key `from` on, and returns how many. Each leaf is read at
+ * one instant, and their ranges adjoin, so no key that stays live is passed over. */
+GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
+                                          GPCI_WORD from, uint64_t limit, gpci_coding coding,
+                                          GPCI_WORD *keys, GPCI_WORD *values)
+{
+    uint64_t count = 0;
+    do {
+        GPCI_SL_FRONT front;
+        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
+        GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_node_at)(list, cursor->at), &front, slots,
+                                       coding, keys, values, count, limit);
+        count += gpci_popcount(slots);
+    } while (count < limit && GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
+    return gpci_min(count, limit);
+}
+
+/* Replaces *key by the least key above it, if there is one. */
+GPCI_INLINE bool GPCI_W(gpci_sl_next)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
+                                      GPCI_WORD *key, GPCI_WORD *value)
+{
+    if (*key == GPCI_WORD_MAX)
+        return false;
+    GPCI_WORD from = *key + 1;
+    do {
+        GPCI_SL_FRONT front;
+        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        /* The ceiling is the floor in the reverse order. */
+        GPCI_UNROLL
+        for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+            front.keys[i] = ~front.keys[i];
+        GPCI_WORD reversed = 0;
+        unsigned slot = GPCI_W(gpci_sl_floor)(&front, ~from, &reversed);
+        if (slot < GPCI_SL_SLOTS) {
+            *key = ~reversed;
+            *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, slot);
+            return true;
+        }
+    } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
+    return false;
+}
+
+/* Walks the leaves that cover `from` to `last`, for the pair with the greatest key up to `last`. */
+GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
+                                          GPCI_WORD from, GPCI_WORD last, GPCI_WORD *key,
+                                          GPCI_WORD *value)
+{
+    bool found = false;
+    do {
+        GPCI_SL_FRONT front;
+        GPCI_WORD best = 0;
+        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        unsigned slot = GPCI_W(gpci_sl_floor)(&front, last, &best);
+        if (slot < GPCI_SL_SLOTS) {
+            found = true;
+            *key = best;
+            *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, slot);
+        }
+    } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, last));
+    return found;
+}
+
+/* Replaces *key by the greatest key below it, if there is one. Leaves have no pointer to the left,
+ * so unless the key's own leaf has the answer, the level above says where an earlier leaf starts. */
+GPCI_INLINE bool GPCI_W(gpci_sl_previous)(const gpci_sl_list *list, bool quiet, GPCI_WORD *key,
+                                          GPCI_WORD *value)
+{
+    if (*key == 0)
+        return false;
+    GPCI_WORD last = *key - 1;
+    GPCI_WORD from = last;
+    gpci_sl_cursor cursor = gpci_sl_enter(list, last);
+    while (!GPCI_W(gpci_sl_greatest)(list, quiet, &cursor, from, last, key, value)) {
+        if (from == 0)
+            return false;
+        GPCI_SL_FRONT front;
+        last = from - 1;
+        cursor = gpci_sl_enter(list, last);
+        gpci_sl_go_up(list, &cursor, (unsigned)gpci_max(cursor.level, 1));
+        GPCI_W(gpci_sl_locate)(list, quiet, last, 1, &cursor, &front);
+        from = GPCI_W(gpci_sl_go_down)(list, quiet, last, &cursor, &front);
+    }
+    return true;
+}

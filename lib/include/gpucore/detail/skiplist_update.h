@@ -1,0 +1,243 @@
+/* The operations that change the list. Included once for each width. */
+
+#define GPCI_SL_WRITE GPCI_W(gpci_sl_write_state)
+
+/* A write to one level, over all its attempts. */
+typedef struct GPCI_SL_WRITE {
+    gpci_sl_write_kind kind;
+    GPCI_WORD key;
+    GPCI_WORD value;
+    GPCI_WORD expected; /* for a swap; becomes the value that was found */
+    unsigned patience;  /* lost races after which it gives up; 0 is never */
+    uint32_t spare;     /* private nodes left from a copy that lost its race */
+    unsigned spare_count;
+    uint32_t right; /* after a split, the new right node, and `key` is its lower bound; else 0 */
+} GPCI_SL_WRITE;
+
+GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, uint64_t status, GPCI_WORD high,
+                                            GPCI_WORD next)
+{
+#ifdef __CUDA_ARCH__
+    GPCI_UNROLL
+    for (unsigned i = 0; i < sizeof *node / sizeof(uint4); i++)
+        ((uint4 *)node)[i] = make_uint4(0, 0, 0, 0);
+#else
+    memset(node, 0, sizeof *node);
+#endif
+    node->status = status;
+    node->high = high;
+    node->next = next;
+}
+
+/* Writes the pairs in `slots` of `old`, and one more, in key order to the private node `copy`; the
+ * upper half goes to the node after it if `split`. Returns the least key of that half. */
+GPCI_OUTLINE GPCI_WORD GPCI_W(gpci_sl_copy)(GPCI_SL_NODE *nodes, uint32_t old, uint32_t slots,
+                                            unsigned level, GPCI_WORD key, GPCI_WORD value,
+                                            uint32_t copy, bool split)
+{
+    GPCI_SL_FRONT front;
+    GPCI_WORD values[GPCI_SL_SLOTS];
+    front.status = slots;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
+        front.keys[i] = GPCI_SL_PEEK(&nodes[old].keys[i]);
+        values[i] = GPCI_SL_PEEK(&nodes[old].values[i]);
+    }
+    /* Hints are acquired, so that whoever takes one from the copy can read its target. */
+    GPCI_WORD high = nodes[old].high;
+    GPCI_WORD next = GPCI_LOAD(&nodes[old].next, ACQUIRE);
+    if (level > 0) {
+        GPCI_UNROLL
+        for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+            values[i] = GPCI_LOAD(&nodes[old].values[i], ACQUIRE);
+    }
+
+    unsigned count = gpci_popcount(slots) + 1;
+    unsigned lower = split ? (count + 1) / 2 : count;
+    GPCI_W(gpci_sl_start_node)(&nodes[copy], gpci_sl_packed_status(level, lower), high,
+                               split ? copy + 1 : next);
+    if (split)
+        GPCI_W(gpci_sl_start_node)(&nodes[copy + 1], gpci_sl_packed_status(level, count - lower),
+                                   high, next);
+    GPCI_WORD separator = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i <= GPCI_SL_SLOTS; i++) {
+        bool is_new = i == GPCI_SL_SLOTS;
+        if (!is_new && !(slots >> i & 1))
+            continue;
+        GPCI_WORD moved = is_new ? key : front.keys[i % GPCI_SL_SLOTS];
+        unsigned rank = GPCI_W(gpci_sl_rank)(&front, slots, moved) + (key < moved);
+        GPCI_SL_NODE *to = &nodes[copy + (rank >= lower)];
+        unsigned slot = rank >= lower ? rank - lower : rank;
+        to->keys[slot] = moved;
+        to->values[slot] = is_new ? value : values[i % GPCI_SL_SLOTS];
+        separator = rank == lower ? moved : separator;
+    }
+    if (split)
+        nodes[copy].high = separator - 1;
+    return separator;
+}
+
+/* Makes sure that the write has `count` spare nodes in a row. False if the pool is exhausted. */
+GPCI_INLINE bool GPCI_W(gpci_sl_get_spares)(const gpci_sl_list *list, GPCI_SL_WRITE *write,
+                                            unsigned count)
+{
+    if (write->spare_count >= count)
+        return true;
+    uint64_t first = GPCI_FETCH_ADD(&list->control->used, (uint64_t)count, RELAXED);
+    if (first + count > list->capacity) {
+        /* A rebuild reads every node below the capacity, so the odd one out must say it is dead. */
+        if (first < list->capacity)
+            GPCI_W(gpci_sl_node_at)(list, first)->status = 0;
+        return false;
+    }
+    write->spare = (uint32_t)first;
+    write->spare_count = count;
+    return true;
+}
+
+/* Replaces a full node by a copy that has the write in it, less the slot `match`. Returns false if
+ * the node changed meanwhile. The release publishes the copy. */
+GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl_cursor *cursor,
+                                         uint64_t status, uint32_t match, GPCI_SL_WRITE *write,
+                                         bool split)
+{
+    GPCI_SL_NODE *nodes = (GPCI_SL_NODE *)list->nodes;
+    GPCI_WORD separator =
+        GPCI_W(gpci_sl_copy)(nodes, cursor->at, gpci_sl_live(status) & ~match, cursor->level,
+                             write->key, write->value, write->spare, split);
+    if (!GPCI_SWAP_IF(&nodes[cursor->at].status, &status, (uint64_t)write->spare << 32, RELEASE,
+                      RELAXED)) {
+        nodes[write->spare].status = 0;
+        nodes[write->spare + split].status = 0;
+        return false;
+    }
+    write->spare_count = 0;
+    write->right = split ? write->spare + 1 : 0;
+    write->key = separator;
+    return true;
+}
+
+/* Sets the bit of a written slot and clears `match`, unless the node's content is no longer what
+ * `status` says. Other threads' claims don't count as a change. The release publishes the slot. */
+GPCI_INLINE bool GPCI_W(gpci_sl_publish)(GPCI_SL_NODE *node, uint64_t status, unsigned slot,
+                                         uint32_t match)
+{
+    for (uint32_t live = gpci_sl_live(status);;) {
+        if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << slot | match), RELEASE, RELAXED))
+            return true;
+        if (gpci_sl_forward(status) || gpci_sl_live(status) != live)
+            return false;
+    }
+}
+
+/* Whether what was found ends the write with nothing changed, and if so with which outcome. */
+GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_list *list, uint32_t at, uint32_t match,
+                                            GPCI_SL_WRITE *write, gpci_sl_outcome *outcome)
+{
+    *outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
+    if (write->kind != GPCI_SL_SWAP)
+        return match && write->kind == GPCI_SL_INSERT;
+    if (!match)
+        return true;
+    GPCI_WORD expected = write->expected;
+    write->expected = GPCI_W(gpci_sl_value_at)(list, at, gpci_lowest_bit(match));
+    return write->expected != expected;
+}
+
+/* One level's part of a write, on the level of the cursor, which is located. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+                                                        GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
+{
+    uint32_t last_node = 0;
+    unsigned claim = 0; /* on that node: a slot plus one, or GPCI_SL_ELECTED, or 0 for none */
+    unsigned waits = 0; /* for its copier */
+    uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);
+    for (unsigned attempt = 0;; attempt++) {
+        gpci_sl_outcome refusal = GPCI_SL_ABSENT;
+        if (GPCI_W(gpci_sl_is_refused)(list, cursor->at, match, write, &refusal))
+            return refusal;
+        if (cursor->at != last_node)
+            last_node = cursor->at, claim = 0, waits = 0;
+
+        /* The claim after the last slot elects the thread that copies the node. */
+        GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
+        uint64_t status = front->status;
+        if (!claim && gpci_sl_claimed(status) < GPCI_SL_ELECTED &&
+            GPCI_SWAP_IF(&node->status, &status, status + GPCI_SL_ONE_CLAIM, RELAXED, RELAXED)) {
+            status += GPCI_SL_ONE_CLAIM;
+            claim = gpci_sl_claimed(status);
+            if (claim != GPCI_SL_ELECTED) {
+                GPCI_SL_POKE(&node->keys[claim - 1], write->key);
+                GPCI_SL_POKE(&node->values[claim - 1], write->value);
+            }
+        }
+
+        gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
+        if (claim && claim != GPCI_SL_ELECTED) {
+            if (GPCI_W(gpci_sl_publish)(node, status, claim - 1, match))
+                return done;
+        } else if (claim || (gpci_sl_claimed(front->status) == GPCI_SL_ELECTED &&
+                             waits++ >= GPCI_SL_COPY_WAITS)) {
+            bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
+            if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
+                return GPCI_SL_DEFERRED;
+            if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
+                return done;
+        }
+        /* A thread with a claim holds others up, so it neither waits nor gives up. */
+        if (!claim && attempt + 1 == write->patience)
+            return GPCI_SL_DEFERRED;
+        if (!claim)
+            gpci_back_off(attempt);
+        cursor->hops = GPCI_SL_HOPS;
+        match = GPCI_W(gpci_sl_locate)(list, false, write->key, cursor->level, cursor, front);
+    }
+}
+
+/* Inserts, puts or swaps, then gives each node that splits a place in the level above. That is
+ * only a short cut, so if it fails for lack of nodes the write has still succeeded. The cursor and
+ * `front` are as gpci_sl_locate left them for the key's leaf. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci_sl_cursor *cursor, GPCI_SL_FRONT *front,
+                                                  gpci_sl_write_kind kind, GPCI_WORD key,
+                                                  GPCI_WORD value, GPCI_WORD *expected,
+                                                  unsigned patience)
+{
+    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, patience, 0, 0, 0};
+    gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
+    for (uint32_t level = 0;;) {
+        gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, &write);
+        outcome = level == 0 ? result : outcome;
+        if (!write.right || ++level == GPCI_SL_LEVELS)
+            break;
+        uint32_t top = level - 1;
+        if (GPCI_SL_PEEK(&list->control->top) == top)
+            GPCI_SWAP_IF(&list->control->top, &top, level, RELAXED, RELAXED);
+        write.kind = GPCI_SL_INSERT;
+        write.value = write.right;
+        write.patience = 0;
+        write.right = 0;
+        gpci_sl_go_up(list, cursor, level);
+        GPCI_W(gpci_sl_locate)(list, false, write.key, level, cursor, front);
+    }
+    if (expected)
+        *expected = write.expected;
+    return outcome;
+}
+
+/* Starts like gpci_sl_write. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_erase)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+                                                  GPCI_SL_FRONT *front, GPCI_WORD key)
+{
+    for (uint32_t match = GPCI_W(gpci_sl_match)(front, key); match != 0;
+         match = GPCI_W(gpci_sl_locate)(list, false, key, 0, cursor, front)) {
+        /* While the bit stays set, it is still this key's. */
+        uint64_t *word = &GPCI_W(gpci_sl_node_at)(list, cursor->at)->status;
+        for (uint64_t status = front->status; !gpci_sl_forward(status) && (status & match);)
+            if (GPCI_SWAP_IF(word, &status, status ^ match, RELAXED, RELAXED))
+                return gpci_sl_live(status) == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
+    }
+    return GPCI_SL_ABSENT;
+}
+
+#undef GPCI_SL_WRITE

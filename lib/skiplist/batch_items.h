@@ -1,0 +1,153 @@
+/* One operation of a batch. Included once for each width. */
+
+GPCI_INLINE GPCI_WORD GPCI_W(key_of)(const gpci_sl_batch *batch, uint64_t operation)
+{
+    return GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->arrays.keys)[operation]);
+}
+
+GPCI_INLINE GPCI_WORD GPCI_W(value_of)(const gpci_sl_batch *batch, uint64_t operation)
+{
+    return batch->arrays.values ? ((const GPCI_WORD *)batch->arrays.values)[operation] : 0;
+}
+
+GPCI_INLINE void GPCI_W(report)(const gpci_sl_batch *batch, uint64_t operation, bool hit,
+                                bool has_pair, GPCI_WORD key, GPCI_WORD value)
+{
+    const gpc_skiplist_batch *arrays = &batch->arrays;
+    if (arrays->hits)
+        arrays->hits[operation] = hit;
+    if (arrays->result_keys)
+        ((GPCI_WORD *)arrays->result_keys)[operation] =
+            has_pair ? GPCI_W(gpci_decode)(batch->coding, key) : 0;
+    if (arrays->result_values)
+        ((GPCI_WORD *)arrays->result_values)[operation] = has_pair ? value : 0;
+}
+
+/* Finds the key's slot in a quiet launch, from a cursor on the leaves. `fetched` is the cursor's
+ * node, or a copy of its first 128 bytes; it is enough for nearly every key. */
+GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+                                     const GPCI_SL_NODE *fetched, GPCI_WORD key, bool want_value,
+                                     GPCI_WORD *value)
+{
+    uint64_t status = 0;
+    uint32_t match = GPCI_W(gpci_sl_match_quiet)(fetched, key, &status);
+    if (gpci_sl_forward(status) || (!match && key > fetched->high)) {
+        GPCI_SL_FRONT front;
+        if (GPCI_WIDTH == 32 && !gpci_sl_forward(status))
+            cursor->at = (uint32_t)GPCI_SL_PEEK(&fetched->next), cursor->hint = NULL;
+        match = GPCI_W(gpci_sl_locate)(list, true, key, 0, cursor, &front);
+    } else if (GPCI_WIDTH == 32) {
+        if (match && want_value)
+            *value = GPCI_SL_PEEK(&fetched->values[gpci_lowest_bit(match)]);
+        return match;
+    }
+    if (match && want_value)
+        *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, gpci_lowest_bit(match));
+    return match;
+}
+
+GPCI_INLINE gpci_sl_outcome GPCI_W(find)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                                         gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+{
+    GPCI_WORD value = 0;
+    bool hit = GPCI_W(look_up)(&job->list, cursor, fetched, key,
+                               job->batch.arrays.result_values != NULL, &value) != 0;
+    GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
+    return GPCI_SL_PRESENT;
+}
+
+/* Next or previous; any other operation misses. */
+GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool quiet, uint64_t operation, unsigned op,
+                              GPCI_WORD key, gpci_sl_cursor *cursor)
+{
+    GPCI_WORD value = 0;
+    bool hit = false;
+    if (op == GPC_OP_NEXT)
+        hit = GPCI_W(gpci_sl_next)(&job->list, quiet, cursor, &key, &value);
+    else if (op == GPC_OP_PREVIOUS)
+        hit = GPCI_W(gpci_sl_previous)(&job->list, quiet, &key, &value);
+    GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
+}
+
+/* Does all that needs no new slot, in a quiet launch, and defers the rest. Keys only leave the list
+ * here, so the results fit the order: reads and puts that saw the key, its erase, all the others.
+ * That lets a put overwrite in place, and an erase clear its bit without looking again. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                                           gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+{
+    unsigned op = gpci_sl_op_of(&job->batch, operation);
+    if (op > GPC_OP_ERASE) {
+        GPCI_W(walk)(job, true, operation, op, key, cursor);
+        return GPCI_SL_PRESENT;
+    }
+    GPCI_WORD value = 0;
+    uint32_t match = GPCI_W(look_up)(&job->list, cursor, fetched, key, op == GPC_OP_FIND, &value);
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job->list, cursor->at);
+    gpci_sl_outcome outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
+    if (match && op == GPC_OP_PUT)
+        GPCI_SL_POKE(&node->values[gpci_lowest_bit(match)], GPCI_W(value_of)(&job->batch, operation));
+    if (match && op == GPC_OP_ERASE) {
+        uint32_t live = gpci_sl_live(GPCI_FETCH_AND(&node->status, ~(uint64_t)match, RELAXED));
+        if (live & match)
+            outcome = live == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
+    }
+    if (!match && (op == GPC_OP_INSERT || op == GPC_OP_PUT))
+        outcome = GPCI_SL_DEFERRED;
+    bool found = match && op == GPC_OP_FIND;
+    GPCI_W(report)(&job->batch, operation, found || outcome < GPCI_SL_DEFERRED, found, key, value);
+    return outcome;
+}
+
+/* Any operation but a scan, through the concurrent protocol. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                                            gpci_sl_cursor *cursor)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    unsigned op = gpci_sl_op_of(batch, operation);
+    gpci_sl_outcome outcome = GPCI_SL_PRESENT;
+    GPCI_WORD value = 0;
+    bool found = false;
+    if (batch->skip_repeats && operation > 0 && GPCI_W(key_of)(batch, operation - 1) == key)
+        return outcome;
+    if (op > GPC_OP_ERASE) {
+        GPCI_W(walk)(job, false, operation, op, key, cursor);
+        return outcome;
+    }
+    /* All four start alike, so the threads of a warp wait for memory together. */
+    GPCI_SL_FRONT front;
+    bool writes = op == GPC_OP_INSERT || op == GPC_OP_PUT;
+    if (writes)
+        value = GPCI_W(value_of)(batch, operation);
+    uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
+    if (writes) {
+        outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front,
+                                        op == GPC_OP_PUT ? GPCI_SL_PUT : GPCI_SL_INSERT, key, value,
+                                        NULL, batch->patience);
+    } else if (op == GPC_OP_ERASE) {
+        outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key);
+    } else if (match) {
+        found = true;
+        value = GPCI_W(gpci_sl_value_at)(&job->list, cursor->at, gpci_lowest_bit(match));
+    }
+    GPCI_W(report)(batch, operation, found || outcome < GPCI_SL_DEFERRED, found, key, value);
+    return outcome;
+}
+
+/* The pairs below `key`, or with `inclusive` up to it. */
+GPCI_INLINE uint64_t GPCI_W(rank_of)(const gpci_sl_job *job, GPCI_WORD key, bool inclusive)
+{
+    GPCI_SL_FRONT front;
+    gpci_sl_cursor cursor = gpci_sl_enter(&job->list, key);
+    uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, true, key, 0, &cursor, &front);
+    return job->order.ranks_by_node[cursor.at] + (inclusive && match) +
+           GPCI_W(gpci_sl_rank)(&front, gpci_sl_live(front.status), key);
+}
+
+GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    GPCI_WORD low = GPCI_W(key_of)(batch, item);
+    GPCI_WORD high = GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->highs)[item]);
+    batch->arrays.scan_counts[item] =
+        low > high ? 0 : GPCI_W(rank_of)(job, high, true) - GPCI_W(rank_of)(job, low, false);
+}

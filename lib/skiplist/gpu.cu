@@ -1,0 +1,139 @@
+/* The skip list's primitives on a GPU. */
+#include "core/launch.cuh"
+#include "skiplist/items.h"
+
+#include <cub/device/device_scan.cuh>
+#include <cuda_pipeline.h>
+
+namespace
+{
+
+/* All measured on an H100 with 2^24 keys. */
+constexpr unsigned THREADS = 128;
+/* A merge into the list costs as much as inserting a share of its size by the protocol. */
+constexpr unsigned MERGE_RATIO = 8;
+/* Lost races after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
+constexpr unsigned PATIENCE = 10;
+/* So does one whose warp sends more inserts than this to the same leaf. */
+constexpr unsigned CROWD_IN_A_WARP = 4;
+
+constexpr unsigned WARPS = THREADS / GPCI_WARP;
+constexpr unsigned LINE_PARTS = 128 / sizeof(uint4);
+
+/* Nodes, or their first lines, in shared memory. The padding puts the same field of neighbouring
+ * threads' nodes in different banks. */
+template <unsigned PARTS> struct staged {
+    uint4 parts[PARTS + 1];
+};
+
+/* Copies the first PARTS * 16 bytes of each lane's node, if it has one, to that lane's element of
+ * `mine`'s array. Neighbouring lanes share a node, so each load is whole lines. */
+template <unsigned PARTS, class Node>
+__device__ __forceinline__ const Node *fetch(const Node *nodes, uint32_t at, staged<PARTS> *mine)
+{
+    const unsigned lane = threadIdx.x % GPCI_WARP;
+#pragma unroll
+    for (unsigned round = 0; round < PARTS; round++) {
+        const unsigned from = round * (GPCI_WARP / PARTS) + lane / PARTS;
+        const uint32_t node = __shfl_sync(GPCI_ALL_LANES, at, static_cast<int>(from));
+        if (node)
+            __pipeline_memcpy_async(&(mine - lane)[from].parts[lane % PARTS],
+                                    reinterpret_cast<const uint4 *>(nodes + node) + lane % PARTS,
+                                    sizeof(uint4));
+    }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncwarp();
+    return reinterpret_cast<const Node *>(mine);
+}
+
+__device__ __forceinline__ void prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* Adds a block's outcomes to the shared tally, and lists its deferred operations. Every thread of
+ * the block calls it. Atomics on one word take turns, so there is one for the block. */
+__device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome outcome,
+                                        uint64_t operation)
+{
+    constexpr unsigned COUNTED = GPCI_SL_DEFERRED + 1;
+    __shared__ uint32_t counts[COUNTED][WARPS];
+    __shared__ uint64_t first_deferred;
+    const unsigned lane = threadIdx.x % GPCI_WARP;
+    const unsigned warp = threadIdx.x / GPCI_WARP;
+    uint32_t lanes = 0;
+#pragma unroll
+    for (unsigned kind = 0; kind < COUNTED; kind++) {
+        lanes = __ballot_sync(GPCI_ALL_LANES, outcome == kind);
+        if (lane == 0)
+            counts[kind][warp] = gpci_popcount(lanes);
+    }
+    const bool any_deferred = __syncthreads_or(outcome == GPCI_SL_DEFERRED);
+    if (threadIdx.x < COUNTED) {
+        uint64_t total = 0;
+        for (const uint32_t count : counts[threadIdx.x])
+            total += count;
+        uint64_t *tally = &job.list.control->tally[threadIdx.x];
+        if (total && threadIdx.x == GPCI_SL_DEFERRED)
+            first_deferred = GPCI_FETCH_ADD(tally, total, RELAXED);
+        else if (total)
+            atomicAdd(reinterpret_cast<unsigned long long *>(tally), total);
+    }
+    if (!any_deferred)
+        return;
+    __syncthreads();
+    if (outcome != GPCI_SL_DEFERRED)
+        return;
+    uint64_t place = first_deferred + gpci_popcount(lanes & ((1U << lane) - 1));
+    for (unsigned earlier = 0; earlier < warp; earlier++)
+        place += counts[GPCI_SL_DEFERRED][earlier];
+    job.batch.deferred[place] = static_cast<uint32_t>(operation);
+}
+
+using kernel = void(gpci_sl_job, uint64_t);
+
+template <kernel *KERNEL>
+gpc_status launch(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
+{
+    return gpci_launch(owner, KERNEL, gpci_divide_up(count, THREADS), THREADS, 0, *job, count);
+}
+
+#define KERNEL(name, least_blocks)                          \
+    __global__ __launch_bounds__(THREADS, least_blocks) void GPCI_W(name##_kernel)( \
+        const __grid_constant__ gpci_sl_job job, uint64_t count)
+#define PLAIN_KERNEL(name)                              \
+    KERNEL(name, 1)                                     \
+    {                                                   \
+        if (gpci_thread_index() < count)                \
+            GPCI_W(name)(&job, gpci_thread_index());    \
+    }
+
+/* clang-format off */
+#define GPCI_WIDTH 32
+#include "skiplist/gpu_batch.cuh"
+#include "skiplist/gpu_rebuild.cuh"
+#undef GPCI_WIDTH
+#define GPCI_WIDTH 64
+#include "skiplist/gpu_batch.cuh"
+#include "skiplist/gpu_rebuild.cuh"
+#undef GPCI_WIDTH
+/* clang-format on */
+
+#define ROW32(name) launch<name##_kernel32>,
+#define ROW64(name) launch<name##_kernel64>,
+const gpci_sl_primitives primitives32 = {GPCI_SL_PLAIN_STEPS(ROW32) GPCI_SL_TUNED_STEPS(ROW32)};
+const gpci_sl_primitives primitives64 = {GPCI_SL_PLAIN_STEPS(ROW64) GPCI_SL_TUNED_STEPS(ROW64)};
+
+gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
+               uint64_t *scratch_bytes)
+{
+    size_t bytes = scratch ? *scratch_bytes : 0;
+    const cudaError_t error = cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, owner->stream);
+    *scratch_bytes = bytes;
+    return gpci_cuda_status(owner->device, error);
+}
+
+} // namespace
+
+const gpci_sl_backend gpci_sl_gpu = {&primitives32, &primitives64, sum, MERGE_RATIO, PATIENCE};

@@ -1,0 +1,202 @@
+/* The policy of writes: which way each batch goes in, and when the list is rebuilt. */
+#include "skiplist/list.h"
+
+enum {
+    /* A rebuild is due when the list has gained half as many nodes as it had, or lost half its
+     * pairs, so each write pays for copying a few pairs. Tiny lists get some grace. */
+    GRACE_NODES = 64,
+    /* Steps through empty leaves that cost about as much as rebuilding one leaf. */
+    STEPS_A_REBUILT_LEAF = 64,
+    /* Inserts that all meet at one node take some microseconds each on a GPU. Fewer than this, or
+     * than the size over the ratio, still finish sooner than a rebuild. */
+    LEAST_CROWD = 512,
+    CROWD_RATIO = 16384,
+    /* In lock-free mode, a launch has at most this many operations, or as many as the list has
+     * pairs, so that they spread over many leaves. */
+    LEAST_LAUNCH = 256
+};
+
+/* Runs a step that counts its outcomes, and brings the counts here. Afterwards job->batch.deferred
+ * holds *deferred operations. */
+static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
+                              uint64_t count, uint64_t *deferred)
+{
+    gpci_owner *owner = &list->owner;
+    job->list = gpci_sl_new_job(list).list;
+    gpci_sl_control *control = job->list.control;
+    struct {
+        uint64_t used;
+        uint64_t tally[GPCI_SL_DEFERRED + 1];
+    } seen;
+    _Static_assert(offsetof(gpci_sl_control, tally) == offsetof(gpci_sl_control, used) + sizeof seen.used,
+                   "one copy fetches both");
+    list->ranked = false;
+    GPCI_TRY(gpci_fill(owner, control->tally, 0, sizeof control->tally));
+    GPCI_TRY(step(owner, job, count));
+    GPCI_TRY(gpci_read_back(owner, &seen, (char *)control + offsetof(gpci_sl_control, used), sizeof seen));
+    list->used = gpci_min(seen.used, list->room.nodes);
+    list->size += seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
+    list->emptied += seen.tally[GPCI_SL_EMPTIED];
+    *deferred = seen.tally[GPCI_SL_DEFERRED];
+    return GPC_OK;
+}
+
+/* Makes the deferred operations the ones to run next. */
+static void take_deferred(const gpc_skiplist *list, gpci_sl_batch *batch)
+{
+    batch->pending = batch->deferred;
+    batch->deferred = list->work.deferred[batch->deferred == list->work.deferred[0]];
+}
+
+static gpc_status rebuild_if_due(gpc_skiplist *list)
+{
+    uint64_t packed = list->packed.head[GPCI_SL_LEVELS];
+    bool due = list->used == list->room.nodes || list->used > packed + packed / 2 + GRACE_NODES ||
+               list->size + (uint64_t)GRACE_NODES * GPCI_SL_FILL < list->packed.size / 2;
+    return due ? gpci_sl_rebuild(list) : GPC_OK;
+}
+
+gpc_status gpci_sl_prepare_walks(gpc_skiplist *list, uint64_t walks)
+{
+    bool due = list->size <= list->room.size && list->emptied >= GRACE_NODES && walks / STEPS_A_REBUILT_LEAF > list->used / list->emptied;
+    return due ? gpci_sl_rebuild(list) : GPC_OK;
+}
+
+static bool is_worth_a_merge(const gpc_skiplist *list, uint64_t count)
+{
+    return list->mode == GPC_SKIPLIST_TUNED && count * list->backend->merge_ratio >= list->size;
+}
+
+/* Runs `count` inserts and puts by a rebuild. */
+static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
+{
+    GPCI_TRY(gpci_sl_sort(list, job, count, indexed));
+    GPCI_TRY(gpci_sl_merge_in(list, job, &count));
+    take_deferred(list, &job->batch);
+    return count ? run_counted(list, list->steps->settle, job, count, &count) : GPC_OK;
+}
+
+/* Runs `count` inserts and puts, most of which are likely to add a key. */
+static gpc_status add_tuned(gpc_skiplist *list, gpci_sl_job *job, uint64_t count)
+{
+    uint64_t crowd = gpci_max(LEAST_CROWD, list->size / CROWD_RATIO);
+    while (count > 0 && !is_worth_a_merge(list, count) && list->used < list->room.nodes) {
+        job->batch.patience = count >= crowd ? list->backend->patience : 0;
+        GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
+        take_deferred(list, &job->batch);
+        if (count >= crowd)
+            break;
+    }
+    return count ? merge(list, job, count, true) : GPC_OK;
+}
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* A step near the golden section visits every operation once, and any run of its steps is spread
+ * evenly over the batch, so even sorted keys don't crowd one leaf. */
+static uint64_t spreading_stride(uint64_t count)
+{
+    uint64_t stride = gpci_max(gpci_multiply_high(count, UINT64_C(0x9e3779b97f4a7c15)), 1);
+    while (greatest_common_divisor(count, stride) != 1)
+        stride++;
+    return stride;
+}
+
+/* Runs the whole batch through the concurrent protocol. Rebuilds only reclaim nodes. */
+static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
+{
+    gpci_sl_batch *batch = &job->batch;
+    const uint64_t total = batch->arrays.count;
+    if (may_add && (batch->skip_repeats || total > gpci_max(list->size, LEAST_LAUNCH)))
+        batch->stride = spreading_stride(total);
+    for (uint64_t done = 0; done < total;) {
+        /* A list that stays small under many writes still gets ever larger launches. */
+        uint64_t most = gpci_max(gpci_max(list->size, done / 8), LEAST_LAUNCH);
+        uint64_t count = batch->stride ? gpci_min(total - done, most) : total;
+        batch->first = done;
+        batch->pending = NULL;
+        for (done += count; count > 0; take_deferred(list, batch)) {
+            GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
+            GPCI_TRY(rebuild_if_due(list));
+        }
+    }
+    return GPC_OK;
+}
+
+static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
+{
+    gpci_sl_batch *batch = &job->batch;
+    if (is_worth_a_merge(list, batch->arrays.count))
+        return merge(list, job, batch->arrays.count, false);
+    /* Threads race in the protocol, so a stable sort must first pick the winners. */
+    GPCI_TRY(gpci_sl_sort(list, job, batch->arrays.count, false));
+    batch->arrays.keys = job->merge.keys;
+    batch->arrays.values = job->merge.cargo;
+    batch->coding = (gpci_coding){0, 0};
+    batch->skip_repeats = true;
+    return contend_all(list, job, true);
+}
+
+static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
+{
+    uint64_t count = job->batch.arrays.count;
+    if (job->batch.arrays.ops || job->batch.op != GPC_OP_INSERT) {
+        GPCI_TRY(run_counted(list, list->steps->settle, job, count, &count));
+        take_deferred(list, &job->batch);
+    }
+    return add_tuned(list, job, count);
+}
+
+gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order)
+{
+    const uint64_t count = batch->arrays.count;
+    const bool may_add = batch->arrays.ops || batch->op != GPC_OP_ERASE;
+    if (count > GPCI_SL_MAX_WRITE)
+        return GPC_ERR_LIMIT;
+    uint64_t additions = may_add ? count : 0;
+    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + additions, additions, 0}, true));
+    if (batch->arrays.ops)
+        GPCI_TRY(gpci_sl_prepare_walks(list, count));
+
+    gpci_sl_job job = gpci_sl_new_job(list);
+    job.batch = *batch;
+    job.batch.deferred = list->work.deferred[0];
+    if (in_order)
+        GPCI_TRY(load(list, &job));
+    else if (list->mode == GPC_SKIPLIST_TUNED)
+        GPCI_TRY(apply_tuned(list, &job));
+    else
+        GPCI_TRY(contend_all(list, &job, may_add));
+    GPCI_TRY(rebuild_if_due(list));
+    if (!batch->arrays.scan_offsets)
+        return GPC_OK;
+
+    GPCI_TRY(gpci_sl_prepare_walks(list, count));
+    job = gpci_sl_new_job(list);
+    job.batch = *batch;
+    return list->steps->scan(&list->owner, &job, count);
+}
+
+gpc_status gpci_sl_recount(gpc_skiplist *list)
+{
+    gpci_sl_job job = gpci_sl_new_job(list);
+    uint64_t deferred = 0;
+    list->size = list->emptied = 0;
+    GPCI_TRY(run_counted(list, list->steps->recount, &job,
+                         gpci_divide_up(list->room.nodes, GPCI_SL_RECOUNT_NODES), &deferred));
+    /* To a recount, an empty leaf is not a removal. */
+    list->size += list->emptied;
+    /* Kernels may have added more pairs than they announced. If there is no memory to rebuild that
+     * many, the list is still whole, and the next write reports it. */
+    if (gpci_sl_secure(list, (gpci_sl_room){list->size, 0, 0}, true) != GPC_OK)
+        return GPC_OK;
+    return rebuild_if_due(list);
+}
