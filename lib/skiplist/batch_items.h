@@ -72,8 +72,9 @@ GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool quiet, uint64_t opera
 /* Does all that needs no new slot, in a quiet launch, and defers the rest. Keys only leave the list
  * here, so the results fit the order: reads and puts that saw the key, its erase, all the others.
  * That lets a put overwrite in place, and an erase clear its bit without looking again. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
-                                           gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t operation,
+                                           GPCI_WORD key, gpci_sl_cursor *cursor,
+                                           const GPCI_SL_NODE *fetched)
 {
     unsigned op = gpci_sl_op_of(&job->batch, operation);
     if (op > GPC_OP_ERASE) {
@@ -85,7 +86,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t oper
     GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job->list, cursor->at);
     gpci_sl_outcome outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
     if (match && op == GPC_OP_PUT)
-        GPCI_SL_POKE(&node->values[gpci_lowest_bit(match)], GPCI_W(value_of)(&job->batch, operation));
+        GPCI_SL_POKE(&node->values[gpci_lowest_bit(match)],
+                     GPCI_W(value_of)(&job->batch, operation));
     if (match && op == GPC_OP_ERASE) {
         uint32_t live = gpci_sl_live(GPCI_FETCH_AND(&node->status, ~(uint64_t)match, RELAXED));
         if (live & match)
@@ -99,8 +101,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t oper
 }
 
 /* Any operation but a scan, through the concurrent protocol. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
-                                            gpci_sl_cursor *cursor)
+GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation,
+                                            GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     const gpci_sl_batch *batch = &job->batch;
     unsigned op = gpci_sl_op_of(batch, operation);

@@ -11,7 +11,8 @@ GPCI_INLINE void GPCI_W(approach)(const gpci_sl_list *list, pass kind, const GPC
         __builtin_prefetch(&list->entries[cells[i] / GPCI_SL_CELLS]);
     }
     for (size_t i = 0; i < count; i++) {
-        cursors[i] = list->entries ? gpci_sl_enter_at(list, cells[i]) : gpci_sl_enter(list, keys[i]);
+        cursors[i] =
+            list->entries ? gpci_sl_enter_at(list, cells[i]) : gpci_sl_enter(list, keys[i]);
         GPCI_W(gpci_sl_descend)(list, kind != CONTEND, keys[i], &cursors[i]);
         const char *leaf = (const char *)GPCI_W(gpci_sl_node_at)(list, cursors[i].at);
         for (size_t line = 0; line < sizeof(GPCI_SL_NODE); line += CACHE_LINE)
@@ -68,8 +69,9 @@ GPCI_INLINE void GPCI_W(export_leaves)(const gpci_sl_job *job, uint64_t begin, u
     const uint64_t *ranks = job->order.ranks;
     for (uint64_t i = begin; i < end; i++)
         if (ranks[i + 1] > ranks[i])
-            GPCI_W(export_leaf)(GPCI_W(gpci_sl_node_at)(&job->list, gpci_sl_ordered_node(&job->order, i)),
-                                job->old.coding, job->old.keys, job->old.values, ranks[i]);
+            GPCI_W(export_leaf)(
+                GPCI_W(gpci_sl_node_at)(&job->list, gpci_sl_ordered_node(&job->order, i)),
+                job->old.coding, job->old.keys, job->old.values, ranks[i]);
 }
 
 GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
@@ -107,16 +109,17 @@ GPCI_INLINE void GPCI_W(build_leaves)(const gpci_sl_job *job, uint64_t begin, ui
     }
 }
 
-#define STEP(name, work)                                                                       \
+#define STEP(name, work)                                                                           \
     static void GPCI_W(name##_piece)(void *context, uint64_t begin, uint64_t end, unsigned worker) \
-    {                                                                                          \
-        (void)worker;                                                                          \
-        const gpci_sl_job job = *(const gpci_sl_job *)context;                                 \
-        work;                                                                                  \
-    }                                                                                          \
-    static gpc_status GPCI_W(name##_step)(gpci_owner *owner, const gpci_sl_job *job, uint64_t count) \
-    {                                                                                          \
-        return run(owner, job, count, GPCI_W(name##_piece));                                   \
+    {                                                                                              \
+        (void)worker;                                                                              \
+        const gpci_sl_job job = *(const gpci_sl_job *)context;                                     \
+        work;                                                                                      \
+    }                                                                                              \
+    static gpc_status GPCI_W(name##_step)(gpci_owner * owner, const gpci_sl_job *job,              \
+                                          uint64_t count)                                          \
+    {                                                                                              \
+        return run(owner, job, count, GPCI_W(name##_piece));                                       \
     }
 #define PLAIN_STEP(name) STEP(name, for (uint64_t i = begin; i < end; i++) GPCI_W(name)(&job, i))
 #define ROW(name) .name = GPCI_W(name##_step),
@@ -130,7 +133,8 @@ STEP(export_leaf, GPCI_W(export_leaves)(&job, begin, end))
 STEP(mark, GPCI_W(mark_items)(&job, begin, end))
 STEP(build_leaf, GPCI_W(build_leaves)(&job, begin, end))
 
-static const gpci_sl_primitives GPCI_W(primitives) = {GPCI_SL_PLAIN_STEPS(ROW) GPCI_SL_TUNED_STEPS(ROW)};
+static const gpci_sl_primitives GPCI_W(primitives) = {GPCI_SL_PLAIN_STEPS(ROW)
+                                                          GPCI_SL_TUNED_STEPS(ROW)};
 
 #undef STEP
 #undef PLAIN_STEP

@@ -99,14 +99,14 @@ gpc_status launch(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
     return gpci_launch(owner, KERNEL, gpci_divide_up(count, THREADS), THREADS, 0, *job, count);
 }
 
-#define KERNEL(name, least_blocks)                          \
+#define KERNEL(name, least_blocks)                                                  \
     __global__ __launch_bounds__(THREADS, least_blocks) void GPCI_W(name##_kernel)( \
         const __grid_constant__ gpci_sl_job job, uint64_t count)
-#define PLAIN_KERNEL(name)                              \
-    KERNEL(name, 1)                                     \
-    {                                                   \
-        if (gpci_thread_index() < count)                \
-            GPCI_W(name)(&job, gpci_thread_index());    \
+#define PLAIN_KERNEL(name)                           \
+    KERNEL(name, 1)                                  \
+    {                                                \
+        if (gpci_thread_index() < count)             \
+            GPCI_W(name)(&job, gpci_thread_index()); \
     }
 
 /* clang-format off */
@@ -129,7 +129,8 @@ gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scrat
                uint64_t *scratch_bytes)
 {
     size_t bytes = scratch ? *scratch_bytes : 0;
-    const cudaError_t error = cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, owner->stream);
+    const cudaError_t error =
+        cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, owner->stream);
     *scratch_bytes = bytes;
     return gpci_cuda_status(owner->device, error);
 }

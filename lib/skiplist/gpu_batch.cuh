@@ -7,7 +7,8 @@ struct GPCI_W(started) {
     gpci_sl_cursor cursor = {};
 };
 
-__device__ __forceinline__ GPCI_W(started) GPCI_W(start)(const gpci_sl_job &job, uint64_t count, bool quiet)
+__device__ __forceinline__ GPCI_W(started)
+    GPCI_W(start)(const gpci_sl_job &job, uint64_t count, bool quiet)
 {
     GPCI_W(started) mine;
     if (gpci_thread_index() < count) {
@@ -26,9 +27,11 @@ __device__ __forceinline__ gpci_sl_outcome GPCI_W(run_quiet)(const gpci_sl_job &
 {
     __shared__ staged<LINE_PARTS> lines[THREADS];
     GPCI_W(started) mine = GPCI_W(start)(job, count, true);
-    const GPCI_SL_NODE *leaf = fetch(GPCI_W(gpci_sl_node_at)(&job.list, 0), mine.cursor.at, &lines[threadIdx.x]);
+    const GPCI_SL_NODE *leaf =
+        fetch(GPCI_W(gpci_sl_node_at)(&job.list, 0), mine.cursor.at, &lines[threadIdx.x]);
     *operation = mine.operation;
-    return mine.cursor.at ? FINISH(&job, mine.operation, mine.key, &mine.cursor, leaf) : GPCI_SL_ABSENT;
+    return mine.cursor.at ? FINISH(&job, mine.operation, mine.key, &mine.cursor, leaf)
+                          : GPCI_SL_ABSENT;
 }
 
 KERNEL(find, 8)
@@ -48,8 +51,9 @@ KERNEL(contend, 256 / GPCI_WIDTH)
 {
     GPCI_W(started) mine = GPCI_W(start)(job, count, false);
     gpci_sl_outcome outcome = mine.cursor.at ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
-    const bool crowded = job.batch.patience &&
-                         gpci_popcount(__match_any_sync(GPCI_ALL_LANES, mine.cursor.at)) > CROWD_IN_A_WARP;
+    const bool crowded =
+        job.batch.patience &&
+        gpci_popcount(__match_any_sync(GPCI_ALL_LANES, mine.cursor.at)) > CROWD_IN_A_WARP;
     if (mine.cursor.at && !crowded) {
         /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
         const GPCI_SL_NODE *leaf = GPCI_W(gpci_sl_node_at)(&job.list, mine.cursor.at);
@@ -64,8 +68,8 @@ KERNEL(contend, 256 / GPCI_WIDTH)
 
 /* One scan by the 16 lanes of `group`, a slot each, so that reads and writes are whole lines. */
 __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job, uint32_t group,
-                                                          uint32_t at, GPCI_WORD from, uint64_t first,
-                                                          uint64_t limit)
+                                                          uint32_t at, GPCI_WORD from,
+                                                          uint64_t first, uint64_t limit)
 {
     constexpr unsigned LANES = GPCI_WARP / 2;
     const unsigned slot = threadIdx.x % LANES;
@@ -74,7 +78,8 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
     /* Packed leaves lie in order, so those that follow in memory are likely the next. */
     constexpr unsigned HALVES = sizeof(GPCI_SL_NODE) / 64;
     if (slot / HALVES * GPCI_SL_FILL < limit && at + 1 + slot / HALVES < job.list.capacity)
-        prefetch(reinterpret_cast<const char *>(GPCI_W(gpci_sl_node_at)(&job.list, at + 1)) + 64 * slot);
+        prefetch(reinterpret_cast<const char *>(GPCI_W(gpci_sl_node_at)(&job.list, at + 1)) +
+                 64 * slot);
     uint64_t count = 0;
     while (at && count < limit) {
         const GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job.list, at);
@@ -87,7 +92,8 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
             continue;
         }
         const bool wanted = (gpci_sl_live(status) >> slot & 1) && key >= from;
-        const uint32_t slots = __ballot_sync(group, wanted) >> gpci_lowest_bit(group) & GPCI_SL_ALL_SLOTS;
+        const uint32_t slots =
+            __ballot_sync(group, wanted) >> gpci_lowest_bit(group) & GPCI_SL_ALL_SLOTS;
         unsigned rank = gpci_popcount(slots & ((1U << slot) - 1));
         if (!gpci_sl_are_in_order(status, slots)) {
             rank = 0;
@@ -110,7 +116,8 @@ KERNEL(scan, 8)
     GPCI_W(started) mine = GPCI_W(start)(job, count, true);
     uint64_t first = 0;
     uint64_t found = 0;
-    const uint64_t limit = mine.cursor.at ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
+    const uint64_t limit =
+        mine.cursor.at ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
     if (limit) {
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(&job.list, true, mine.key, 0, &mine.cursor, &front);
@@ -120,8 +127,9 @@ KERNEL(scan, 8)
     for (uint32_t left = __ballot_sync(GPCI_ALL_LANES, limit > 0) & group; left; left &= left - 1) {
         const int leader = static_cast<int>(gpci_lowest_bit(left));
         const uint64_t result = GPCI_W(scan_together)(
-            job, group, __shfl_sync(group, mine.cursor.at, leader), __shfl_sync(group, mine.key, leader),
-            __shfl_sync(group, first, leader), __shfl_sync(group, limit, leader));
+            job, group, __shfl_sync(group, mine.cursor.at, leader),
+            __shfl_sync(group, mine.key, leader), __shfl_sync(group, first, leader),
+            __shfl_sync(group, limit, leader));
         found = static_cast<int>(lane) == leader ? result : found;
     }
     if (mine.cursor.at)

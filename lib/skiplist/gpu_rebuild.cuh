@@ -13,7 +13,8 @@ KERNEL(export_leaf, 256 / GPCI_WIDTH)
     const uint64_t rank = job.order.ranks[gpci_min(item, count)];
     const uint64_t end = job.order.ranks[gpci_min(item + 1, count)];
     const auto at = static_cast<uint32_t>(end > rank ? gpci_sl_ordered_node(&job.order, item) : 0);
-    const GPCI_SL_NODE *fetched = fetch(GPCI_W(gpci_sl_node_at)(&job.list, 0), at, &nodes[threadIdx.x]);
+    const GPCI_SL_NODE *fetched =
+        fetch(GPCI_W(gpci_sl_node_at)(&job.list, 0), at, &nodes[threadIdx.x]);
 
     /* The warp's pairs take the place of its nodes, so each lane first takes its node out. */
     GPCI_SL_NODE node;
@@ -23,9 +24,11 @@ KERNEL(export_leaf, 256 / GPCI_WIDTH)
     auto *keys = reinterpret_cast<GPCI_WORD *>(&nodes[threadIdx.x - lane]);
     GPCI_WORD *values = keys + GPCI_WARP * GPCI_SL_SLOTS;
     const uint64_t first = __shfl_sync(GPCI_ALL_LANES, rank, 0);
-    const auto total = static_cast<unsigned>(__shfl_sync(GPCI_ALL_LANES, end, GPCI_WARP - 1) - first);
+    const auto total =
+        static_cast<unsigned>(__shfl_sync(GPCI_ALL_LANES, end, GPCI_WARP - 1) - first);
     if (at)
-        GPCI_W(export_leaf)(&node, job.old.coding, keys, values, static_cast<unsigned>(rank - first));
+        GPCI_W(export_leaf)(&node, job.old.coding, keys, values,
+                            static_cast<unsigned>(rank - first));
     __syncwarp();
     for (unsigned i = lane; i < total; i += GPCI_WARP) {
         if (job.old.keys)
@@ -66,7 +69,8 @@ KERNEL(build_leaf, 256 / GPCI_WIDTH)
         *reinterpret_cast<GPCI_SL_NODE *>(&nodes[threadIdx.x]) = node;
     }
     __syncwarp();
-    auto *to = reinterpret_cast<uint4 *>(GPCI_W(gpci_sl_node_at)(&job.list, GPCI_SL_FIRST_LEAF + leaf - lane));
+    auto *to = reinterpret_cast<uint4 *>(
+        GPCI_W(gpci_sl_node_at)(&job.list, GPCI_SL_FIRST_LEAF + leaf - lane));
 #pragma unroll
     for (unsigned i = lane; i < GPCI_WARP * PARTS; i += GPCI_WARP)
         if (leaf - lane + i / PARTS < count)

@@ -44,7 +44,8 @@ GPCI_INLINE void GPCI_W(fit_segment)(const gpci_sl_job *job, uint64_t item)
     for (unsigned side = 0; side < 2; side++) {
         uint64_t below = 0;
         GPCI_SL_BISECT(below, shape->sample_count,
-                       gpci_sl_segment_of(&job->list, GPCI_W(sampled)(shape, middle)) >> 32 < item + side);
+                       gpci_sl_segment_of(&job->list, GPCI_W(sampled)(shape, middle)) >> 32 <
+                           item + side);
         first[side] = below * last_cell / shape->sample_count;
     }
     gpci_sl_segment segment = {(uint32_t)first[0], (uint32_t)(first[1] - first[0])};
@@ -54,7 +55,8 @@ GPCI_INLINE void GPCI_W(fit_segment)(const gpci_sl_job *job, uint64_t item)
 /* The last leaf never ends, so it has no item. */
 GPCI_INLINE void GPCI_W(place_leaf)(const gpci_sl_job *job, uint64_t item)
 {
-    job->shape.cells[item] = gpci_sl_cell_of(&job->list, ((const GPCI_WORD *)job->shape.highs)[item]);
+    job->shape.cells[item] =
+        gpci_sl_cell_of(&job->list, ((const GPCI_WORD *)job->shape.highs)[item]);
 }
 
 GPCI_INLINE void GPCI_W(fill_entry)(const gpci_sl_job *job, uint64_t item)
@@ -64,7 +66,8 @@ GPCI_INLINE void GPCI_W(fill_entry)(const gpci_sl_job *job, uint64_t item)
     uint64_t leaf = 0;
     GPCI_SL_BISECT(leaf, count, cells[middle] / GPCI_SL_CELLS < item);
     gpci_sl_entry entry = {(uint32_t)leaf, 0};
-    for (; leaf < count && cells[leaf] / GPCI_SL_CELLS == item && entry.ends != UINT32_MAX; leaf++) {
+    for (; leaf < count && cells[leaf] / GPCI_SL_CELLS == item && entry.ends != UINT32_MAX;
+         leaf++) {
         uint32_t cell = 1U << cells[leaf] % GPCI_SL_CELLS;
         entry.ends = entry.ends & cell ? UINT32_MAX : entry.ends | cell;
     }

@@ -8,13 +8,13 @@
 
 /* Sets `low` to the first index in [low, high) for which `is_below`, an expression of `middle` that
  * holds for some first part of them, is false; or to `high`. */
-#define GPCI_SL_BISECT(low, high, is_below)                  \
-    for (uint64_t end_ = (high); (low) < end_;) {            \
-        uint64_t middle = (low) + (end_ - (low)) / 2;        \
-        if (is_below)                                        \
-            (low) = middle + 1;                              \
-        else                                                 \
-            end_ = middle;                                   \
+#define GPCI_SL_BISECT(low, high, is_below)           \
+    for (uint64_t end_ = (high); (low) < end_;) {     \
+        uint64_t middle = (low) + (end_ - (low)) / 2; \
+        if (is_below)                                 \
+            (low) = middle + 1;                       \
+        else                                          \
+            end_ = middle;                            \
     }
 
 GPCI_INLINE uint64_t gpci_sl_operation(const gpci_sl_batch *batch, uint64_t item)
@@ -86,7 +86,8 @@ GPCI_INLINE uint64_t gpci_sl_next_fresh(const gpci_sl_merge *merge, uint64_t ite
     return 32 * word + gpci_lowest_bit(merge->fresh[word]);
 }
 
-/* The first item that belongs in packed leaf `leaf` or after it, known to lie from `low` to `high`. */
+/* The first item that belongs in packed leaf `leaf` or after it, known to lie from `low` to `high`.
+ */
 GPCI_INLINE uint64_t gpci_sl_first_item(const gpci_sl_job *job, uint64_t leaf, uint64_t low,
                                         uint64_t high)
 {

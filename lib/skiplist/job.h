@@ -19,9 +19,9 @@ typedef struct gpci_sl_batch {
     const uint32_t *pending;
     uint64_t first;
     uint64_t stride;
-    uint32_t *deferred; /* receives the operations whose outcome is GPCI_SL_DEFERRED */
-    unsigned patience;  /* see gpci_sl_write_state */
-    bool skip_repeats;  /* the keys are sorted, and only the first of equal ones counts */
+    uint32_t *deferred;  /* receives the operations whose outcome is GPCI_SL_DEFERRED */
+    unsigned patience;   /* see gpci_sl_write_state */
+    bool skip_repeats;   /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit; /* of every scan, if arrays.scan_offsets is NULL */
     const void *highs;   /* for range counts, whose other ends are the keys */
 } gpci_sl_batch;
@@ -46,8 +46,8 @@ typedef struct gpci_sl_pairs {
 typedef struct gpci_sl_merge {
     uint64_t count;
     uint64_t fresh_count;
-    void *keys;             /* codes */
-    void *cargo;            /* each item's value, or if `indexed` its operation, as a uint32_t */
+    void *keys;  /* codes */
+    void *cargo; /* each item's value, or if `indexed` its operation, as a uint32_t */
     bool indexed;
     uint64_t *old_ranks;    /* the old keys below each item; not kept if there are none */
     uint32_t *fresh;        /* a bit for each item; count / 32 + 1 words */
@@ -119,8 +119,9 @@ typedef struct gpci_sl_backend {
     /* Replaces each number by the sum of those before it. With NULL scratch, only sets its size. */
     gpc_status (*sum)(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes);
-    unsigned merge_ratio; /* new keys go in by a rebuild if the list is at most this many times more */
-    unsigned patience;    /* in a batch large enough to crowd a node; 0 where none can */
+    unsigned
+        merge_ratio;   /* new keys go in by a rebuild if the list is at most this many times more */
+    unsigned patience; /* in a batch large enough to crowd a node; 0 where none can */
 } gpci_sl_backend;
 
 extern const gpci_sl_backend gpci_sl_cpu;

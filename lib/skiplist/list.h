@@ -87,7 +87,8 @@ gpc_status gpci_sl_rank_leaves(gpc_skiplist *list);
 
 /* write.c */
 
-/* Runs a batch that may write. With `in_order`, it is all inserts and of equal keys the first wins. */
+/* Runs a batch that may write. With `in_order`, it is all inserts and of equal keys the first wins.
+ */
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);

@@ -30,7 +30,8 @@ gpci_sl_shape gpci_sl_shape_of(const gpc_skiplist *list, uint64_t size)
         entries = gpci_min(size * CELLS_A_KEY / GPCI_SL_CELLS, GPC_SKIPLIST_MAX_ENTRIES);
     if (entries != 0 && entries != GPC_SKIPLIST_NO_ENTRIES && size > GPCI_SL_FILL) {
         shape.entry_count = (uint32_t)entries;
-        shape.segment_count = (uint32_t)gpci_min(size / GPCI_SL_FILL / LEAVES_A_SEGMENT, MAX_SEGMENTS);
+        shape.segment_count =
+            (uint32_t)gpci_min(size / GPCI_SL_FILL / LEAVES_A_SEGMENT, MAX_SEGMENTS);
     }
     return shape;
 }
@@ -43,7 +44,8 @@ static uint64_t lay_out_guide(void *guide, const gpci_sl_shape *shape, gpci_sl_l
     if (shape->entry_count == 0)
         return layout.bytes;
     list->bins = gpci_carve(&layout, GPCI_SL_BINS * sizeof *list->bins);
-    list->segments = gpci_carve(&layout, (GPCI_SL_BINS + shape->segment_count) * sizeof *list->segments);
+    list->segments =
+        gpci_carve(&layout, (GPCI_SL_BINS + shape->segment_count) * sizeof *list->segments);
     list->entries = gpci_carve(&layout, (shape->entry_count + 1) * sizeof *list->entries);
     return layout.bytes;
 }
@@ -81,7 +83,8 @@ static gpc_status measure_scratch(gpc_skiplist *list, gpci_sl_room room, uint64_
         {.count = room.batch, .key_bytes = width, .value_bytes = width},
         {.count = room.batch, .key_bytes = width, .value_bytes = width, .keys_in = list},
     };
-    GPCI_TRY(list->backend->sum(&list->owner, NULL, gpci_max(room.nodes, room.batch / 32) + 2, NULL, most));
+    GPCI_TRY(list->backend->sum(&list->owner, NULL, gpci_max(room.nodes, room.batch / 32) + 2, NULL,
+                                most));
     for (size_t i = 0; i < sizeof sorts / sizeof *sorts; i++) {
         gpci_radix_job sort = sorts[i];
         gpci_layout layout = {NULL, 0};
@@ -135,8 +138,11 @@ static gpc_status make_plan(gpc_skiplist *list, gpci_sl_room room, plan *made)
         room.batch > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
     gpci_sl_shape shape = gpci_sl_shape_of(list, room.size);
-    room.nodes = gpci_max(room.nodes, (uint64_t)POOL_FACTOR * shape.head[GPCI_SL_LEVELS] + POOL_SLACK);
-    *made = (plan){.room = room, .node_bytes = node_bytes(list, room.nodes), .guide_bytes = guide_bytes(&shape)};
+    room.nodes =
+        gpci_max(room.nodes, (uint64_t)POOL_FACTOR * shape.head[GPCI_SL_LEVELS] + POOL_SLACK);
+    *made = (plan){.room = room,
+                   .node_bytes = node_bytes(list, room.nodes),
+                   .guide_bytes = guide_bytes(&shape)};
     GPCI_TRY(measure_scratch(list, room, &made->work.scratch_bytes));
     made->work_bytes = lay_out_work(NULL, room, list->width, &made->work);
     return GPC_OK;
@@ -185,7 +191,8 @@ static gpci_sl_room enlarged_room(gpci_sl_room held, gpci_sl_room wanted, bool g
 gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
 {
     gpci_sl_room held = list->room;
-    if (held.nodes > 0 && room.size <= held.size && room.batch <= held.batch && room.nodes <= held.nodes)
+    if (held.nodes > 0 && room.size <= held.size && room.batch <= held.batch &&
+        room.nodes <= held.nodes)
         return GPC_OK;
     if (generous && grow(list, enlarged_room(held, room, true)) == GPC_OK)
         return GPC_OK;

@@ -147,12 +147,14 @@ static gpc_status find_fresh(gpc_skiplist *list, gpci_sl_job *job, uint64_t *def
     GPCI_TRY(sum(list, merge->fresh_before, words));
     if (may_defer)
         GPCI_TRY(gpci_read_back(owner, deferred, &tally[GPCI_SL_DEFERRED], sizeof *tally));
-    return gpci_read_back(owner, &merge->fresh_count, merge->fresh_before + words, sizeof(uint64_t));
+    return gpci_read_back(owner, &merge->fresh_count, merge->fresh_before + words,
+                          sizeof(uint64_t));
 }
 
 gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred)
 {
-    gpci_sl_pairs old = {.count = list->size, .keys = list->work.old_keys, .values = list->work.old_values};
+    gpci_sl_pairs old = {
+        .count = list->size, .keys = list->work.old_keys, .values = list->work.old_values};
     *deferred = 0;
     list->rebuilds++;
     GPCI_TRY(gpci_sl_export(list, job, old));

@@ -6,7 +6,8 @@ GPCI_INLINE void GPCI_W(recount)(const gpci_sl_job *job, uint64_t item)
 {
     gpci_sl_control *control = job->list.control;
     uint64_t first = GPCI_SL_FIRST_LEAF + item * GPCI_SL_RECOUNT_NODES;
-    uint64_t end = gpci_min(first + GPCI_SL_RECOUNT_NODES, gpci_min(control->used, job->list.capacity));
+    uint64_t end =
+        gpci_min(first + GPCI_SL_RECOUNT_NODES, gpci_min(control->used, job->list.capacity));
     uint64_t pairs = 0;
     uint64_t empty = 0;
     for (uint64_t at = first; at < end; at++) {
@@ -127,7 +128,8 @@ GPCI_INLINE uint64_t GPCI_W(build_leaf)(const gpci_sl_job *job, uint64_t leaf, u
         if (is_new && merge->indexed)
             values[slot] = ((const uint32_t *)merge->cargo)[source[slot]];
         else
-            values[slot] = ((const GPCI_WORD *)(is_new ? merge->cargo : job->old.values))[source[slot]];
+            values[slot] =
+                ((const GPCI_WORD *)(is_new ? merge->cargo : job->old.values))[source[slot]];
     }
     GPCI_UNROLL
     for (unsigned slot = 0; slot < GPCI_SL_FILL; slot++)

@@ -35,7 +35,8 @@ static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
         return GPC_ERR_HOST_MEMORY;
     gpc_status status = gpc_cdf_quantiles(model, keys, GPCI_SL_MODEL_KEYS, NULL);
     for (uint64_t i = 0; i < GPCI_SL_MODEL_KEYS; i++)
-        gpci_set_word(keys, list->width, i, gpci_encode(list->type, gpci_word_at(keys, list->width, i)));
+        gpci_set_word(keys, list->width, i,
+                      gpci_encode(list->type, gpci_word_at(keys, list->width, i)));
     if (status == GPC_OK)
         status = gpc_device_copy(owner->device, list->model.data, keys, bytes, owner->stream);
     gpci_host_free(owner->device, keys);
@@ -103,7 +104,8 @@ gpc_key_type gpc_skiplist_key_type(const gpc_skiplist *list)
     return list ? list->type : GPC_KEY_NONE;
 }
 
-gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch, gpc_stream stream)
+gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch,
+                                gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
     return gpci_end(&list->owner, gpci_sl_secure(list, (gpci_sl_room){size, batch, 0}, false));
@@ -118,7 +120,8 @@ gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(choose_primitives(&draft, device, type));
     GPCI_TRY(gpci_enter(device, &outer));
-    return gpci_leave(device, outer, gpci_sl_estimate(&draft, (gpci_sl_room){size, batch, 0}, bytes));
+    return gpci_leave(device, outer,
+                      gpci_sl_estimate(&draft, (gpci_sl_room){size, batch, 0}, bytes));
 }
 
 gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
@@ -243,8 +246,9 @@ static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 static gpci_sl_batch write_of(gpc_op op, const void *keys, const void *values, uint64_t count,
                               uint8_t *hits)
 {
-    return (gpci_sl_batch){.op = (uint8_t)op,
-                           .arrays = {.count = count, .keys = keys, .values = values, .hits = hits}};
+    return (gpci_sl_batch){
+        .op = (uint8_t)op,
+        .arrays = {.count = count, .keys = keys, .values = values, .hits = hits}};
 }
 
 static gpci_sl_batch read_of(gpc_op op, const void *keys, uint64_t count, void *result_keys,
@@ -286,7 +290,8 @@ gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t cou
     return call(list, write_of(GPC_OP_ERASE, keys, NULL, count, removed), write_batch, stream);
 }
 
-gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch, gpc_stream stream)
+gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
+                              gpc_stream stream)
 {
     gpci_sl_batch mixed = {0};
     if (!batch)
@@ -306,17 +311,21 @@ gpc_status gpc_skiplist_find(gpc_skiplist *list, const void *keys, uint64_t coun
 gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, uint64_t count, void *next_keys,
                              void *values, uint8_t *found, gpc_stream stream)
 {
-    return call(list, read_of(GPC_OP_NEXT, keys, count, next_keys, values, found), read_batch, stream);
+    return call(list, read_of(GPC_OP_NEXT, keys, count, next_keys, values, found), read_batch,
+                stream);
 }
 
 gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t count,
-                                 void *previous_keys, void *values, uint8_t *found, gpc_stream stream)
+                                 void *previous_keys, void *values, uint8_t *found,
+                                 gpc_stream stream)
 {
-    return call(list, read_of(GPC_OP_PREVIOUS, keys, count, previous_keys, values, found), read_batch, stream);
+    return call(list, read_of(GPC_OP_PREVIOUS, keys, count, previous_keys, values, found),
+                read_batch, stream);
 }
 
 gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t limit,
-                             void *scan_keys, void *scan_values, uint64_t *counts, gpc_stream stream)
+                             void *scan_keys, void *scan_values, uint64_t *counts,
+                             gpc_stream stream)
 {
     gpci_sl_batch batch = read_of(GPC_OP_SCAN, keys, count, NULL, NULL, NULL);
     if (__builtin_mul_overflow(count, limit, &batch.arrays.scan_room))
@@ -331,7 +340,8 @@ gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t coun
 gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
                                     uint64_t count, uint64_t *counts, gpc_stream stream)
 {
-    gpci_sl_batch batch = {.arrays = {.count = count, .keys = lows, .scan_counts = counts}, .highs = highs};
+    gpci_sl_batch batch = {.arrays = {.count = count, .keys = lows, .scan_counts = counts},
+                           .highs = highs};
     return call(list, batch, count_batch, stream);
 }
 

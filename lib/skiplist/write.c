@@ -28,14 +28,17 @@ static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_jo
         uint64_t used;
         uint64_t tally[GPCI_SL_DEFERRED + 1];
     } seen;
-    _Static_assert(offsetof(gpci_sl_control, tally) == offsetof(gpci_sl_control, used) + sizeof seen.used,
+    _Static_assert(offsetof(gpci_sl_control, tally) ==
+                       offsetof(gpci_sl_control, used) + sizeof seen.used,
                    "one copy fetches both");
     list->ranked = false;
     GPCI_TRY(gpci_fill(owner, control->tally, 0, sizeof control->tally));
     GPCI_TRY(step(owner, job, count));
-    GPCI_TRY(gpci_read_back(owner, &seen, (char *)control + offsetof(gpci_sl_control, used), sizeof seen));
+    GPCI_TRY(gpci_read_back(owner, &seen, (char *)control + offsetof(gpci_sl_control, used),
+                            sizeof seen));
     list->used = gpci_min(seen.used, list->room.nodes);
-    list->size += seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
+    list->size +=
+        seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
     list->emptied += seen.tally[GPCI_SL_EMPTIED];
     *deferred = seen.tally[GPCI_SL_DEFERRED];
     return GPC_OK;
@@ -58,7 +61,8 @@ static gpc_status rebuild_if_due(gpc_skiplist *list)
 
 gpc_status gpci_sl_prepare_walks(gpc_skiplist *list, uint64_t walks)
 {
-    bool due = list->size <= list->room.size && list->emptied >= GRACE_NODES && walks / STEPS_A_REBUILT_LEAF > list->used / list->emptied;
+    bool due = list->size <= list->room.size && list->emptied >= GRACE_NODES &&
+               walks / STEPS_A_REBUILT_LEAF > list->used / list->emptied;
     return due ? gpci_sl_rebuild(list) : GPC_OK;
 }
 

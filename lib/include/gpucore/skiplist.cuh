@@ -18,10 +18,10 @@
 #endif
 
 /* Calls the C function of this view's width. */
-#define GPCI_SL_CALL(name, ...)                                   \
-    if constexpr (sizeof(Key) == 4)                               \
+#define GPCI_SL_CALL(name, ...)                                     \
+    if constexpr (sizeof(Key) == 4)                                 \
         result = gpc_skiplist_view_##name##32(&view_, __VA_ARGS__); \
-    else                                                          \
+    else                                                            \
         result = gpc_skiplist_view_##name##64(&view_, __VA_ARGS__)
 
 namespace gpucore

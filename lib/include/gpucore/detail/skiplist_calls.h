@@ -32,7 +32,8 @@ GPCI_INLINE bool GPCI_W(gpc_skiplist_view_find)(const gpc_skiplist_view *view, G
 }
 
 GPCI_INLINE bool GPCI_W(gpci_sl_view_neighbour)(const gpc_skiplist_view *view, bool above,
-                                                GPCI_WORD key, GPCI_WORD *neighbour, GPCI_WORD *value)
+                                                GPCI_WORD key, GPCI_WORD *neighbour,
+                                                GPCI_WORD *value)
 {
     if (!GPCI_W(gpci_sl_view_fits)(view))
         return false;
@@ -68,7 +69,8 @@ GPCI_INLINE bool GPCI_W(gpc_skiplist_view_previous)(const gpc_skiplist_view *vie
 
 /* Writes up to `limit` pairs in order, from the key on, itself included. Returns how many. */
 GPCI_INLINE uint64_t GPCI_W(gpc_skiplist_view_scan)(const gpc_skiplist_view *view, GPCI_WORD key,
-                                                    uint64_t limit, GPCI_WORD *keys, GPCI_WORD *values)
+                                                    uint64_t limit, GPCI_WORD *keys,
+                                                    GPCI_WORD *values)
 {
     if (!GPCI_W(gpci_sl_view_fits)(view))
         return 0;
@@ -101,8 +103,9 @@ GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_write)(const gpc_skiplist_view *view,
     return *outcome == GPCI_SL_DEFERRED ? GPC_ERR_FULL : GPC_OK;
 }
 
-GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_add)(const gpc_skiplist_view *view, gpci_sl_write_kind kind,
-                                                GPCI_WORD key, GPCI_WORD value, bool *added)
+GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_add)(const gpc_skiplist_view *view,
+                                                gpci_sl_write_kind kind, GPCI_WORD key,
+                                                GPCI_WORD value, bool *added)
 {
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
     gpc_status status = GPCI_W(gpci_sl_view_write)(view, kind, key, value, NULL, &outcome);
@@ -134,7 +137,8 @@ GPC_CHECKED GPCI_INLINE gpc_status GPCI_W(gpc_skiplist_view_compare_swap)(
     gpc_swap_result *result)
 {
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
-    gpc_status status = GPCI_W(gpci_sl_view_write)(view, GPCI_SL_SWAP, key, desired, expected, &outcome);
+    gpc_status status =
+        GPCI_W(gpci_sl_view_write)(view, GPCI_SL_SWAP, key, desired, expected, &outcome);
     *result = outcome == GPCI_SL_PRESENT ? GPC_SWAP_DIFFERS : GPC_SWAP_ABSENT;
     if (outcome == GPCI_SL_REPLACED)
         *result = GPC_SWAP_DONE;

@@ -13,8 +13,9 @@ enum {
     GPCI_SL_ALL_SLOTS = (1 << GPCI_SL_SLOTS) - 1,
     GPCI_SL_ELECTED = GPCI_SL_SLOTS + 1, /* as a claim count: full, and a thread is copying it */
     GPCI_SL_ONE_CLAIM = 1 << 16,
-    GPCI_SL_FIRST_LEAF = 1, /* node 0 means "none"; a rebuild writes the leaves in order from here */
-    GPCI_SL_HOPS = 4,       /* steps to the right after which a descent is likely the shorter way */
+    GPCI_SL_FIRST_LEAF =
+        1,            /* node 0 means "none"; a rebuild writes the leaves in order from here */
+    GPCI_SL_HOPS = 4, /* steps to the right after which a descent is likely the shorter way */
     GPCI_SL_BIN_BITS = 11,
     GPCI_SL_BINS = 1 << GPCI_SL_BIN_BITS,
     GPCI_SL_CELLS = 32 /* in an entry: the bits of its map */
@@ -81,7 +82,7 @@ typedef struct gpci_sl_control {
     gpci_sl_range range;
     uint32_t head[GPCI_SL_LEVELS]; /* the first packed node of each level */
     /* Atomic, and on a cache line apart from the above. */
-    __attribute__((aligned(128))) uint32_t top; /* a hint: the level to descend from */
+    __attribute__((aligned(128))) uint32_t top;  /* a hint: the level to descend from */
     __attribute__((aligned(128))) uint64_t used; /* nodes handed out; may pass the capacity */
     uint64_t tally[4];                           /* of a batch's outcomes */
 } gpci_sl_control;

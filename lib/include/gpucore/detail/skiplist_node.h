@@ -68,10 +68,12 @@ GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_quiet)(const GPCI_SL_NODE *node, GPCI_
         unsigned first = (unsigned)gpci_min(i, GPCI_SL_SLOTS - 128 / GPCI_WIDTH);
         __m128i keys = _mm_loadu_si128((const __m128i *)(const void *)&node->keys[first]);
 #if GPCI_WIDTH == 32
-        int same = _mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(keys, _mm_set1_epi32((int)key))));
+        int same =
+            _mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(keys, _mm_set1_epi32((int)key))));
 #else
         __m128i halves = _mm_cmpeq_epi32(keys, _mm_set1_epi64x((long long)key));
-        int same = _mm_movemask_pd(_mm_castsi128_pd(_mm_and_si128(halves, _mm_slli_epi64(halves, 32))));
+        int same =
+            _mm_movemask_pd(_mm_castsi128_pd(_mm_and_si128(halves, _mm_slli_epi64(halves, 32))));
 #endif
         slots |= (uint32_t)same << first;
     }
@@ -118,8 +120,9 @@ GPCI_INLINE unsigned GPCI_W(gpci_sl_rank)(const GPCI_SL_FRONT *front, uint32_t s
 }
 
 /* Writes the pairs in `slots` in key order from element `first`, but none at or past `end`. */
-GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node, const GPCI_SL_FRONT *front,
-                                                uint32_t slots, gpci_coding coding, GPCI_WORD *keys,
+GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node,
+                                                const GPCI_SL_FRONT *front, uint32_t slots,
+                                                gpci_coding coding, GPCI_WORD *keys,
                                                 GPCI_WORD *values, uint64_t first, uint64_t end)
 {
     bool in_order = gpci_sl_are_in_order(front->status, slots);
@@ -128,7 +131,8 @@ GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node, const 
     for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
         if (!(slots >> i & 1))
             continue;
-        uint64_t to = first + (in_order ? earlier++ : GPCI_W(gpci_sl_rank)(front, slots, front->keys[i]));
+        uint64_t to =
+            first + (in_order ? earlier++ : GPCI_W(gpci_sl_rank)(front, slots, front->keys[i]));
         if (to < end && keys)
             keys[to] = GPCI_W(gpci_decode)(coding, front->keys[i]);
         if (to < end && values)

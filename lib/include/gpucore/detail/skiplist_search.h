@@ -33,8 +33,9 @@ GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPC
     GPCI_W(gpci_sl_read_front)(node, quiet, front);
     cursor->visits++;
     if (gpci_sl_forward(front->status)) {
-        cursor->at = GPCI_W(gpci_sl_follow)((GPCI_SL_NODE *)list->nodes, cursor->at,
-                                            gpci_sl_forward(front->status), (GPCI_WORD *)cursor->hint);
+        cursor->at =
+            GPCI_W(gpci_sl_follow)((GPCI_SL_NODE *)list->nodes, cursor->at,
+                                   gpci_sl_forward(front->status), (GPCI_WORD *)cursor->hint);
         return false;
     }
     /* A match proves that the node covers the key, and saves reading its second half. */
@@ -55,7 +56,8 @@ GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_go_down)(const gpci_sl_list *list, bool qui
 {
     GPCI_WORD low = 0;
     unsigned slot = GPCI_W(gpci_sl_floor)(front, key, &low);
-    GPCI_W(gpci_sl_take_hint)(cursor, &GPCI_W(gpci_sl_node_at)(list, cursor->at)->values[slot], quiet);
+    GPCI_W(gpci_sl_take_hint)(cursor, &GPCI_W(gpci_sl_node_at)(list, cursor->at)->values[slot],
+                              quiet);
     cursor->level--;
     return low;
 }
@@ -117,9 +119,9 @@ GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
 
 /* Writes up to `limit` pairs, from the key `from` on, and returns how many. Each leaf is read at
  * one instant, and their ranges adjoin, so no key that stays live is passed over. */
-GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
-                                          GPCI_WORD from, uint64_t limit, gpci_coding coding,
-                                          GPCI_WORD *keys, GPCI_WORD *values)
+GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet,
+                                          gpci_sl_cursor *cursor, GPCI_WORD from, uint64_t limit,
+                                          gpci_coding coding, GPCI_WORD *keys, GPCI_WORD *values)
 {
     uint64_t count = 0;
     do {
@@ -159,9 +161,9 @@ GPCI_INLINE bool GPCI_W(gpci_sl_next)(const gpci_sl_list *list, bool quiet, gpci
 }
 
 /* Walks the leaves that cover `from` to `last`, for the pair with the greatest key up to `last`. */
-GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
-                                          GPCI_WORD from, GPCI_WORD last, GPCI_WORD *key,
-                                          GPCI_WORD *value)
+GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet,
+                                          gpci_sl_cursor *cursor, GPCI_WORD from, GPCI_WORD last,
+                                          GPCI_WORD *key, GPCI_WORD *value)
 {
     bool found = false;
     do {
@@ -179,7 +181,8 @@ GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet, 
 }
 
 /* Replaces *key by the greatest key below it, if there is one. Leaves have no pointer to the left,
- * so unless the key's own leaf has the answer, the level above says where an earlier leaf starts. */
+ * so unless the key's own leaf has the answer, the level above says where an earlier leaf starts.
+ */
 GPCI_INLINE bool GPCI_W(gpci_sl_previous)(const gpci_sl_list *list, bool quiet, GPCI_WORD *key,
                                           GPCI_WORD *value)
 {

@@ -146,7 +146,8 @@ GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_list *list, uint32_t a
 }
 
 /* One level's part of a write, on the level of the cursor, which is located. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list,
+                                                        gpci_sl_cursor *cursor,
                                                         GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
     uint32_t last_node = 0;
@@ -198,10 +199,10 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
 /* Inserts, puts or swaps, then gives each node that splits a place in the level above. That is
  * only a short cut, so if it fails for lack of nodes the write has still succeeded. The cursor and
  * `front` are as gpci_sl_locate left them for the key's leaf. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci_sl_cursor *cursor, GPCI_SL_FRONT *front,
-                                                  gpci_sl_write_kind kind, GPCI_WORD key,
-                                                  GPCI_WORD value, GPCI_WORD *expected,
-                                                  unsigned patience)
+GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+                                                  GPCI_SL_FRONT *front, gpci_sl_write_kind kind,
+                                                  GPCI_WORD key, GPCI_WORD value,
+                                                  GPCI_WORD *expected, unsigned patience)
 {
     GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, patience, 0, 0, 0};
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
