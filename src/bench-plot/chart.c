@@ -115,7 +115,7 @@ double point_median(const chart_point *point)
     return point->values[(point->count - 1) / 2] / 2 + point->values[point->count / 2] / 2;
 }
 
-void panel_range(const chart_panel *panel, double *least, double *greatest)
+void panel_range(const chart_panel *panel, bool medians, double *least, double *greatest)
 {
     *least = INFINITY;
     *greatest = 0;
@@ -123,8 +123,9 @@ void panel_range(const chart_panel *panel, double *least, double *greatest)
         for (size_t series = 0; series < MOST_SERIES; series++) {
             const chart_point *point = &panel->places[place].points[series];
             for (size_t i = 0; i < point->count; i++) {
-                *least = point->values[i] > 0 ? fmin(*least, point->values[i]) : *least;
-                *greatest = fmax(*greatest, point->values[i]);
+                double value = medians ? point_median(point) : point->values[i];
+                *least = value > 0 ? fmin(*least, value) : *least;
+                *greatest = fmax(*greatest, value);
             }
         }
     }

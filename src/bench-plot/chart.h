@@ -52,8 +52,8 @@ void chart_free(chart *picture);
 
 /* The point must have values. */
 double point_median(const chart_point *point);
-/* The least value above 0 and the greatest; both are 1 if there is none. */
-void panel_range(const chart_panel *panel, double *least, double *greatest);
+/* The least value above 0 and the greatest, of all or of the medians; 1 if there is none. */
+void panel_range(const chart_panel *panel, bool medians, double *least, double *greatest);
 /* Three digits and a prefix: 12.3G. */
 short_text value_text(double value);
 

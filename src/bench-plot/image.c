@@ -49,7 +49,7 @@ static void copy_out(int from, FILE *to)
         count = read(from, buffer, sizeof buffer);
         require(count >= 0 || errno == EINTR, "read from gnuplot");
         if (count > 0)
-            fwrite(buffer, 1, (size_t)count, to);
+            require(fwrite(buffer, 1, (size_t)count, to) == (size_t)count, "write the picture");
     }
 }
 

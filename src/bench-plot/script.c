@@ -169,7 +169,7 @@ static void put_axes(const chart *picture, const chart_panel *panel, double plac
         fprintf(stream, "set xrange [-0.5:%zu.5]\n", panel->place_count - 1);
     double least = 0;
     double greatest = 0;
-    panel_range(panel, &least, &greatest);
+    panel_range(panel, false, &least, &greatest);
     if (picture->logarithmic)
         fprintf(stream, "set yrange [%e:%e]\n", pow(10, floor(log10(least / 2))), greatest * 2);
     else

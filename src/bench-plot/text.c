@@ -49,7 +49,7 @@ static void draw_panel(const chart *picture, const chart_panel *panel, uint64_t 
     text_layout layout = lay_out(picture, panel, columns);
     double least = 0;
     double greatest = 0;
-    panel_range(panel, &least, &greatest);
+    panel_range(panel, true, &least, &greatest);
     fprintf(stream, "\n%s%s", panel->title, *panel->title ? "\n" : "");
     for (const chart_place *place = panel->places; place < panel->places + panel->place_count;
          place++) {

@@ -94,11 +94,8 @@ static void fill_block(void *context, uint64_t begin, uint64_t end, unsigned wor
     size_t width = gpc_key_bytes(law->domain.type);
     random_stream stream;
     random_open(&stream, law->seed, job->purpose, (job->first + begin) / LAW_BLOCK_KEYS);
-    for (uint64_t i = begin; i < end;) {
-        uint64_t key = 0;
-        if (law->kind->draw(law, job->first + i, &stream, &key))
-            gpci_set_word(job->keys, width, i++, key);
-    }
+    law->kind->fill(law, job->first + begin, end - begin, &stream,
+                    (char *)job->keys + begin * width);
 }
 
 void law_fill(const key_law *law, gpc_device *device, random_purpose purpose, uint64_t first,

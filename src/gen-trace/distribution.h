@@ -37,9 +37,24 @@ typedef struct distribution {
     bool ordered; /* a key depends on its index, so a random order takes a shuffle */
     /* Fills in the defaults, and refuses what makes no sense. */
     void (*prepare)(key_law *law);
-    /* Draws the key at `index`; false has it drawn again. */
-    bool (*draw)(const key_law *law, uint64_t index, random_stream *stream, uint64_t *key);
+    /* Defined by DEFINE_FILL. */
+    void (*fill)(const key_law *law, uint64_t first, uint64_t count, random_stream *stream,
+                 void *keys);
 } distribution;
+
+/* Defines `fill` from the file's own function, which is inlined since it runs for every key:
+ *     bool draw(const key_law *law, uint64_t index, random_stream *stream, uint64_t *key);
+ * It draws the key at `index`, or returns false to have it drawn again. */
+#define DEFINE_FILL(draw)                                                                       \
+    static void fill(const key_law *law, uint64_t first, uint64_t count, random_stream *stream, \
+                     void *keys)                                                                \
+    {                                                                                           \
+        const key_law local = *law;                                                             \
+        size_t width = gpc_key_bytes(local.domain.type);                                        \
+        for (uint64_t i = 0, key = 0; i < count;)                                               \
+            if (draw(&local, first + i, stream, &key))                                          \
+                gpci_set_word(keys, width, i++, key);                                           \
+    }
 
 extern const distribution normal_distribution, uniform_distribution, lognormal_distribution,
     exponential_distribution, zipf_distribution, clustered_distribution, sequential_distribution;

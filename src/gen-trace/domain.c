@@ -7,9 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRUSTED_BITS = 40 };
-#define BEYOND_ANY_KEY 0x1p65
-
 number number_of_integer(wide integer)
 {
     return (number){.whole = integer, .real = (double)integer};
@@ -50,64 +47,6 @@ key_domain domain_of(gpc_key_type type)
     domain.centre = number_of_integer(centre);
     domain.span = 2 * (double)half;
     return domain;
-}
-
-static uint64_t real_key(gpc_key_type type, double real)
-{
-    uint64_t key = 0;
-    float narrow = type == GPC_F32 ? (float)real : 0;
-    if (type == GPC_F32)
-        memcpy(&key, &narrow, sizeof narrow);
-    else
-        memcpy(&key, &real, sizeof real);
-    return key;
-}
-
-static uint64_t integer_key(gpc_key_type type, wide integer)
-{
-    return type <= GPC_F32 ? (uint32_t)integer : (uint64_t)integer;
-}
-
-/* floor() is a library call on the baseline x86-64, and this runs for every key. */
-static int64_t small_floor(double real)
-{
-    int64_t whole = (int64_t)real;
-    return whole - ((double)whole > real);
-}
-
-wide blurred_floor(double real, random_stream *stream)
-{
-    uint64_t bits = real_key(GPC_F64, real);
-    int lost = (int)(bits >> 52 & 0x7ff) - 1022 - TRUSTED_BITS;
-    if (lost <= 0)
-        return small_floor(real);
-    bits -= (uint64_t)lost << 52;
-    memcpy(&real, &bits, sizeof real);
-    return (wide)small_floor(real) * (INT64_C(1) << lost) + (random_word(stream) >> (64 - lost));
-}
-
-bool domain_place(const key_domain *domain, const number *origin, double offset,
-                  random_stream *stream, uint64_t *key)
-{
-    if (domain->real) {
-        double real = origin->real + offset;
-        if (!(fabs(real) <= domain->greatest.real))
-            return false;
-        *key = real_key(domain->type, real);
-        return true;
-    }
-    offset += origin->fraction + 0.5;
-    if (!(fabs(offset) < BEYOND_ANY_KEY))
-        return false;
-    wide integer = origin->whole + blurred_floor(offset, stream);
-    *key = integer_key(domain->type, integer);
-    return integer >= domain->least.whole && integer <= domain->greatest.whole;
-}
-
-uint64_t domain_key(const key_domain *domain, number value)
-{
-    return domain->real ? real_key(domain->type, value.real)
-                        : integer_key(domain->type, value.whole);
 }
 
 uint64_t domain_code(const key_domain *domain, number value)

@@ -1,8 +1,6 @@
 #include "gen-trace/random.h"
 
 #include <Random123/philox.h>
-#include <gsl/gsl_randist.h>
-#include <string.h>
 
 void random_refill(random_stream *stream)
 {
@@ -10,14 +8,16 @@ void random_refill(random_stream *stream)
     for (unsigned i = 0; i < RANDOM_BUFFER_WORDS; i += 4) {
         philox4x64_ctr_t counter = {{stream->position++, stream->number, 0, 0}};
         philox4x64_ctr_t block = philox4x64(counter, key);
-        memcpy(&stream->words[i], block.v, sizeof block.v);
+        GPCI_UNROLL
+        for (unsigned k = 0; k < 4; k++)
+            stream->words[i + k] = block.v[k];
     }
     stream->used = 0;
 }
 
-static unsigned long next_word(void *stream)
+static unsigned long next_half(void *stream)
 {
-    return random_word(stream);
+    return random_half(stream);
 }
 
 static double next_unit(void *stream)
@@ -26,9 +26,9 @@ static double next_unit(void *stream)
 }
 
 static const gsl_rng_type philox_type = {.name = "philox4x64",
-                                         .max = UINT64_MAX,
+                                         .max = UINT32_MAX,
                                          .size = sizeof(random_stream),
-                                         .get = next_word,
+                                         .get = next_half,
                                          .get_double = next_unit};
 
 void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, uint64_t number)
@@ -37,15 +37,7 @@ void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, u
                               .seed = seed,
                               .purpose = purpose,
                               .number = number,
-                              .used = RANDOM_BUFFER_WORDS};
-}
-
-/* GSL's ziggurat has only 2^32 results, up to 2^-22 apart: 2^24 draws would hold 30,000 repeats.
- * Uniform noise of that width fills the spaces, and adds 2^-47 to the variance. */
-double random_normal(random_stream *stream)
-{
-    double coarse = gsl_ran_gaussian_ziggurat(&stream->gsl, 1);
-    return coarse + (double)(int64_t)random_word(stream) * 0x1p-86;
+                              .used = 2 * RANDOM_BUFFER_WORDS};
 }
 
 permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose)

@@ -4,7 +4,9 @@
 #define GEN_TRACE_RANDOM_H
 
 #include <gpucore/detail/portable.h>
+#include <gsl/gsl_randist.h>
 #include <gsl/gsl_rng.h>
+#include <string.h>
 
 /* The numbers decide the output of every seed, so they never change. */
 typedef enum random_purpose {
@@ -17,24 +19,36 @@ typedef enum random_purpose {
     RANDOM_OPERATIONS = 7
 } random_purpose;
 
-enum { RANDOM_BUFFER_WORDS = 16 };
+enum { RANDOM_BUFFER_WORDS = 32 };
 
 /* `gsl` points into the stream, so an open stream can't be copied. */
 typedef struct random_stream {
     gsl_rng gsl;
     uint64_t seed, purpose, number, position;
-    unsigned used;
+    size_t used; /* in halves of words */
     uint64_t words[RANDOM_BUFFER_WORDS];
 } random_stream;
 
 void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, uint64_t number);
 void random_refill(random_stream *stream);
 
+/* Philox is most of a key's cost, so its words are spent in halves. */
+static inline uint32_t random_half(random_stream *stream)
+{
+    if (stream->used == 2 * RANDOM_BUFFER_WORDS)
+        random_refill(stream);
+    uint32_t half = 0;
+    memcpy(&half, (const char *)stream->words + stream->used++ * sizeof half, sizeof half);
+    return half;
+}
+
 static inline uint64_t random_word(random_stream *stream)
 {
-    if (stream->used == RANDOM_BUFFER_WORDS)
+    stream->used += stream->used % 2;
+    if (stream->used == 2 * RANDOM_BUFFER_WORDS)
         random_refill(stream);
-    return stream->words[stream->used++];
+    stream->used += 2;
+    return stream->words[stream->used / 2 - 1];
 }
 
 /* Uniform in [0, 1). Small results keep 63 bits of the word, not 53. */
@@ -55,8 +69,14 @@ static inline uint64_t random_below(random_stream *stream, uint64_t bound)
     return gpci_multiply_high(word, bound);
 }
 
-/* A standard normal deviate with every bit random. */
-double random_normal(random_stream *stream);
+/* A standard normal deviate. GSL's ziggurat has only 2^32 results, up to 2^-22 apart, so 2^24 draws
+ * would hold 30,000 repeats. Uniform noise of that width fills the spaces, and adds less than 2^-47
+ * to the variance. */
+static inline double random_normal(random_stream *stream)
+{
+    double coarse = gsl_ran_gaussian_ziggurat(&stream->gsl, 1);
+    return coarse + (int32_t)random_half(stream) * 0x1p-54;
+}
 
 /* A random one-to-one map of [0, count) onto itself, which needs no table. */
 enum { PERMUTATION_ROUNDS = 8 };

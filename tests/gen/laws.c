@@ -219,8 +219,9 @@ START_TEST(the_generator_is_philox)
 {
     random_stream stream;
     random_open(&stream, 0, (random_purpose)0, 0);
-    ck_assert_uint_eq(gsl_rng_get(&stream.gsl), UINT64_C(0x16554d9eca36314c));
-    ck_assert_uint_eq(gsl_rng_get(&stream.gsl), UINT64_C(0xdb20fe9d672d0fdc));
+    ck_assert_uint_eq(gsl_rng_get(&stream.gsl), 0xca36314c);
+    ck_assert_uint_eq(gsl_rng_get(&stream.gsl), 0x16554d9e);
+    ck_assert_uint_eq(random_word(&stream), UINT64_C(0xdb20fe9d672d0fdc));
 }
 END_TEST
 

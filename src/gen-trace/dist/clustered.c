@@ -37,8 +37,10 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return domain_place(&law->domain, &centre, offset, stream, key);
 }
 
+DEFINE_FILL(draw)
+
 const distribution clustered_distribution = {.name = "clustered",
                                              .form = "clustered[:COUNT]",
                                              .most_parameters = 1,
                                              .prepare = prepare,
-                                             .draw = draw};
+                                             .fill = fill};

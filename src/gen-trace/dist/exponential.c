@@ -26,8 +26,10 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return domain_place(&law->domain, &zero, offset, stream, key);
 }
 
+DEFINE_FILL(draw)
+
 const distribution exponential_distribution = {.name = "exponential",
                                                .form = "exponential[:MEAN]",
                                                .most_parameters = 1,
                                                .prepare = prepare,
-                                               .draw = draw};
+                                               .fill = fill};

@@ -27,8 +27,10 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return domain_place(&law->domain, &zero, exp(power), stream, key);
 }
 
+DEFINE_FILL(draw)
+
 const distribution lognormal_distribution = {.name = "lognormal",
                                              .form = "lognormal[:MU,SIGMA]",
                                              .most_parameters = 2,
                                              .prepare = prepare,
-                                             .draw = draw};
+                                             .fill = fill};

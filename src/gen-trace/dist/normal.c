@@ -22,8 +22,10 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return domain_place(&law->domain, &law->parameters[MEAN], offset, stream, key);
 }
 
+DEFINE_FILL(draw)
+
 const distribution normal_distribution = {.name = "normal",
                                           .form = "normal[:MEAN,SD]",
                                           .most_parameters = 2,
                                           .prepare = prepare,
-                                          .draw = draw};
+                                          .fill = fill};

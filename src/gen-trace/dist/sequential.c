@@ -50,9 +50,11 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return true;
 }
 
+DEFINE_FILL(draw)
+
 const distribution sequential_distribution = {.name = "sequential",
                                               .form = "sequential[:START,STEP]",
                                               .most_parameters = 2,
                                               .ordered = true,
                                               .prepare = prepare,
-                                              .draw = draw};
+                                              .fill = fill};

@@ -31,9 +31,11 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     return true;
 }
 
+DEFINE_FILL(draw)
+
 const distribution zipf_distribution = {.name = "zipf",
                                         .form = "zipf:THETA,RANKS",
                                         .least_parameters = 2,
                                         .most_parameters = 2,
                                         .prepare = prepare,
-                                        .draw = draw};
+                                        .fill = fill};
