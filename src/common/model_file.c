@@ -36,3 +36,13 @@ gpc_cdf *model_file_read(gpc_device *device, const char *path, gpc_key_type type
             gpc_key_type_name(info.type), gpc_key_type_name(type));
     return model;
 }
+
+void model_file_write(gpc_device *device, const gpc_cdf *model, FILE *stream)
+{
+    gpc_cdf_info info = {.struct_size = sizeof info};
+    device_require(device, gpc_cdf_describe(model, &info), "save the model");
+    char *bytes = allocate(info.file_bytes, 1);
+    device_require(device, gpc_cdf_save(model, bytes, info.file_bytes), "save the model");
+    (void)fwrite(bytes, 1, info.file_bytes, stream);
+    free(bytes);
+}

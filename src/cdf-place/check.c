@@ -1,0 +1,100 @@
+#include "cdf-place/check.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <gpucore/detail/portable.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { CHECK_GRAIN = 1 << 16 };
+
+typedef struct order_check {
+    answer given;
+    const void *reference;
+    atomic_bool *seen;
+    _Atomic uint64_t first_fault;
+} order_check;
+
+static void check_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    order_check *check = context;
+    const answer given = check->given;
+    const size_t bytes = gpc_key_bytes(given.type);
+    uint64_t i = begin;
+    for (; i < end; i++) {
+        uint64_t key = gpci_word_at(given.keys, bytes, i);
+        if (key != gpci_word_at(check->reference, bytes, i))
+            break;
+        if (given.value_bytes == 0)
+            continue;
+        uint64_t value = gpci_word_at(given.values, given.value_bytes, i);
+        if (value >= given.count || gpci_word_at(given.input, bytes, value) != key)
+            break;
+        atomic_store_explicit(&check->seen[value], true, memory_order_relaxed);
+    }
+    uint64_t first = check->first_fault;
+    while (i < end && i < first && !atomic_compare_exchange_weak(&check->first_fault, &first, i)) {
+    }
+}
+
+static char *describe_order(const order_check *check)
+{
+    const answer *given = &check->given;
+    const size_t bytes = gpc_key_bytes(given->type);
+    uint64_t at = check->first_fault;
+    if (at == given->count) {
+        for (uint64_t value = 0; given->value_bytes > 0 && value < given->count; value++)
+            if (!check->seen[value])
+                return text_format("value %" PRIu64 " was lost", value);
+        return NULL;
+    }
+    uint64_t key = gpci_word_at(given->keys, bytes, at);
+    uint64_t right = gpci_word_at(check->reference, bytes, at);
+    if (key != right)
+        return text_format("place %" PRIu64 " holds key %s, not %s", at,
+                           text_key(given->type, key).text, text_key(given->type, right).text);
+    return text_format("key %s at place %" PRIu64 " has value %" PRIu64 ", which is not its own",
+                       text_key(given->type, key).text, at,
+                       gpci_word_at(given->values, given->value_bytes, at));
+}
+
+char *check_order(gpc_device *device, const answer *given, const void *reference)
+{
+    order_check check = {*given, reference,
+                         allocate(given->value_bytes ? given->count : 0, sizeof(atomic_bool)),
+                         given->count};
+    gpc_parallel_for(device, given->count, CHECK_GRAIN, check_piece, &check);
+    char *fault = describe_order(&check);
+    free((void *)check.seen);
+    return fault;
+}
+
+char *check_slots(const answer *given, uint64_t slot_count, const uint64_t *homes,
+                  const uint64_t *slots)
+{
+    const size_t bytes = gpc_key_bytes(given->type);
+    bool *taken = allocate(slot_count, sizeof *taken);
+    char *fault = NULL;
+    for (uint64_t i = 0; i < given->count && !fault; i++) {
+        uint64_t key = gpci_word_at(given->input, bytes, i);
+        uint64_t slot = slots[i];
+        const char *wrong = NULL;
+        if (slot < homes[i] || slot >= slot_count)
+            wrong = "is out of its reach";
+        else if (taken[slot])
+            wrong = "another key has too";
+        else if (gpci_word_at(given->keys, bytes, slot) != key ||
+                 (given->value_bytes && gpci_word_at(given->values, given->value_bytes, slot) != i))
+            wrong = "does not hold it";
+        else
+            taken[slot] = true;
+        if (wrong)
+            fault = text_format("key %s at index %" PRIu64 " has slot %" PRIu64 ", which %s",
+                                text_key(given->type, key).text, i, slot, wrong);
+    }
+    free(taken);
+    return fault;
+}

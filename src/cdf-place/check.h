@@ -1,0 +1,27 @@
+/* The checks of the engines' answers. They share no code with the library. Each returns NULL if all
+ * is right, or words for the first fault, for free(). Every array is on the host. */
+#ifndef CDF_PLACE_CHECK_H
+#define CDF_PLACE_CHECK_H
+
+#include <gpucore/device.h>
+#include <gpucore/key.h>
+
+/* An engine's input and its result. The value of a key is its index in the input. */
+typedef struct answer {
+    gpc_key_type type;
+    size_t value_bytes;
+    uint64_t count;
+    const void *input;
+    const void *keys;
+    const void *values;
+} answer;
+
+/* The keys must equal the reference, and each value come back once, beside its key. */
+char *check_order(gpc_device *device, const answer *given, const void *reference);
+
+/* Key i must be in slot slots[i] of the result, which has `slot_count`; that slot must be its own,
+ * and not before homes[i]. */
+char *check_slots(const answer *given, uint64_t slot_count, const uint64_t *homes,
+                  const uint64_t *slots);
+
+#endif

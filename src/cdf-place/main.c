@@ -1,0 +1,242 @@
+/* cdf-place: learns the distribution of keys, and places or sorts them by it. */
+#include "cdf-place/place.h"
+#include "common/model_file.h"
+#include "common/reference_sort.h"
+
+#include <gpucore/detail/portable.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TUNED, PROBE, SORT };
+static const char *const engine_names[] = {
+    [TUNED] = "tuned", [PROBE] = "probe", [SORT] = "sort", NULL};
+static const engine *const engines[] = {
+    [TUNED] = &tuned_engine, [PROBE] = &probe_engine, [SORT] = &sort_engine};
+
+enum { DEFAULT_SCALE = 2, MAX_SCALE = 1024, DEFAULT_RESERVE = 10000, DEFAULT_LOG2_LIMIT = 262144 };
+#define MAX_RESERVE (UINT64_C(1) << 40)
+#define MAX_LOG2_LIMIT (UINT64_C(1) << 40)
+
+static const option_program about = {
+    "cdf-place", "[OPTION]... [FILE]...",
+    "Learn the distribution of keys, place or sort them by it, check the result and time it.",
+    "  gen-trace -n 16M | cdf-place --engine tuned,sort\n"
+    "  gen-trace -n 64K | cdf-place --engine probe --scale 1,2,4\n"
+    "  cdf-place --plot --save-model keys.cdf keys.txt"};
+
+static void option_scales(const option_spec *spec, const char *text, void *target)
+{
+    const option_list *scales = target;
+    option_real_list(spec, text, target);
+    for (size_t i = 0; i < scales->count; i++)
+        if (scales->items[i].real <= 0 || scales->items[i].real > MAX_SCALE)
+            option_refuse(spec, text, "must be above 0 and at most %d", MAX_SCALE);
+}
+
+#define AT(field) .offset = offsetof(place_settings, field)
+
+static const char *const value_widths[] = {"0", "4", "8", NULL};
+
+static const option_spec placing_specs[] = {
+    {"engine", "LIST", "tuned, probe or sort, side by side (default tuned)", option_choice_list,
+     AT(engines), .choices = engine_names},
+    {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_choice,
+     AT(values), .choices = value_widths},
+    {0}};
+
+static const option_spec model_specs[] = {
+    {"sample", "LIST", "keys in the sample (default 4096 for tuned, 1023 for probe)",
+     option_count_list, AT(samples), .min = 2, .max = GPC_CDF_MAX_SAMPLE},
+    {"sampling", "HOW", "random, first or stride (default random)", option_choice, AT(sampling),
+     .choices = sampling_names},
+    {"model", "FILE", "use a saved model in place of a fit", option_text, AT(model)},
+    {"save-model", "FILE", "save the model", option_text, AT(save_model)},
+    {"plot", NULL, "draw the model against the true CDF", option_flag, AT(plot)},
+    {0}};
+
+static const option_spec probe_specs[] = {
+    {"scale", "LIST", "slots for each key (default 2)", option_scales, AT(scales)},
+    {"search", "LIST", "of the knots: binary or eytzinger (default binary)", option_choice_list,
+     AT(searches), .choices = search_names},
+    {"reserve", "N", "spare slots at the end (default 10000)", option_count, AT(reserve),
+     .max = MAX_RESERVE},
+    {"dump", "FILE", "write each key with its CDF, offset and slot, as CSV", option_text, AT(dump)},
+    {0}};
+
+static const option_spec experiment_specs[] = {
+    {"launch", "LIST", "BLOCKSxTHREADS, for probe and --log2", option_launch_list, AT(launches)},
+    {"log2", "LIMIT", "compare three integer logarithms on 2 to LIMIT (default 262144)",
+     option_count, AT(log2_limit), .optional = true, .min = 2, .max = MAX_LOG2_LIMIT},
+    {0}};
+
+/* An option that would do nothing is more likely a mistake than a wish. */
+static void refuse_given(const option_spec *specs, const char *reason)
+{
+    for (; specs->name; specs++)
+        if (option_given(specs->name))
+            die_usage("--%s %s", specs->name, reason);
+}
+
+static bool is_stdout(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static int stdout_users(const place_settings *s)
+{
+    return is_stdout(s->output.path) + is_stdout(s->save_model) + is_stdout(s->dump);
+}
+
+static void check_engines(const place_settings *s)
+{
+    bool sorts = false;
+    bool models = false;
+    bool probes = false;
+    for (size_t i = 0; i < s->engines.count; i++) {
+        sorts |= engines[s->engines.items[i].choice]->sorts;
+        models |= engines[s->engines.items[i].choice]->uses_a_model;
+        probes |= s->engines.items[i].choice == PROBE;
+    }
+    if (!models)
+        refuse_given(model_specs, "needs --engine tuned or probe");
+    if (!probes) {
+        refuse_given(probe_specs, "needs --engine probe");
+        refuse_given(experiment_specs, "needs --engine probe or --log2");
+    }
+    if (!sorts && s->output.path)
+        die_usage("-o needs --engine tuned or sort: probe leaves the keys out of order");
+}
+
+static void check_combination(const place_settings *s)
+{
+    if (option_given("to") && !s->output.path)
+        die_usage("--to needs -o");
+    if (s->model && (option_given("sample") || option_given("sampling")))
+        die_usage("--model replaces the fit, so it can't go with --sample or --sampling");
+    if (s->dump && (s->samples.count > 1 || s->scales.count > 1 || s->searches.count > 1 ||
+                    s->launches.count > 1))
+        die_usage("--dump needs one value for each of --sample, --scale, --search and --launch");
+    if (stdout_users(s) > 1)
+        die_usage("only one of -o, --save-model and --dump can be standard output");
+}
+
+static void parse(place_settings *s, int argc, char **argv)
+{
+    *s = (place_settings){.engines = {1, {{.choice = TUNED}}},
+                          .scales = {1, {{.real = DEFAULT_SCALE}}},
+                          .searches = {1, {{.choice = 0}}},
+                          .reserve = DEFAULT_RESERVE,
+                          .log2_limit = DEFAULT_LOG2_LIMIT};
+    enum { GROUPS_ABOUT_KEYS = 5 };
+    const option_group groups[] = {{"Placing", placing_specs, s},
+                                   {"The model", model_specs, s},
+                                   {"The probe engine", probe_specs, s},
+                                   input_group(&s->input),
+                                   output_group(&s->output),
+                                   {"Experiments", experiment_specs, s},
+                                   bench_group(&s->bench),
+                                   common_group(&s->common),
+                                   {0}};
+    option_files files = options_parse(&about, groups, argc, argv);
+    s->input.files = files.names;
+    s->input.file_count = files.count;
+    if (!option_given("log2")) {
+        check_engines(s);
+        check_combination(s);
+        return;
+    }
+    if (files.count > 0)
+        die_usage("--log2 reads no input, but '%s' was given; a limit is written --log2=LIMIT",
+                  files.names[0]);
+    for (size_t i = 0; i < GROUPS_ABOUT_KEYS; i++)
+        refuse_given(groups[i].specs, "can't go with --log2");
+}
+
+static void exit_unless_zero(int status)
+{
+    if (status != 0)
+        exit(status);
+}
+
+static void require_memory(const workload *work)
+{
+    const option_list *chosen = &work->settings->engines;
+    memory_need most = {0, 0};
+    for (size_t i = 0; i < chosen->count; i++) {
+        memory_need need = engines[chosen->items[i].choice]->need(work);
+        most = (memory_need){gpci_max(most.host, need.host), gpci_max(most.device, need.device)};
+    }
+    uint64_t keys = work->count * work->key_bytes;
+    uint64_t reference = keys + reference_sort_bytes(work->type, 0, work->count);
+    bench_require_memory(work->run, most.host + reference,
+                         most.device + keys + work->count * work->value_bytes, work->count, "keys");
+}
+
+typedef struct outputs {
+    output *keys;
+    output_file *model;
+    output_file *dump;
+} outputs;
+
+static outputs open_outputs(const place_settings *s)
+{
+    outputs out = {0};
+    if (s->output.path)
+        exit_unless_zero(output_open(&s->output, &out.keys));
+    if (s->save_model)
+        exit_unless_zero(output_file_open(s->save_model, true, &out.model));
+    if (s->dump)
+        exit_unless_zero(output_file_open(s->dump, false, &out.dump));
+    return out;
+}
+
+static int write_outputs(const workload *work, const gpc_cdf *model, outputs out)
+{
+    int status = 0;
+    if (out.model)
+        model_file_write(work->run->device, model, output_file_stream(out.model));
+    if (out.keys)
+        status = output_start(out.keys, work->type, "cdf-place", work->count);
+    if (out.keys && status == 0)
+        status = output_keys(out.keys, work->result, work->count);
+    status = output_close(out.keys, status);
+    status = output_file_close(out.dump, status);
+    return output_file_close(out.model, status);
+}
+
+static void place_keys(bench *run, const place_settings *s)
+{
+    outputs out = open_outputs(s);
+    workload work;
+    workload_read(&work, run, s);
+    work.dump = out.dump ? output_file_stream(out.dump) : NULL;
+    require_memory(&work);
+    workload_upload(&work);
+    for (size_t i = 0; i < s->engines.count; i++)
+        engines[s->engines.items[i].choice]->run(&work);
+    if (s->bench.batch && work.result)
+        bench_remark(run, "A sort takes all keys in one batch; --batch applies to probe only.");
+
+    const gpc_cdf *model = work.given_model ? work.given_model : work.first_fit;
+    bool stdout_taken = stdout_users(s) > 0;
+    exit_unless_zero(write_outputs(&work, model, out));
+    bench_report(run, stdout_taken);
+    if (s->plot)
+        plot_model(&work, model, stdout_taken || s->bench.report != REPORT_TABLE ? stderr : stdout);
+    workload_free(&work);
+}
+
+int main(int argc, char **argv)
+{
+    place_settings settings;
+    parse(&settings, argc, argv);
+    bench *run = bench_open(&settings.common, &settings.bench);
+    if (option_given("log2")) {
+        compare_logarithms(run, &settings);
+        bench_report(run, false);
+    } else {
+        place_keys(run, &settings);
+    }
+    bench_close(run);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,99 @@
+/* What the parts of cdf-place share: its settings, its keys and its engines. */
+#ifndef CDF_PLACE_PLACE_H
+#define CDF_PLACE_PLACE_H
+
+#include "common/bench.h"
+
+#include <gpucore/cdf.h>
+
+typedef struct place_settings {
+    common_settings common;
+    bench_settings bench;
+    input_options input;
+    output_options output;
+    option_list engines;
+    int values; /* the bytes of a value, over 4 */
+    const char *model;
+    const char *save_model;
+    bool plot;
+    option_list samples; /* empty for each engine's default */
+    gpc_cdf_sampling sampling;
+    option_list scales;
+    option_list searches;
+    option_list launches; /* empty for the device's default */
+    uint64_t reserve;
+    const char *dump;
+    uint64_t log2_limit;
+} place_settings;
+
+/* The keys, and what the engines leave for the program to write. A key's value is its index. */
+typedef struct workload {
+    const place_settings *settings;
+    bench *run;
+    gpc_key_type type;
+    size_t key_bytes;
+    size_t value_bytes;
+    uint64_t count;
+    void *keys;
+    void *device_keys;
+    void *device_values;
+    void *reference; /* see workload_reference */
+    void *result;    /* the keys as an engine sorted them */
+    gpc_cdf *given_model;
+    gpc_cdf *first_fit;
+    FILE *dump;
+} workload;
+
+typedef struct memory_need {
+    uint64_t host;
+    uint64_t device;
+} memory_need;
+
+typedef struct engine {
+    bool sorts;
+    bool uses_a_model;
+    memory_need (*need)(const workload *work); /* beyond the workload's own */
+    void (*run)(workload *work);               /* every combination of its options */
+} engine;
+
+extern const engine tuned_engine, probe_engine, sort_engine;
+extern const char *const search_names[];
+extern const char *const sampling_names[];
+
+/* Reads the keys. Uploading them waits until the memory is known to suffice. */
+void workload_read(workload *work, bench *run, const place_settings *settings);
+void workload_upload(workload *work);
+void workload_free(workload *work);
+
+/* The keys in order, by the independent sort. */
+const void *workload_reference(workload *work);
+
+/* The model for one case of an engine, and its end: the first that was fitted is kept. The first
+ * call also puts the sample's options in the case. */
+gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool extremes);
+void workload_done_with(workload *work, gpc_cdf *model);
+/* Times the phase `fit` and returns its row, or NULL if the model was given. */
+report_row *workload_fit(workload *work, gpc_cdf *model);
+
+/* Where an option's value goes: in the rows' names if it was given several. */
+fields *case_fields(bench_case *which, const option_list *list);
+void case_launch(bench_case *which, const option_list *list, launch_shape launch);
+
+/* How well a model predicts the ranks of the keys. */
+typedef struct accuracy {
+    uint64_t distinct_keys;
+    uint64_t collisions;
+    double displacement_sum; /* from a key's predicted rank to its place in the order */
+    uint64_t max_displacement;
+    double rank_error_sum; /* the same, but to the nearest place that an equal key has */
+    uint64_t max_rank_error;
+} accuracy;
+
+accuracy measure_accuracy(const workload *work, const gpc_cdf *model, const void *sorted_keys);
+void report_accuracy(report_row *row, const accuracy *measured);
+
+void plot_model(workload *work, const gpc_cdf *model, FILE *stream);
+
+void compare_logarithms(bench *run, const place_settings *settings);
+
+#endif

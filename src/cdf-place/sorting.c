@@ -1,0 +1,152 @@
+/* The engines `tuned` and `sort`: the library's sorter, with a model and by radix. */
+#include "cdf-place/check.h"
+#include "cdf-place/place.h"
+#include "common/memory.h"
+
+#include <gpucore/sort.h>
+#include <stdlib.h>
+
+/* Fills the outputs before each repetition, so that an earlier result can't pass the check. */
+enum { POISON = 0xa5 };
+
+typedef struct sorting {
+    workload *work;
+    const char *engine;
+    gpc_cdf *model; /* NULL for `sort` */
+    gpc_sorter *sorter;
+    void *sorted_keys;
+    void *sorted_values;
+    void *host_values;
+    accuracy accuracy;
+} sorting;
+
+static gpc_sorter_options sorter_options(const workload *work, gpc_sort_method method)
+{
+    return (gpc_sorter_options){.struct_size = sizeof(gpc_sorter_options),
+                                .method = method,
+                                .value_bytes = (unsigned)work->value_bytes,
+                                .seed = work->settings->common.seed};
+}
+
+static report_row *place(sorting *s)
+{
+    workload *work = s->work;
+    bench *run = work->run;
+    bench_start(run);
+    device_require(run->device, gpc_sorter_set_model(s->sorter, s->model, run->stream),
+                   "use the model");
+    device_require(run->device,
+                   gpc_sort_pairs(s->sorter, work->device_keys, work->device_values, work->count,
+                                  s->sorted_keys, s->sorted_values, run->stream),
+                   "sort");
+    return bench_stop(run, "place", work->count);
+}
+
+static void check(sorting *s)
+{
+    workload *work = s->work;
+    bench_download(work->run, s->host_values, s->sorted_values, work->count * work->value_bytes);
+    bench_aside(work->run, ASIDE_CHECK);
+    answer given = {work->type, work->value_bytes, work->count,
+                    work->keys, work->result,      s->host_values};
+    char *fault = check_order(work->run->device, &given, workload_reference(work));
+    if (fault)
+        die_wrong("%s/place: %s", s->engine, fault);
+}
+
+static void report_sorter(const sorting *s, report_row *row)
+{
+    gpc_sorter_stats stats = {.struct_size = sizeof stats};
+    device_require(s->work->run->device, gpc_sorter_describe(s->sorter, &stats), "ask the sorter");
+    fields_count(&row->counters, "bytes", stats.reserved_bytes);
+    fields_count(&row->details, "peak_bytes", stats.peak_bytes);
+    if (s->work->count > 0)
+        fields_text(&row->details, "method", stats.method == GPC_SORT_RADIX ? "radix" : "learned");
+}
+
+static void poison(const bench *run, void *memory, uint64_t bytes)
+{
+    device_require(run->device, gpc_device_fill(run->device, memory, POISON, bytes, run->stream),
+                   "clear the output");
+}
+
+static void trial(bench *run, void *context)
+{
+    sorting *s = context;
+    workload *work = s->work;
+    poison(run, s->sorted_keys, work->count * work->key_bytes);
+    poison(run, s->sorted_values, work->count * work->value_bytes);
+    report_row *fit = s->model ? workload_fit(work, s->model) : NULL;
+    report_row *row = place(s);
+    if (run->verify || run->warming_up)
+        bench_download(run, work->result, s->sorted_keys, work->count * work->key_bytes);
+    if (run->verify)
+        check(s);
+    row->verified = run->verify;
+    /* Every repetition fits the same model. */
+    if (s->model && run->warming_up)
+        s->accuracy = measure_accuracy(work, s->model, work->result);
+    if (s->model)
+        report_accuracy(row, &s->accuracy);
+    report_sorter(s, row);
+    if (fit) {
+        report_row *both = bench_record(run, "fit+place", work->count, fit->seconds + row->seconds,
+                                        fit->cpu_seconds + row->cpu_seconds);
+        both->table_only = true;
+        fit->verified = both->verified = run->verify;
+    }
+}
+
+static void run_case(workload *work, bench_case *which, gpc_cdf *model)
+{
+    bench *run = work->run;
+    gpc_sorter_options options = sorter_options(work, model ? GPC_SORT_AUTO : GPC_SORT_RADIX);
+    sorting s = {.work = work,
+                 .engine = which->engine,
+                 .model = model,
+                 .sorted_keys = device_allocate(run->device, work->count, work->key_bytes),
+                 .sorted_values = device_allocate(run->device, work->count * work->value_bytes, 1),
+                 .host_values = allocate(work->count * work->value_bytes, 1)};
+    if (!work->result)
+        work->result = allocate(work->count, work->key_bytes);
+    device_require(run->device, gpc_sorter_create(run->device, work->type, &options, &s.sorter),
+                   "make a sorter");
+    device_require(run->device, gpc_sorter_reserve(s.sorter, work->count, run->stream),
+                   "reserve scratch memory");
+    bench_repeat(run, which, trial, &s);
+    gpc_sorter_destroy(s.sorter);
+    gpc_device_free(run->device, s.sorted_keys);
+    gpc_device_free(run->device, s.sorted_values);
+    free(s.host_values);
+}
+
+static void run_tuned(workload *work)
+{
+    const option_list *samples = &work->settings->samples;
+    for (size_t i = 0; i == 0 || i < samples->count; i++) {
+        bench_case which = {.engine = "tuned"};
+        uint64_t sample = samples->count ? samples->items[i].count : GPC_CDF_DEFAULT_SAMPLE;
+        gpc_cdf *model = workload_model(work, &which, sample, false);
+        run_case(work, &which, model);
+        workload_done_with(work, model);
+    }
+}
+
+static void run_sort(workload *work)
+{
+    run_case(work, &(bench_case){.engine = "sort"}, NULL);
+}
+
+static memory_need need(const workload *work)
+{
+    gpc_device *device = work->run->device;
+    gpc_sorter_options options = sorter_options(work, GPC_SORT_AUTO);
+    uint64_t items = work->count * (work->key_bytes + work->value_bytes);
+    uint64_t scratch = 0;
+    device_require(device, gpc_sorter_estimate(device, work->type, &options, work->count, &scratch),
+                   "size the sorter");
+    return (memory_need){items + work->count, items + scratch};
+}
+
+const engine tuned_engine = {.sorts = true, .uses_a_model = true, .need = need, .run = run_tuned};
+const engine sort_engine = {.sorts = true, .need = need, .run = run_sort};

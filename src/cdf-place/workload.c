@@ -1,0 +1,137 @@
+/* The keys of a run, and the models made from them. */
+#include "cdf-place/place.h"
+#include "common/memory.h"
+#include "common/model_file.h"
+#include "common/reference_sort.h"
+
+#include <gpucore/detail/portable.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const sampling_names[] = {
+    [GPC_CDF_RANDOM] = "random", [GPC_CDF_FIRST] = "first", [GPC_CDF_STRIDE] = "stride", NULL};
+
+/* A trace of inserts, such as YCSB's load, is as good as bare keys. */
+static void *inserted_keys(const input_data *data, size_t key_bytes)
+{
+    char *keys = allocate(data->count, key_bytes);
+    uint64_t count = 0;
+    for (size_t p = 0; p < data->phase_count; p++) {
+        const input_phase *phase = &data->phases[p];
+        for (gpc_op op = 0; op <= GPC_OP_POP; op++)
+            if (op != GPC_OP_INSERT && phase->op_counts[op] > 0)
+                die("%s: phase '%s' has the operation '%s', but only keys and inserts can be "
+                    "placed",
+                    data->info.name, phase->name, gpc_op_name(op));
+        if (phase->count > 0)
+            memcpy(keys + count * key_bytes, phase->keys, phase->count * key_bytes);
+        count += phase->count;
+    }
+    return keys;
+}
+
+void workload_read(workload *work, bench *run, const place_settings *settings)
+{
+    input_data data;
+    int status = input_load(&settings->input, &data);
+    if (status != 0)
+        exit(status);
+    *work = (workload){.settings = settings,
+                       .run = run,
+                       .type = data.info.type,
+                       .key_bytes = gpc_key_bytes(data.info.type),
+                       .value_bytes = 4 * (size_t)settings->values,
+                       .count = data.count};
+    work->keys = data.kind == INPUT_KEYS ? data.keys : inserted_keys(&data, work->key_bytes);
+    data.keys = NULL;
+    data.kind = INPUT_KEYS;
+    bench_describe_data(run, &data);
+    fields_count(&run->results.context, "value_bytes", work->value_bytes);
+    input_free(&data);
+    if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
+        die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
+    if (settings->model)
+        work->given_model = model_file_read(run->device, settings->model, work->type);
+}
+
+void workload_upload(workload *work)
+{
+    work->device_keys = bench_upload(work->run, work->keys, work->count * work->key_bytes);
+    if (work->value_bytes == 0)
+        return;
+    void *values = allocate(work->count, work->value_bytes);
+    for (uint64_t i = 0; i < work->count; i++)
+        gpci_set_word(values, work->value_bytes, i, i);
+    work->device_values = bench_upload(work->run, values, work->count * work->value_bytes);
+    free(values);
+}
+
+void workload_free(workload *work)
+{
+    gpc_cdf_destroy(work->given_model);
+    gpc_cdf_destroy(work->first_fit);
+    gpc_device_free(work->run->device, work->device_keys);
+    gpc_device_free(work->run->device, work->device_values);
+    free(work->keys);
+    free(work->reference);
+    free(work->result);
+}
+
+const void *workload_reference(workload *work)
+{
+    if (work->reference)
+        return work->reference;
+    work->reference = allocate(work->count, work->key_bytes);
+    if (work->count > 0)
+        memcpy(work->reference, work->keys, work->count * work->key_bytes);
+    reference_sort(work->run->device, work->type, work->reference, NULL, 0, work->count);
+    return work->reference;
+}
+
+fields *case_fields(bench_case *which, const option_list *list)
+{
+    return list->count > 1 ? &which->swept : &which->fixed;
+}
+
+void case_launch(bench_case *which, const option_list *list, launch_shape launch)
+{
+    char *text = text_format("%ux%u", launch.blocks, launch.threads);
+    fields_text(case_fields(which, list), "launch", text);
+    free(text);
+}
+
+gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool extremes)
+{
+    const place_settings *settings = work->settings;
+    gpc_device *device = work->run->device;
+    if (work->given_model)
+        return work->given_model;
+    gpc_cdf_options options = {sizeof options, sample, settings->common.seed, settings->sampling,
+                               extremes};
+    gpc_cdf *model = NULL;
+    device_require(device, gpc_cdf_create(device, work->type, &options, &model), "make a model");
+    fields_count(case_fields(which, &settings->samples), "sample", sample);
+    fields_text(&which->fixed, "sampling", sampling_names[settings->sampling]);
+    return model;
+}
+
+void workload_done_with(workload *work, gpc_cdf *model)
+{
+    if (model == work->given_model)
+        return;
+    if (work->first_fit)
+        gpc_cdf_destroy(model);
+    else
+        work->first_fit = model;
+}
+
+report_row *workload_fit(workload *work, gpc_cdf *model)
+{
+    bench *run = work->run;
+    if (model == work->given_model)
+        return NULL;
+    bench_start(run);
+    device_require(run->device, gpc_cdf_fit(model, work->device_keys, work->count, run->stream),
+                   "fit the model");
+    return bench_stop(run, "fit", work->count);
+}
