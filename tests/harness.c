@@ -76,6 +76,11 @@ static void faulty_release(void *context, void *memory)
     gpc_device_free(test_device, memory);
 }
 
+gpc_allocator test_faulty_host_allocator(test_faults *faults)
+{
+    return (gpc_allocator){faulty_host_allocate, faulty_host_release, faults};
+}
+
 void test_faults_open(test_faults *faults)
 {
     *faults = (test_faults){.countdown = -1};
@@ -83,7 +88,7 @@ void test_faults_open(test_faults *faults)
         .struct_size = sizeof options,
         .kind = test_device_kind,
         .allocator = {faulty_allocate, faulty_release, faults},
-        .host_allocator = {faulty_host_allocate, faulty_host_release, faults},
+        .host_allocator = test_faulty_host_allocator(faults),
     };
     ck_assert_ok(gpc_device_open(&options, &faults->device));
 }

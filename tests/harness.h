@@ -38,6 +38,8 @@ typedef struct test_faults {
     int64_t live;      /* allocations not yet released */
 } test_faults;
 
+/* Its host allocator, for what takes no device. */
+gpc_allocator test_faulty_host_allocator(test_faults *faults);
 void test_faults_open(test_faults *faults);
 /* Closes the device, and fails the test if anything leaked. */
 void test_faults_close(test_faults *faults);

@@ -119,9 +119,10 @@ gpci_row gpci_cut_row(gpci_span text, char separator, size_t column)
         row.used = filled ? row.width : row.used;
     }
     row.lines = row.comment ? 1 : cells.lines;
+    row.quoted = cells.quoted;
     row.unclosed = cells.unclosed && !row.comment;
     /* A lone "" is how a one-column file writes an empty cell. */
-    row.blank = row.filled == 0 && !row.unclosed && (row.width > 1 || !cells.quoted);
+    row.blank = row.filled == 0 && !row.unclosed && (row.width > 1 || !row.quoted);
     if (!row.comment && !row.unclosed)
         row.text.end = cells.rest.begin;
     return row;

@@ -30,6 +30,7 @@ typedef struct gpci_row {
     size_t used;    /* cells up to the last that is not empty */
     size_t filled;  /* cells that are not empty */
     uint64_t lines;
+    bool quoted;   /* some cell is */
     bool blank;    /* nothing but blanks and separators */
     bool comment;  /* one line, whatever its quotes, cut into cells after its `#` */
     bool unclosed; /* the rest is not valid */

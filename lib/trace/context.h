@@ -11,11 +11,22 @@
 #define GPCI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 #define GPCI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The fuzzer shrinks the sizes by this many bits, so that short inputs reach their edges. */
+#ifndef GPCI_SHRINK
+#define GPCI_SHRINK 0
+#endif
+
 enum {
-    GPCI_NAME_BYTES = 512,
-    GPCI_MESSAGE_BYTES = 1280,
-    GPCI_CHUNK_ITEMS = 1 << 16 /* in a trace's block, and in a reader's chunk */
+    GPCI_CHUNK_ITEMS = 1 << (16 - GPCI_SHRINK),  /* in a trace's block, and in a reader's chunk */
+    GPCI_MAX_LINE = 1 << (20 - GPCI_SHRINK),     /* or row, where quoted cells span lines */
+    GPCI_BUFFER_BYTES = 1 << (20 - GPCI_SHRINK), /* a few blocks, and still within a core's cache */
+    /* The format and a table's layout are told from this much, however much more has come, so
+     * that files and pipes fare alike. */
+    GPCI_HEAD_BYTES = 1 << (16 - GPCI_SHRINK),
+    GPCI_SAMPLE_BYTES = 1 << (18 - GPCI_SHRINK)
 };
+
+enum { GPCI_NAME_BYTES = 512, GPCI_MESSAGE_BYTES = 1280 };
 
 typedef struct gpci_context {
     gpc_allocator allocator;

@@ -103,12 +103,18 @@ static gpc_status refuse_binary(gpc_reader *reader, gpci_span head)
                        count);
 }
 
+/* Each of them has a fifth byte other than 0, unlike a SOSD count that starts the same way. */
+static gpc_status refuse_strangers(gpc_reader *reader, gpci_span head)
+{
+    for (size_t i = 0; i < GPCI_LENGTH(strangers); i++)
+        if (gpci_span_starts(head, strangers[i].magic) && head.begin[4])
+            return GPCI_REFUSE(reader, 0, "the file %s", strangers[i].advice);
+    return GPC_OK;
+}
+
 static gpc_status open_text(gpc_reader *reader)
 {
     gpci_file *file = &reader->file;
-    for (size_t i = 0; i < GPCI_LENGTH(strangers); i++)
-        if (gpci_span_starts(head_of(file->source), strangers[i].magic))
-            return GPCI_REFUSE(reader, 0, "the file %s", strangers[i].advice);
     GPCI_TRY(open_encoding(file));
     if (!file->format && looks_binary(head_of(file->source)))
         return refuse_binary(reader, head_of(file->source));
@@ -134,6 +140,8 @@ gpc_status gpci_detect(gpc_reader *reader)
     if (head.begin == head.end && file->format != &gpci_text_format &&
         file->format != &gpci_raw_format)
         return GPCI_REFUSE(reader, 0, "the input is empty");
+    if (!file->format || file->format->text)
+        GPCI_TRY(refuse_strangers(reader, head));
     if (!file->format)
         file->format = gpci_format_detect(reader, head, false);
     if (!file->format || file->format->text)

@@ -4,10 +4,8 @@
 
 #include <stdio.h>
 
-enum {
-    SAMPLE_ROWS = 100, /* so the header must be among the first 100 rows that say something */
-    SAMPLE_BYTES = 1 << 18
-};
+/* The header must be among this many rows, not counting blank ones and comments. */
+enum { SAMPLE_ROWS = 100 };
 
 /* In order of preference. Blanks come last because most text has them. */
 static const char separators[] = {'\t', ';', ',', '|', GPCI_BLANKS};
@@ -28,7 +26,7 @@ static void take_sample(const gpci_lines *lines, char separator, size_t column, 
     gpci_span text = lines->window;
     uint64_t line = lines->number;
     while (taken->count < SAMPLE_ROWS && text.begin < text.end &&
-           text.begin - lines->window.begin < SAMPLE_BYTES) {
+           text.begin - lines->window.begin < GPCI_SAMPLE_BYTES) {
         gpci_row row = gpci_cut_row(text, separator, column);
         if (row.unclosed)
             break;
@@ -77,29 +75,40 @@ static bool starts_numeric(const gpci_row *row, char separator)
     return looks_numeric(gpci_cut_row(row->text, separator, GPCI_ONLY_COLUMN).cell);
 }
 
-/* How many rows speak for the separator. None do unless most have it, or the last one does. */
-static size_t votes_for(const sample *taken, char separator)
+/* Whether the numbers start with two lines, or the only one, that are a number and no more. */
+static bool is_list(const gpci_lines *lines, sample *taken)
 {
-    size_t parted = 0;
-    for (size_t i = 0; i < taken->count; i++) {
-        const gpci_row *row = &taken->rows[i];
-        if (parted == 0 && row->width == 1 && holds_number(row, separator) &&
-            i + 1 < taken->count && holds_number(row + 1, separator) && row[1].width == 1)
-            return 0; /* a list of keys has begun */
-        parted += row->width > 1;
+    take_sample(lines, GPCI_NO_SEPARATOR, 0, taken);
+    size_t first = 0;
+    while (first < taken->count && !looks_numeric(taken->rows[first].cell))
+        first++;
+    for (size_t i = first; i < taken->count && i < first + 2; i++) {
+        gpci_number number;
+        if (!gpci_number_parse(taken->rows[i].cell, &number) || number.mark == ',' ||
+            (first > 0 &&
+             memchr(taken->rows[i].text.begin, '\t', gpci_span_size(taken->rows[i].text))))
+            return false;
     }
+    return first < taken->count;
+}
+
+/* How many rows speak for the separator. None do unless most have it, or the last one does. */
+static size_t votes_of(const sample *taken)
+{
     if (taken->width > 1)
         return taken->votes;
-    return parted > 0 && taken->rows[taken->count - 1].width > 1;
+    return taken->count > 0 && taken->rows[taken->count - 1].width > 1;
 }
 
 static char choose_separator(const gpci_lines *lines, sample *taken)
 {
     char best = GPCI_NO_SEPARATOR;
+    if (is_list(lines, taken))
+        return best;
     size_t most = 0;
     for (size_t i = 0; i < sizeof separators && !(separators[i] == GPCI_BLANKS && most); i++) {
         take_sample(lines, separators[i], GPCI_ONLY_COLUMN, taken);
-        size_t votes = votes_for(taken, separators[i]);
+        size_t votes = votes_of(taken);
         if (votes > most) {
             most = votes;
             best = separators[i];
@@ -113,8 +122,8 @@ static char choose_separator(const gpci_lines *lines, sample *taken)
 static gpc_status skip_opening(gpci_lines *lines, char *separator)
 {
     for (;;) {
-        if (gpci_span_size(lines->window) <= SAMPLE_BYTES)
-            GPCI_TRY(gpci_lines_extend(lines, (size_t)2 * SAMPLE_BYTES));
+        if (gpci_span_size(lines->window) <= GPCI_SAMPLE_BYTES)
+            GPCI_TRY(gpci_lines_extend(lines, (size_t)2 * GPCI_SAMPLE_BYTES));
         gpci_span rest = lines->window;
         if (rest.begin == rest.end)
             return GPC_OK;
@@ -152,14 +161,24 @@ static size_t find_name(const gpci_row *row, char separator, const char *wanted,
     return matches[matches[1] > 0];
 }
 
-/* The first row that may be data. A short one that starts with a word is a title. */
+/* The header that pandas gives to columns without names: ,0,1,2 above a row numbered 0. */
+static bool is_numbered_header(const sample *taken)
+{
+    return taken->count > 1 && gpci_span_starts(taken->rows[0].text, ",0") &&
+           strchr(",\r\n", taken->rows[0].text.begin[2]) &&
+           gpci_span_starts(taken->rows[1].text, "0,");
+}
+
+/* The first row that may be data. A short one that starts with a word is a title, and a full one
+ * is data if it holds a number or follows a full row of names. */
 static size_t first_data_row(const sample *taken, const gpci_table *table)
 {
-    for (size_t i = 0; i < taken->count; i++) {
+    for (size_t i = is_numbered_header(taken); i < taken->count; i++) {
         const gpci_row *row = &taken->rows[i];
         bool full = row->width >= taken->width && taken->width > 1;
         if (row->filled == 0 || starts_numeric(row, table->separator) ||
-            (full && (looks_numeric(row->cell) || holds_number(row, table->separator))))
+            (full && (looks_numeric(row->cell) || holds_number(row, table->separator) ||
+                      (i > 0 && row[-1].used >= taken->width))))
             return i;
     }
     return taken->count;
@@ -192,7 +211,8 @@ gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t
         return GPCI_REFUSE(reader, line,
                            "the table has several columns; pick one with --column: %s",
                            list_names(names, separator).text);
-    const char *doubt = separator == ','           ? "a thousands or decimal comma"
+    const char *doubt = separator == ',' || separator == GPCI_NO_SEPARATOR
+                            ? "a thousands or decimal comma"
                         : separator == GPCI_BLANKS ? "spaces between thousands"
                                                    : NULL;
     if (doubt && starts_numeric(row, separator))
@@ -281,7 +301,7 @@ static void skip_to_data(gpc_reader *reader, const sample *taken, size_t first, 
     if (first == 0)
         return;
     const gpci_row *last = &taken->rows[first - 1];
-    bool header = named || (last->filled > 1 && last->width >= taken->width);
+    bool header = named || (last->used > 1 && last->width >= taken->width);
     size_t titles = first - header;
     if (titles == 1)
         gpci_note(reader, taken->lines[0], "skipped the %s %s",
@@ -330,6 +350,7 @@ gpc_status gpci_table_open(gpc_reader *reader)
     GPCI_TRY(named ? locate_by_name(reader, &taken, &first)
                    : locate_by_position(reader, &taken, &first));
     weigh_marks(table, &taken, first);
+    table->first_line = first < taken.count && !named ? taken.lines[first] : 0;
     skip_to_data(reader, &taken, first, named);
     return GPC_OK;
 }

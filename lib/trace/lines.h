@@ -4,9 +4,6 @@
 
 #include "trace/source.h"
 
-/* The limit on a line, or on a row whose quoted cells span lines. */
-enum { GPCI_MAX_LINE = 1 << 20 };
-
 /* `window` holds whole lines only, so a scan for a line's end needs no other bound. A parser moves
  * window.begin forward and counts the lines that it passes. */
 typedef struct gpci_lines {

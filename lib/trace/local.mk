@@ -9,3 +9,35 @@ TRACE_SOURCES = lib/trace/context.c lib/trace/context.h lib/trace/codec.c lib/tr
 	lib/trace/native.c lib/trace/text.c lib/trace/sosd.c lib/trace/npy.c lib/trace/raw.c \
 	lib/trace/ycsb.c lib/trace/dimacs.c
 libgpucore_la_SOURCES += $(TRACE_SOURCES)
+EXTRA_DIST += data/version-1.trace tests/trace/corpus
+
+FUZZ_SOURCES = tests/trace/fuzz.c tests/trace/fuzz.h tests/trace/transcript.c \
+	tests/trace/transcript.h
+if HAVE_CHECK
+check_PROGRAMS += tests/trace/trace.test
+TESTS += tests/trace/trace.test
+tests_trace_trace_test_SOURCES = tests/trace/main.c tests/trace/suites.h tests/trace/tables.c \
+	tests/trace/numbers.c tests/trace/foreign.c tests/trace/native.c tests/trace/writers.c \
+	$(FUZZ_SOURCES)
+tests_trace_trace_test_LDADD = $(SUITE_LIBS) $(XXHASH_LIBS)
+endif
+
+# make fuzz: libFuzzer on the reader, under ASan and UBSan, starting from tests/trace/corpus. What
+# it finds lands in fuzz/; once it is fixed, copy the input to the corpus, which make check runs.
+FUZZ_CC = clang
+FUZZ_SECONDS = 60
+FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=64
+FUZZ_INPUTS = $(FUZZ_SOURCES) $(TRACE_SOURCES) lib/core/status.c lib/core/key.c lib/core/device.c \
+	lib/core/backend_cpu.c lib/core/threads.c
+
+fuzz/reader: $(FUZZ_INPUTS)
+	$(AM_V_at)$(MKDIR_P) fuzz/corpus && sed '/HAVE_CUDA/s/1$$/0/' config.h >fuzz/config.h
+	$(AM_V_GEN)$(FUZZ_CC) $(DEFS) -Ifuzz $(AM_CPPFLAGS) -DGPCI_SHRINK=10 -std=c11 -g -O1 \
+		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^) \
+		$(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
+
+.PHONY: fuzz
+fuzz: fuzz/reader
+	fuzz/reader -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS) -artifact_prefix=fuzz/ fuzz/corpus \
+		$(srcdir)/tests/trace/corpus
+CLEANFILES += fuzz/reader fuzz/config.h

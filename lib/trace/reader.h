@@ -5,10 +5,7 @@
 #include "trace/format.h"
 #include "trace/keys.h"
 
-enum {
-    GPCI_HEAD_BYTES = 1 << 16, /* what detection looks at, so that files and pipes fare alike */
-    GPCI_STATE_BYTES = 256
-};
+enum { GPCI_STATE_BYTES = 256 };
 
 /* Room for a chunk. Each format uses the arrays that it needs. */
 typedef struct gpci_arrays {

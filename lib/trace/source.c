@@ -6,10 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    FIRST_CAPACITY = 1 << 20, /* a few blocks, and still within a core's cache */
-    LEAST_ROOM = 8            /* a producer can always write one character */
-};
+enum { LEAST_ROOM = 8 }; /* a producer can always write one character */
 
 static gpc_status read_file(gpci_source *source, gpci_flow *flow)
 {
@@ -136,7 +133,7 @@ static gpc_status make_room(gpci_source *source)
     }
     if (source->capacity - source->end >= LEAST_ROOM)
         return GPC_OK;
-    size_t capacity = gpci_max(FIRST_CAPACITY, 2 * source->capacity);
+    size_t capacity = gpci_max(GPCI_BUFFER_BYTES, 2 * source->capacity);
     GPCI_TRY(
         gpci_enlarge(source->context, &source->buffer, capacity + GPCI_SOURCE_PADDING, buffered));
     source->capacity = capacity;

@@ -1,6 +1,7 @@
 #include "trace/table.h"
 
-gpc_status gpci_table_peek(gpc_reader *reader, gpci_row *row)
+/* The next row, without moving past it; GPC_END if there is none. */
+static gpc_status peek_row(gpc_reader *reader, gpci_row *row)
 {
     const gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
@@ -52,6 +53,8 @@ static gpc_status refuse_cell(gpc_reader *reader, const gpci_row *row, uint64_t 
         advice = "; a key cannot be missing or NaN";
     else if (has_thousands(row->cell))
         advice = "; remove the thousands separators";
+    else if (line == table->first_line)
+        advice = "; if the row is a title or a header, pass it with --skip";
     return GPCI_REFUSE(reader, line, "%s is not a number%s", gpci_quote(row->cell).text, advice);
 }
 
@@ -94,12 +97,25 @@ static void note_comment(gpc_reader *reader, const gpci_row *row, uint64_t line)
               gpci_quote_row(row).text);
 }
 
+static bool is_total(const gpci_row *row, char separator)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    if (!row->quoted && gpci_is_digit(*row->text.begin))
+        return false;
+    gpci_cells cells = gpci_cells_of(row, separator);
+    gpci_span label = gpci_cut_cell(&cells);
+    for (size_t i = 0; i < GPCI_LENGTH(labels); i++)
+        if (gpci_span_equals(label, labels[i]))
+            return true;
+    return false;
+}
+
 static gpc_status read_row(gpc_reader *reader, gpc_chunk *chunk)
 {
-    const gpci_table *table = reader->file.state;
+    gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
     gpci_row row;
-    GPCI_TRY(gpci_table_peek(reader, &row));
+    GPCI_TRY(peek_row(reader, &row));
     uint64_t line = lines->number;
     lines->window.begin = row.text.end;
     lines->number += row.lines;
@@ -117,8 +133,11 @@ static gpc_status read_row(gpc_reader *reader, gpc_chunk *chunk)
     gpci_number number;
     if (!gpci_number_parse(row.cell, &number))
         return refuse_cell(reader, &row, line);
+    if (number.mark == ',' && table->separator == GPCI_NO_SEPARATOR && !row.quoted)
+        return gpci_refuse_columns(reader, &row, line, NULL);
     if (number.mark)
         GPCI_TRY(check_mark(reader, &number, line));
+    table->total_line = row.filled > 1 && is_total(&row, table->separator) ? line : 0;
     return gpci_store_number(reader, &number, line, chunk->count++);
 }
 
@@ -155,6 +174,10 @@ static gpc_status finish(gpc_reader *reader)
     if (table->separator == ';' && point->assumed_line && !point->proven)
         gpci_note(reader, point->assumed_line,
                   "took the point for a decimal one; if it separates thousands, remove it");
+    if (table->total_line)
+        return GPCI_REFUSE(
+            reader, table->total_line,
+            "the last row looks like a total; remove it, or relabel it if it is data");
     if (reader->file.item_count == 0 && reader->options.format != GPC_FORMAT_TEXT)
         return GPCI_REFUSE(reader, 0, "there are no keys");
     return GPC_END;

@@ -14,9 +14,11 @@ typedef struct gpci_mark {
 
 typedef struct gpci_table {
     char separator;
-    size_t column;      /* from 0, or GPCI_ONLY_COLUMN */
-    size_t width;       /* no row may use more cells */
-    gpci_mark marks[2]; /* the point and the comma */
+    size_t column;       /* from 0, or GPCI_ONLY_COLUMN */
+    size_t width;        /* no row may use more cells */
+    gpci_mark marks[2];  /* the point and the comma */
+    uint64_t first_line; /* of the data */
+    uint64_t total_line; /* of the latest row if it is labelled as a total, else 0 */
     bool comment_noted;
 } gpci_table;
 
@@ -25,8 +27,6 @@ _Static_assert(sizeof(gpci_table) <= GPCI_STATE_BYTES, "the state must fit");
 gpc_status gpci_table_open(gpc_reader *reader);
 gpc_status gpci_table_next(gpc_reader *reader, gpc_chunk *chunk);
 
-/* The next row from the reader's lines, which are not moved past it; GPC_END if there is none. */
-gpc_status gpci_table_peek(gpc_reader *reader, gpci_row *row);
 /* Refuses a row with several cells where no column was chosen. `names` is the header, or NULL. */
 gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t line,
                                const gpci_row *names);
