@@ -26,7 +26,8 @@ endif
 # it finds lands in fuzz/; once it is fixed, copy the input to the corpus, which make check runs.
 FUZZ_CC = clang
 FUZZ_SECONDS = 60
-FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=64
+# No input may cause an allocation beyond the largest window of zstd.
+FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=130
 FUZZ_INPUTS = $(FUZZ_SOURCES) $(TRACE_SOURCES) lib/core/status.c lib/core/key.c lib/core/device.c \
 	lib/core/backend_cpu.c lib/core/threads.c
 
