@@ -17,6 +17,10 @@ typedef struct input_options {
     const char *column; /* --column */
     uint64_t skip;      /* --skip */
     bool graphs;        /* the program takes a graph; otherwise one is an error */
+    /* May be NULL. input_load tells it the number of keys that a header claims, before it reads
+     * them, so that a run that can't fit may end first. */
+    void (*foresee)(void *context, gpc_key_type type, uint64_t count);
+    void *foresee_context;
 } input_options;
 
 /* What is known once the input is open. */

@@ -230,6 +230,8 @@ int input_load(const input_options *options, input_data *data)
     input_files_open(&load.files, options, &data->info);
     bool graph = data->info.format == GPC_FORMAT_DIMACS;
     uint64_t declared = data->info.declared_count;
+    if (options->foresee && declared && !graph)
+        options->foresee(options->foresee_context, data->info.type, declared);
     memory_require(declared * gpc_key_bytes(data->info.type) * (graph ? 2 : 1), declared,
                    graph ? "arcs" : "keys");
     for (gpc_chunk chunk; input_files_next(&load.files, &chunk); data->count += chunk.count) {

@@ -48,7 +48,7 @@ short_text text_bytes(uint64_t bytes)
 short_text text_seconds(double seconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s", NULL};
-    return with_unit(seconds * 1e9, 1000, units);
+    return seconds > 0 ? with_unit(seconds * 1e9, 1000, units) : (short_text){"0 s"};
 }
 
 short_text text_rate(double per_second)

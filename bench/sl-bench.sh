@@ -1,0 +1,166 @@
+# sl-bench's tables.
+
+SL_PHASES=(load find grow mix erase scan)
+
+# sl_row LABEL ENGINE [/OPTION:VALUE]: every phase of the latest report, and the bytes a key.
+sl_row() {
+    local phase cells=()
+    for phase in "${SL_PHASES[@]}"; do
+        cells+=("$(rate "$2/$phase${3:-}")")
+    done
+    row "$1" "${cells[@]}" "$(figure "$(median "$2/load${3:-}" '.bytes / .size')")"
+}
+
+sl_columns() {
+    columns "$1" "${SL_PHASES[@]}" "bytes a key"
+}
+
+# sl_standard COUNT DISTRIBUTION...
+sl_standard() {
+    local dist
+    sl_columns "engine, keys"
+    for dist in "${@:2}"; do
+        measure "-n $1 --type u32 --dist $dist --distinct" sl-bench --engine tuned,lockfree
+        sl_row "\`tuned\`, $dist u32" tuned
+        sl_row "\`lockfree\`, $dist u32" lockfree
+        measure "-n $1 --dist $dist" sl-bench
+        sl_row "\`tuned\`, $dist u64" tuned
+    done
+}
+
+table_phases() {
+    local n
+    n=$(sized 2^24 2^18)
+    heading "Skip list" "$n distinct keys; $(rate_unit). A scan returns 32 pairs."
+    sl_standard "$n" uniform normal
+}
+
+table_large() {
+    local n
+    n=$(sized 2^26 2^20)
+    heading "Skip list: more keys" "$n distinct keys; $(rate_unit)."
+    sl_standard "$n" uniform
+}
+
+table_largest() {
+    local n
+    n=$(sized 200M 2M)
+    heading "Skip list: $n keys" "Normal u64 keys; $(rate_unit)."
+    sl_columns engine
+    measure "-n $n" sl-bench --repeat 1
+    sl_row "\`tuned\`" tuned
+}
+
+table_whole_run() {
+    local n
+    n=$(sized 2^26 2^20)
+    heading "sl-bench: a whole run" "Seconds for every phase and repetition, each one checked."
+    columns keys seconds
+    row "$n normal u64" "$(figure "$(wall_seconds sl-bench --device "$DEVICE" < <(gen-trace -n "$n"))")"
+    record "gen-trace -n $n | sl-bench"
+}
+
+table_entries() {
+    local n engine entries
+    n=$(sized 2^24 2^18)
+    heading "Skip list: descent and a coarse index" "$n distinct uniform u32 keys; $(rate_unit)."
+    sl_columns "engine, entries"
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --engine tuned,lockfree --entries 0,32
+    for engine in tuned lockfree; do
+        for entries in 0 32; do
+            sl_row "\`$engine\`, $entries" $engine /entries:$entries
+        done
+    done
+}
+
+table_skewed() {
+    local n type keys
+    n=$(sized 2^24 2^18)
+    heading "Skip list: skewed and ordered keys" "\`tuned\`, $n distinct keys; $(rate_unit)."
+    sl_columns keys
+    for type in u32 u64; do
+        for keys in lognormal clustered "uniform --order sorted"; do
+            measure "-n $n --type $type --distinct --dist $keys" sl-bench
+            sl_row "${keys/uniform --order sorted/ascending} $type" tuned
+        done
+    done
+}
+
+table_hot() {
+    local n batch type
+    n=$(sized 2^24 2^18)
+    batch=$(sized 2^22 2^16)
+    heading "Skip list: hot keys" \
+        "Half finds and half puts under Zipf 0.99, in batches of $batch on $n keys; $(rate_unit)."
+    columns keys "\`tuned\`" "\`lockfree\`"
+    for type in u32 u64; do
+        measure "-n $n --type $type --dist uniform --mix find=50,put=50 --access zipf:0.99 --batch $batch" \
+            sl-bench --engine tuned,lockfree
+        row "uniform $type" "$(rate tuned/run)" "$(rate lockfree/run)"
+    done
+}
+
+table_churn() {
+    local n engine
+    n=$(sized 2^24 2^16)
+    heading "Skip list: churn" \
+        "200 rounds that each replace a quarter of $n u32 keys, rebuilds included; $(rate_unit)."
+    columns engine churn "find before" "find after" "bytes after, to a fresh load's"
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --engine tuned,lockfree \
+        --phases load,find,churn --repeat 1
+    for engine in tuned lockfree; do
+        row "\`$engine\`" "$(rate $engine/churn)" "$(rate $engine/find)" "$(rate $engine/churn-find)" \
+            "$(figure "$(median $engine/churn .bytes) / $(median $engine/load .bytes)")"
+    done
+}
+
+table_baselines() {
+    local n placement
+    n=$(sized 2^24 2^17)
+    heading "Skip list: the baselines" "$n distinct uniform u32 keys; $(rate_unit)."
+    sl_columns engine
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --engine classic,array \
+        --placement pool,cdf --repeat 3
+    for placement in pool cdf; do
+        sl_row "\`classic\`, $placement placement" classic /placement:$placement
+    done
+    row "\`array\`" "$(rate array/load)" "$(rate array/find)" - - - "$(rate array/scan)" \
+        "$(figure "$(median array/load '.bytes / .size')")"
+}
+
+table_searches() {
+    local engine counter
+    local -A cells
+    heading "Skip list: single searches" "1,024 keys, one search at a time."
+    columns engine "mean cycles" p50 p99 "mean nodes visited"
+    measure "-n 1024" sl-bench --engine classic,lockfree,tuned --measure time --serial
+    for engine in classic lockfree tuned; do
+        for counter in mean p50 p99; do
+            cells[$engine]+=" $(figure "$(median $engine/find .${counter}_cycles)")"
+        done
+    done
+    measure "-n 1024" sl-bench --engine classic,lockfree,tuned --measure access
+    for engine in classic lockfree tuned; do
+        # shellcheck disable=SC2086 # The cells are several words.
+        row "\`$engine\`" ${cells[$engine]} "$(figure "$(median $engine/find .mean_accesses)")"
+    done
+}
+
+table_tbb() {
+    local n engine
+    n=$(sized 2^22 2^18)
+    heading "Skip list on the CPU, beside oneTBB's concurrent_map" \
+        "$n distinct uniform u32 keys; millions of operations a second."
+    if ! command -v sl-bench-tbb >/dev/null; then
+        echo "Not run: \`make bin/sl-bench-tbb\` builds the program, where oneTBB is installed."
+        return
+    fi
+    columns engine load find "load, to oneTBB's" "find, to oneTBB's"
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench-tbb --device cpu \
+        --engine tuned,lockfree,tbb --phases load,find
+    for engine in tuned lockfree tbb; do
+        row "\`$engine\`" "$(SIZE=small rate $engine/load)" "$(SIZE=small rate $engine/find)" \
+            "$(figure "$(seconds tbb/load) / $(seconds $engine/load)")" \
+            "$(figure "$(seconds tbb/find) / $(seconds $engine/find)")"
+    done
+}

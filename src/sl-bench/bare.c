@@ -1,0 +1,241 @@
+/* The standard phases, made from n bare keys. */
+#include "sl-bench/workload.h"
+
+#include "common/memory.h"
+#include "common/reference_sort.h"
+#include "sl-bench/ranks.h"
+
+#include <stdlib.h>
+
+enum {
+    SCAN_PAIRS = 32,
+    QUARTERS = 4,
+    MIX_SHARE = 10, /* one operation in this many is an insert, and one an erase */
+    /* Churn turns a ring of the loaded keys and as many new ones: a round erases the oldest of the
+     * four parts that are present, and inserts the part after the newest. */
+    RING_PARTS = 2 * QUARTERS,
+    CHURN_LISTS = 2 * RING_PARTS
+};
+
+const char *const bare_phase_names[] = {
+    [BARE_LOAD] = "load", [BARE_FIND] = "find",   [BARE_SCAN] = "scan",   [BARE_GROW] = "grow",
+    [BARE_MIX] = "mix",   [BARE_ERASE] = "erase", [BARE_CHURN] = "churn", NULL};
+
+static op_list uniform_list(gpc_op op, uint64_t count)
+{
+    return (op_list){.count = count,
+                     .kinds = OP_BIT(op),
+                     .adds = op == GPC_OP_INSERT ? count : 0,
+                     .scan_room = op == GPC_OP_SCAN ? count * SCAN_PAIRS : 0};
+}
+
+static phase *add_phase(workload *work, const char *name, op_list list)
+{
+    phase *part = &work->phases[work->phase_count++];
+    *part = (phase){name, work->list_count, .list_count = 1, .steps = 1, .from_loaded = true};
+    work->lists[work->list_count++] = list;
+    return part;
+}
+
+static void plan_churn(workload *work, uint64_t count, uint64_t rounds)
+{
+    phase *churn = add_phase(work, "churn", uniform_list(GPC_OP_ERASE, count / QUARTERS));
+    for (; churn->list_count < CHURN_LISTS; churn->list_count++)
+        work->lists[work->list_count++] =
+            uniform_list(churn->list_count % 2 ? GPC_OP_INSERT : GPC_OP_ERASE, count / QUARTERS);
+    churn->steps = 2 * rounds;
+    add_phase(work, "churn-find", uniform_list(GPC_OP_FIND, count))->from_loaded = false;
+}
+
+static op_list plan_list(bare_phase which, uint64_t count)
+{
+    static const struct {
+        gpc_op op;
+        unsigned divisor;
+    } shapes[] = {[BARE_FIND] = {GPC_OP_FIND, 1},
+                  [BARE_SCAN] = {GPC_OP_SCAN, SCAN_PAIRS},
+                  [BARE_GROW] = {GPC_OP_INSERT, QUARTERS},
+                  [BARE_MIX] = {GPC_OP_FIND, QUARTERS},
+                  [BARE_ERASE] = {GPC_OP_ERASE, QUARTERS}};
+    op_list list = uniform_list(shapes[which].op, count / shapes[which].divisor);
+    if (which == BARE_MIX) {
+        list.kinds |= OP_BIT(GPC_OP_INSERT) | OP_BIT(GPC_OP_ERASE);
+        list.adds = list.count / MIX_SHARE;
+    }
+    return list;
+}
+
+workload bare_plan(gpc_key_type type, uint64_t count, const workload_options *options)
+{
+    workload work = {.type = type,
+                     .width = gpc_key_bytes(type),
+                     .bare = true,
+                     .lists = allocate(LENGTH(bare_phase_names) + CHURN_LISTS, sizeof(op_list)),
+                     .phases = allocate(LENGTH(bare_phase_names), sizeof(phase))};
+    phase *load = add_phase(&work, "load", uniform_list(GPC_OP_INSERT, count));
+    load->from_loaded = false;
+    load->unreported = true;
+    work.lists[0].load = true;
+    for (size_t i = 0; i < options->phases.count; i++) {
+        bare_phase which = (bare_phase)options->phases.items[i].choice;
+        if (which == BARE_LOAD)
+            load->unreported = false;
+        else if (which == BARE_CHURN)
+            plan_churn(&work, count, options->rounds);
+        else
+            add_phase(&work, bare_phase_names[which], plan_list(which, count));
+    }
+    return work;
+}
+
+/* Element `index` of a random order of [0, count): a Feistel network over the next power of two,
+ * applied until it falls in range. */
+static uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
+{
+    enum { ROUNDS = 4 };
+    unsigned bits = gpci_log2((count - 1) | 2) + 1, low_bits = bits / 2;
+    uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
+    uint64_t high_mask = (UINT64_C(1) << (bits - low_bits)) - 1;
+    do {
+        uint64_t low = index & low_mask, high = index >> low_bits;
+        for (uint64_t round = 0; round < ROUNDS; round += 2) {
+            high ^= gpci_scramble(seed + round + low * ROUNDS) & high_mask;
+            low ^= gpci_scramble(seed + round + 1 + high * ROUNDS) & low_mask;
+        }
+        index = high << low_bits | low;
+    } while (index >= count);
+    return index;
+}
+
+/* What the operands of one phase are drawn from. Place p of a source is element p, modulo the
+ * count, of a random order of its keys. */
+typedef struct draw {
+    gpc_device *device;
+    gpc_key_type type;
+    rank_array loaded, fresh;
+    uint64_t seed;
+    op_list *list;
+    uint64_t first_part; /* of the ring, for churn */
+} draw;
+
+static uint64_t place_of(const draw *from, rank_array source, uint64_t place)
+{
+    return source.items[shuffled(place % source.count, source.count, from->seed)];
+}
+
+static void set_key(const draw *from, uint64_t index, uint64_t rank)
+{
+    gpci_set_word(from->list->keys, gpc_key_bytes(from->type), index,
+                  reference_key(from->type, rank));
+}
+
+static void draw_uniform(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const draw *from = context;
+    for (uint64_t i = begin; i < end; i++)
+        set_key(from, i, place_of(from, from->list->adds ? from->fresh : from->loaded, i));
+}
+
+static void draw_mixed(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const draw *from = context;
+    op_list *list = from->list;
+    for (uint64_t i = begin; i < end; i++) {
+        uint64_t place = shuffled(i, list->count, gpci_scramble(from->seed));
+        bool insert = place < list->adds;
+        gpc_op other = place < 2 * list->adds ? GPC_OP_ERASE : GPC_OP_FIND;
+        list->ops[i] = (uint8_t)(insert ? GPC_OP_INSERT : other);
+        set_key(from, i, place_of(from, insert ? from->fresh : from->loaded, place));
+    }
+}
+
+/* The keys of the ring from `first_part` on, and after four parts the loaded keys that are in
+ * none. */
+static void draw_ring(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const draw *from = context;
+    uint64_t ring_half = from->fresh.count;
+    for (uint64_t i = begin; i < end; i++) {
+        uint64_t place = i % from->loaded.count;
+        bool fresh = false;
+        if (place < ring_half) {
+            place = (from->first_part * (ring_half / QUARTERS) + place) % (2 * ring_half);
+            fresh = place >= ring_half;
+            place %= ring_half;
+        }
+        set_key(from, i, place_of(from, fresh ? from->fresh : from->loaded, place));
+    }
+}
+
+static void draw_list(draw *from, op_list *list, gpc_work *drawer)
+{
+    from->list = list;
+    list->keys = allocate(list->count, gpc_key_bytes(from->type));
+    if (drawer == draw_mixed)
+        list->ops = allocate(list->count, sizeof *list->ops);
+    gpc_parallel_for(from->device, list->count, OPS_GRAIN, drawer, from);
+    if (list->kinds != OP_BIT(GPC_OP_SCAN))
+        return;
+    list->scan_offsets = allocate(list->count + 1, sizeof *list->scan_offsets);
+    for (uint64_t i = 0; i <= list->count; i++)
+        list->scan_offsets[i] = i * SCAN_PAIRS;
+}
+
+/* Fills the lists of churn, and that of the finds after it. */
+static void draw_churn(draw *from, op_list *lists, uint64_t rounds)
+{
+    uint64_t part_keys = from->loaded.count / QUARTERS;
+    from->fresh = ranks_draw_new(from->type, from->loaded, QUARTERS * part_keys, from->seed);
+    for (unsigned i = 0; i < CHURN_LISTS; i++) {
+        lists[i] = uniform_list(op_at(&lists[i], 0), part_keys);
+        from->first_part = i / 2 + (lists[i].adds ? QUARTERS : 0);
+        draw_list(from, &lists[i], draw_ring);
+    }
+    from->first_part = rounds % RING_PARTS;
+    draw_list(from, &lists[CHURN_LISTS], draw_ring);
+}
+
+/* A phase's operands depend on its name, not on which others run. */
+static uint64_t phase_seed(uint64_t seed, const char *name)
+{
+    for (seed = gpci_scramble(seed); *name; name++)
+        seed = gpci_scramble(seed + (unsigned char)*name);
+    return seed;
+}
+
+void bare_fill(workload *work, input_data *input, const workload_options *options,
+               gpc_device *device)
+{
+    work->lists[0].keys = input->keys;
+    input->keys = NULL;
+    draw from = {device, work->type, .loaded = {0}};
+    if (work->phase_count > 1) {
+        from.loaded = ranks_of_keys(device, work->type, work->lists[0].keys, input->count);
+        ranks_make_distinct(device, &from.loaded);
+    }
+    for (const phase *part = work->phases; part < work->phases + work->phase_count; part++) {
+        op_list *list = &work->lists[part->first_list];
+        if (!part->from_loaded)
+            continue;
+        from.seed = phase_seed(options->seed, part->name);
+        if (part->list_count == CHURN_LISTS) {
+            draw_churn(&from, list, options->rounds);
+        } else {
+            from.fresh = ranks_draw_new(work->type, from.loaded, list->adds, from.seed);
+            draw_list(&from, list, gpci_popcount(list->kinds) > 1 ? draw_mixed : draw_uniform);
+        }
+        free(from.fresh.items);
+    }
+    free(from.loaded.items);
+
+    uint64_t serial = 0;
+    for (op_list *list = work->lists; list < work->lists + work->list_count; list++) {
+        if (list->adds)
+            op_list_make_values(list, device, work->width, serial);
+        serial += list->count;
+        op_list_cut(list, options->batch);
+    }
+}

@@ -1,0 +1,175 @@
+/* sl-bench: reads keys or a trace, and runs them through each engine. See sl-bench(1). */
+#include "common/memory.h"
+#include "common/model_file.h"
+#include "common/progress.h"
+#include "sl-bench/command.h"
+#include "sl-bench/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void require_zero(int status)
+{
+    if (status != 0)
+        exit(status);
+}
+
+static workload plan_workload(const command *line, const input_data *input)
+{
+    if (input->kind == INPUT_KEYS)
+        return bare_plan(input->info.type, input->count, &line->workload);
+    if (option_given("phases"))
+        die_usage("--phases is for bare keys, and %s has phases of its own", input->info.name);
+    return trace_plan(input);
+}
+
+/* An engine runs those of the default phases that it offers. Any others were asked for. */
+static void require_offered(bench *run, const engine_type *engine, const workload *work)
+{
+    char *left_out = NULL;
+    bool loaded = false;
+    for (const phase *part = work->phases; part < work->phases + work->phase_count; part++) {
+        bool load = phase_list(work, part, 0)->load;
+        if (load && loaded && !(engine->kinds & OPS_WRITING))
+            die("phase %s is a second load, but the %s engine is read-only after one", part->name,
+                engine->name);
+        loaded |= load;
+        if (engine_offers(engine, work, part))
+            continue;
+        gpc_op op = (gpc_op)gpci_lowest_bit(phase_kinds(work, part) & ~engine->kinds);
+        if (!work->bare)
+            die("the %s engine does not offer %s, which phase %s has%s", engine->name,
+                gpc_op_name(op), part->name, op == GPC_OP_POP ? "; pq-bench does" : "");
+        if (option_given("phases"))
+            die_usage("the %s engine does not offer %s, which phase %s has", engine->name,
+                      gpc_op_name(op), part->name);
+        text_append(&left_out, "%s%s", left_out ? ", " : "", part->name);
+    }
+    if (left_out)
+        bench_remark(run, "The %s engine is read-only after loading, so it skips: %s.",
+                     engine->name, left_out);
+    free(left_out);
+}
+
+static void require_searches(const workload *work)
+{
+    for (size_t i = 0; i < work->list_count; i++)
+        if (work->lists[i].kinds == OP_BIT(GPC_OP_FIND))
+            return;
+    die("--measure needs a phase that has only finds: give bare keys, or use gen-trace --mix "
+        "find=100");
+}
+
+static uint64_t largest_engine_bytes(const command *line, bench *run, const workload *work)
+{
+    uint64_t largest = 0;
+    for (size_t i = 0; i < line->engines.count; i++) {
+        const engine_type *engine = command_engine(line, i);
+        for (size_t index = 0; index < command_case_count(line, engine); index++) {
+            engine_setup setup = {run, work->type, .sizes = workload_measure(work)};
+            bench_case which = command_case(line, engine, index, &setup);
+            largest = gpci_max(largest, engine->estimate(&setup));
+            fields_free(&which.swept);
+            fields_free(&which.fixed);
+        }
+    }
+    return largest;
+}
+
+typedef struct memory_need {
+    uint64_t host, device;
+} memory_need;
+
+/* The input's keys are counted. */
+static memory_need need_of(const command *line, bench *run, const workload *work)
+{
+    uint64_t host = 0, device = 0;
+    stage_estimate(run, work, line->measure != MEASURE_NONE, &host, &device);
+    if (run->verify)
+        host += checker_bytes(work->lists, work->list_count);
+    for (const op_list *list = work->lists; list < work->lists + work->list_count; list++) {
+        host += op_list_bytes(list, work->width);
+        host += line->bench.batch ? list->count / line->bench.batch * sizeof(op_batch) : 0;
+    }
+    return (memory_need){host, device + largest_engine_bytes(line, run, work)};
+}
+
+typedef struct forecast {
+    const command *line;
+    bench *run;
+} forecast;
+
+/* A header may claim more than an engine can even size, so a large need is scaled from a part's. */
+static void foresee_keys(void *context, gpc_key_type type, uint64_t count)
+{
+    const forecast *of = context;
+    uint64_t parts = gpci_divide_up(count, UINT64_C(1) << 28);
+    workload work = bare_plan(type, count / parts, &of->line->workload);
+    memory_need need = need_of(of->line, of->run, &work);
+    workload_free(&work);
+    bench_require_memory(of->run, parts * need.host, parts * need.device, count, "keys");
+}
+
+static void run_engines(const command *line, bench *run, const workload *work, const gpc_cdf *model,
+                        output *out)
+{
+    trial plan = {.measure = line->measure, .serial = line->serial, .keys_left = out};
+    if (run->verify) {
+        progress_stage("preparing the checker");
+        bench_aside(run, ASIDE_CHECK);
+        plan.check = checker_create(run->device, work->type, work->lists, work->list_count);
+        bench_aside(run, ASIDE_OTHER);
+    }
+    stage on = stage_open(run, work, line->measure != MEASURE_NONE);
+    plan.on = &on;
+    for (size_t i = 0; i < line->engines.count; i++) {
+        plan.engine = command_engine(line, i);
+        for (size_t index = 0; index < command_case_count(line, plan.engine); index++) {
+            engine_setup setup = {run, work->type, workload_measure(work), .model = model};
+            bench_case which = command_case(line, plan.engine, index, &setup);
+            trial_repeat(&plan, &setup, &which);
+            plan.keys_left = NULL;
+        }
+    }
+    stage_close(&on);
+    checker_destroy(plan.check);
+}
+
+int main(int argc, char **argv)
+{
+    static command line;
+    command_parse(&line, argc, argv);
+    output *out = NULL;
+    if (line.output.path)
+        require_zero(output_open(&line.output, &out));
+    bench *run = bench_open(&line.common, &line.bench);
+    if (!run->gpu && option_given("launch"))
+        bench_remark(run, "--launch has no effect on the CPU; --threads does.");
+
+    static input_data input;
+    forecast ahead = {&line, run};
+    line.input.foresee = foresee_keys;
+    line.input.foresee_context = &ahead;
+    require_zero(input_load(&line.input, &input));
+    bench_describe_data(run, &input);
+    gpc_cdf *model = line.model ? model_file_read(run->device, line.model, input.info.type) : NULL;
+    workload work = plan_workload(&line, &input);
+    for (size_t i = 0; i < line.engines.count; i++)
+        require_offered(run, command_engine(&line, i), &work);
+    if (line.measure != MEASURE_NONE)
+        require_searches(&work);
+    memory_need need = need_of(&line, run, &work);
+    bench_require_memory(run, need.host - input.count * work.width, need.device, input.count,
+                         work.bare ? "keys" : "operations");
+    (work.bare ? bare_fill : trace_fill)(&work, &input, &line.workload, run->device);
+
+    run_engines(&line, run, &work, model, out);
+    require_zero(output_close(out, 0));
+    bench_report(run, out && strcmp(line.output.path, "-") == 0);
+
+    gpc_cdf_destroy(model);
+    workload_free(&work);
+    input_free(&input);
+    bench_close(run);
+    return EXIT_SUCCESS;
+}
