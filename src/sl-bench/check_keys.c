@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 /* The answers are in the list's order, so they are read at random: fetch this far ahead. */
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 32 };
 
 /* The operations of a batch on one key. */
 typedef struct key_group {
@@ -69,7 +69,8 @@ void checker_forget(checker *check, uint64_t place)
         free(check->cells[place].unsettled);
 }
 
-static inline void prefetch_operation(const batch_check *batch, uint64_t position)
+/* GCC drops a call to a function that only prefetches, unless it is inlined first. */
+GPCI_INLINE void prefetch_operation(const batch_check *batch, uint64_t position)
 {
     if (position >= batch->ranks.count)
         return;
