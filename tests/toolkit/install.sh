@@ -1,0 +1,91 @@
+# make install and uninstall, and the installed files alone: the programs run, and every example
+# builds against the library.
+. "${SOURCE_DIR:-.}/tests/harness.bash"
+
+configured() {
+    sed -n "s/^$1 = *//p" "$BUILD_DIR/Makefile"
+}
+
+staged_make() {
+    MAKEFLAGS='' make -s -C "$BUILD_DIR" DESTDIR="$PWD/stage" "$1" >make.log 2>&1 || fail "$(cat make.log)"
+}
+
+# The folder of the installed file with this name.
+folder_of() {
+    local found
+    found=$(find "$PWD/stage" -name "$1" -print -quit)
+    [ -n "$found" ] || fail "$1 is not installed"
+    dirname "$found"
+}
+
+staged_make install
+bin=$(dirname "$(find "$PWD/stage" -path '*/bin/gen-trace')")
+lib=$(folder_of 'libgpucore.*')
+include=$(folder_of gpucore.h)
+completions=$(find "$PWD/stage" -name completions)
+PKG_CONFIG_PATH=$(folder_of gpucore.pc)
+export PKG_CONFIG_PATH LD_LIBRARY_PATH=$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
+for program in gen-trace sl-bench cdf-place pq-bench bench-plot; do
+    expect_equal "$("$bin/$program" --version)" "$program (gpucore) $(pkg-config --modversion gpucore)"
+    ! readelf -d "$bin/$program" | grep -F "$BUILD_DIR/.libs" || fail "$program needs the build tree"
+    [ -f "$completions/$program" ] || fail "$program has no completion"
+done
+for page in "$SOURCE_DIR"/man/*.[1357]; do
+    folder_of "${page##*/}" >/dev/null
+done
+"$bin/gen-trace" -n 1000 | "$bin/sl-bench" --device "$DEVICE" --report json | "$bin/bench-plot" >plot
+grep -q '^find ' plot || fail "the installed programs drew no find: $(cat plot)"
+
+linking=--static
+if [ -e "$lib/libgpucore.so" ]; then
+    linking=--libs
+    nm -D --defined-only "$lib/libgpucore.so" | awk '$2 != "A" { print $3 }' | sort >exported
+    expect_equal "$(grep -v '^gpc_[a-z0-9_]*@@GPUCORE_[0-9.]*$' exported)" ""
+    # Every function that the headers declare is there.
+    cc -E -I"$include" "$include/gpucore.h" | grep -oE '^[a-z_].*\bgpc_[a-z0-9_]+\(' |
+        grep -vE 'typedef|static' | grep -oE 'gpc_[a-z0-9_]+\($' | tr -d '(' | sort -u >declared
+    grep -qx gpc_device_open declared || fail "found no declarations in the headers"
+    expect_equal "$(sed 's/@.*//' exported | sort | comm -13 - declared)" ""
+fi
+read -ra flags <<<"$(pkg-config --define-variable=includedir="$include" \
+    --define-variable=libdir="$lib" --cflags --libs $linking gpucore)"
+
+for header in "$include"/gpucore.h "$include"/gpucore/*.h; do
+    echo "#include <${header#"$include/"}>" >header.c
+    cc -std=c11 -Wall -Wextra -Wpedantic -Werror -I"$include" -fsyntax-only header.c
+    c++ -x c++ -std=c++11 -Wall -Wextra -Werror -I"$include" -fsyntax-only header.c
+done
+
+cp "$SOURCE_DIR"/examples/* .
+# The whole C programs in the man pages count as examples.
+for page in "$SOURCE_DIR"/man/*.[37]; do
+    sed 's/\\&//g; s/\\-/-/g; s/\\e/\\/g' "$page" | awk -v name="${page##*/}" '
+        /^\.(Ed|EE|fi)/ && text ~ /int main/ && text !~ /__global__/ { printf "%s", text >(name NR ".c") }
+        { text = /^\./ ? "" : text $0 "\n" }'
+done
+rm header.c
+for example in *.c; do
+    cc "$example" "${flags[@]}" -o example
+    ./example >/dev/null </dev/null || fail "$example failed"
+done
+c++ events.cc "${flags[@]}" -o events
+expect_equal "$(./events | xargs)" "event 1 at 0.25 event 3 at 1.5"
+
+if grep -q 'HAVE_CUDA 1' "$BUILD_DIR/config.h"; then
+    read -ra nvcc <<<"$(configured NVCC)"
+    for example in "$SOURCE_DIR"/examples/*.cu; do
+        "${nvcc[@]}" -std=c++17 -arch=sm_75 -forward-unknown-to-host-compiler "${example##*/}" "${flags[@]}" -o example
+    done
+fi
+
+for python in python3 /usr/bin/python3; do
+    if [ $linking = --libs ] && $python -c 'import numpy' 2>/dev/null; then
+        expect_equal "$($python arrays.py | sed -n 1p)" \
+            "NumPy: 100000 keys; found [1, 0, 1], values [100, 0, 144]"
+        break
+    fi
+done
+
+staged_make uninstall
+expect_equal "$(find stage ! -type d)" ""

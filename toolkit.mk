@@ -1,0 +1,30 @@
+# What belongs to no one program: completion, the tour, the examples in other languages, and the
+# tests of the package as a whole.
+dist_man_MANS += man/gpucore.7 man/gpc_device.3
+EXTRA_DIST += quickstart completion/gpucore.bash docs/architecture.md examples/arrays.py \
+	examples/events.cc
+
+# bash-completion loads the file that has the command's name.
+completiondir = $(datadir)/bash-completion/completions
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	for program in $(notdir $(bin_PROGRAMS)); do \
+		$(INSTALL_DATA) $(srcdir)/completion/gpucore.bash \
+			"$(DESTDIR)$(completiondir)/$$program" || exit; \
+	done
+
+uninstall-local:
+	for program in $(notdir $(bin_PROGRAMS)); do \
+		rm -f "$(DESTDIR)$(completiondir)/$$program"; \
+	done
+
+# Libtool gives the programs no run path for a folder such as /usr/local/lib, which the loader
+# searches only through its cache.
+install-exec-hook:
+	-if test -z '$(DESTDIR)' && test "$$(id -u)" = 0; then PATH="$$PATH:/sbin" ldconfig; fi
+
+TOOLKIT_TESTS = tests/toolkit/install.sh tests/toolkit/options.sh tests/toolkit/examples.sh \
+	tests/toolkit/bench.sh tests/toolkit/compare.sh
+TESTS += $(TOOLKIT_TESTS)
+EXTRA_DIST += $(TOOLKIT_TESTS)
