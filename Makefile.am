@@ -61,3 +61,4 @@ include src/cdf-place/local.mk
 include src/pq-bench/local.mk
 include src/bench-plot/local.mk
 include bench/local.mk
+include toolkit.mk
