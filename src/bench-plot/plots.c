@@ -115,9 +115,30 @@ static void add_to_sweep(plotter *plot, const result_row *row)
     free(rest);
 }
 
+/* Whether the row has the median time among the repetitions of its phase. */
+static bool is_median(const results *all, const result_row *row)
+{
+    const json_t *name = json_object_get(row->fields, "name");
+    double time = json_number_value(json_object_get(row->fields, "real_time"));
+    size_t repetitions = 0;
+    size_t quicker = 0;
+    for (const result_row *other = all->rows; other < all->rows + all->count; other++) {
+        if (other->report != row->report ||
+            !json_equal(name, json_object_get(other->fields, "name")))
+            continue;
+        double other_time = json_number_value(json_object_get(other->fields, "real_time"));
+        repetitions++;
+        quicker += other_time < time || (other_time == time && other < row);
+    }
+    return quicker == (repetitions - 1) / 2;
+}
+
+/* Each repetition has bins of its own, so one stands for all. */
 static void add_to_histogram(plotter *plot, const result_row *row)
 {
     const json_t *bins = json_object_get(row->fields, "histogram");
+    if (!bins || !is_median(plot->all, row))
+        return;
     char *panel = series_of(plot, row);
     join(&panel, ", ", row->phase);
     for (size_t i = 0; i < json_array_size(bins); i++) {
@@ -130,7 +151,7 @@ static void add_to_histogram(plotter *plot, const result_row *row)
         char *place = high > sample.position ? text_format("%.0f-%.0f", sample.position, high)
                                              : text_format("%.0f", high);
         sample.place = place;
-        plot->mixed |= !chart_add(plot->picture, &sample);
+        chart_add(plot->picture, &sample);
         free(place);
     }
     free(panel);
@@ -239,6 +260,7 @@ void plot_make(const results *all, const plot_request *request, chart *picture)
         for (size_t kind = 0; kind < TRAIT_COUNT; kind++)
             plot.varies[kind] |= strcmp(all->rows[i].traits[kind], all->rows[0].traits[kind]) != 0;
     choose_kind(&plot, request);
+    plot.name_reports = plot.kind == PLOT_HISTOGRAM && all->report_count > 1;
     add_rows(&plot);
     if (plot.mixed) {
         chart_free(picture);

@@ -21,6 +21,7 @@ enum {
 };
 
 #define GROUP_WIDTH 0.8
+enum { MOST_TICS = 24 };
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart, and then lighter ones. */
 static const char *const colours[] = {
@@ -149,8 +150,8 @@ static bool put_series(const chart *picture, const chart_panel *panel, size_t se
     return any;
 }
 
-static void put_axes(const chart *picture, const chart_panel *panel, double place_width,
-                     FILE *stream)
+static void put_x_axis(const chart *picture, const chart_panel *panel, double place_width,
+                       FILE *stream)
 {
     size_t longest = 0;
     fputs("set xtics nomirror scale 0 (", stream);
@@ -167,17 +168,25 @@ static void put_axes(const chart *picture, const chart_panel *panel, double plac
                 panel->places[panel->place_count - 1].position * 1.5);
     else
         fprintf(stream, "set xrange [-0.5:%zu.5]\n", panel->place_count - 1);
+}
+
+/* gnuplot's own formats can't write both 500k and 1.5M, so the tics are listed. */
+static void put_y_axis(const chart *picture, const chart_panel *panel, FILE *stream)
+{
     double least = 0;
     double greatest = 0;
     panel_range(panel, false, &least, &greatest);
-    if (picture->logarithmic)
-        fprintf(stream, "set yrange [%e:%e]\n", pow(10, floor(log10(least / 2))), greatest * 2);
-    else
-        fprintf(stream, "set yrange [0:%e]\n", greatest * 1.12);
-    fprintf(stream, "set format y '%s'\n",
-            greatest < 1000   ? "%g"
-            : greatest < 1e15 ? "%.3s%c"
-                              : "%g");
+    double low = picture->logarithmic ? pow(10, floor(log10(least / 2))) : 0;
+    double high = greatest * (picture->logarithmic ? 2 : 1.12);
+    double step = pow(10, floor(log10(high / 2)));
+    step *= high > 14 * step ? 5 : high > 7 * step ? 2 : 1;
+    fprintf(stream, "set yrange [%e:%e]\nset ytics nomirror (", low * 0.999, high);
+    for (int i = 0; i < MOST_TICS; i++) {
+        double tic = picture->logarithmic ? low * pow(10, i) : step * i;
+        if (tic <= high)
+            fprintf(stream, "%s'%s' %e", i ? ", " : "", value_text(tic).text, tic);
+    }
+    fputs(")\n", stream);
 }
 
 static void put_panel(const chart *picture, const chart_panel *panel, double width, FILE *stream)
@@ -188,7 +197,8 @@ static void put_panel(const chart *picture, const chart_panel *panel, double wid
     double place_width = (width - AXIS_WIDTH) / (double)panel->place_count;
     double bar_width = bar_width_of(picture, panel);
     put_command(stream, "set title ", panel->title, " offset 0,-0.5");
-    put_axes(picture, panel, place_width, stream);
+    put_x_axis(picture, panel, place_width, stream);
+    put_y_axis(picture, panel, stream);
     fprintf(stream, "set boxwidth %g\nplot NaN", bar_width * 0.94);
     for (size_t i = 0; i < picture->series_count; i++) {
         if (!present[i])
@@ -197,7 +207,7 @@ static void put_panel(const chart *picture, const chart_panel *panel, double wid
                 picture->lines ? "linespoints linewidth 2 pointtype 7 pointsize 0.6" : "boxes",
                 colour_of(i));
         fprintf(stream,
-                ", \\\n    $s%zu using 1:2:3:4 with yerrorbars pointtype -1 linecolor rgb '%s'", i,
+                ", \\\n    $s%zu using 1:3:(0):($4-$3) with vectors nohead linecolor rgb '%s'", i,
                 picture->lines ? colour_of(i) : "#333333");
         if (!picture->lines && place_width * bar_width >= LABELLED_BAR_WIDTH)
             fprintf(stream,
@@ -214,9 +224,7 @@ void draw_script(const chart *picture, const canvas *page, FILE *stream)
             "set terminal %s size %.0f,%.0f noenhanced font 'sans,11' background 'white'\n"
             "set border 3 linecolor rgb '#555555'\n"
             "set grid ytics linetype 1 linecolor rgb '#dddddd'\n"
-            "set ytics nomirror\n"
             "set style fill solid noborder\n"
-            "set errorbars 0.5\n"
             "unset key\n%s%s",
             page->terminal, layout.width, layout.height, picture->lines ? "set logscale x\n" : "",
             picture->logarithmic ? "set logscale y\n" : "");

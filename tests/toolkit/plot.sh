@@ -15,8 +15,11 @@ report() {
 report 1024 p/one/load=1e9 p/one/load=9e9 p/one/load=2e9 p/one/find=4e9 p/two/load=5e8 >a.json
 report 4096 p/one/load=3e9 p/one/find=6e9 >b.json
 report 1024 p/one/place/scale:{1,2}/search:{x=100,y=200} p/two/place=400 >sweep.json
-report 1024 'p/one/find=1, "histogram_unit": "cycles", "verified": 0, "histogram":
-    [{"low": 0, "high": 31, "count": 5}, {"low": 32, "high": 32, "count": 10}]' >histogram.json
+bins='"histogram_unit": "cycles", "verified": 0, "histogram": [{"low": 0, "high": '
+report 1024 'p/one/find=1, "real_time": 9, '"$bins"'7, "count": 1}]' \
+    'p/one/find=1, "real_time": 1, '"$bins"'8, "count": 2}]' \
+    'p/one/find=1, "real_time": 4, '"$bins"'31, "count": 5}, {"low": 32, "high": 32, "count": 10}]' \
+    >histogram.json
 
 bench-plot --width 36 a.json | diff - <(
     cat <<'EOF'
