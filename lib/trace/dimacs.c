@@ -36,12 +36,6 @@ static bool detect(const gpc_reader *reader, gpci_span head)
 
 static gpc_status cut_count(gpc_reader *reader, gpci_span *rest, const char *what, uint64_t *count)
 {
-    const char *at = rest->begin + (rest->begin < rest->end);
-    const char *end = gpci_scan_digits(at, count);
-    if (end != at && end <= rest->end && (end == rest->end || *end == ' ')) {
-        rest->begin = end;
-        return GPC_OK;
-    }
     uint64_t line = reader->file.lines.number - 1;
     gpci_span word = gpci_cut_word(rest);
     gpci_number number;
@@ -132,15 +126,44 @@ static gpc_status read_arc(gpc_reader *reader, gpci_span word, gpci_span rest, s
     return expect_end(reader, rest);
 }
 
+/* The usual line, at speed: `a` and three numbers within range, each after one space. */
+static bool read_plain_arc(gpc_reader *reader, size_t index)
+{
+    gpci_lines *lines = &reader->file.lines;
+    const char *at = lines->window.begin;
+    if (at == lines->window.end || *at++ != 'a')
+        return false;
+    uint64_t fields[3] = {0};
+    for (size_t i = 0; i < GPCI_LENGTH(fields); i++) {
+        const char *digits = at + 1;
+        if (*at != ' ' || (at = gpci_scan_digits(digits, &fields[i])) == digits)
+            return false;
+    }
+    bool bounded = ((const reading *)reader->file.state)->has_problem;
+    if (!gpci_is_line_end(*at) ||
+        gpci_max(fields[0], fields[1]) > (bounded ? reader->file.declared_nodes : GPC_MAX_NODE_ID))
+        return false;
+    reader->arrays->lengths[index] = (uint32_t)fields[0];
+    reader->arrays->heads[index] = (uint32_t)fields[1];
+    reader->arrays->values[index] = fields[2];
+    lines->window.begin = gpci_after_line_end(at);
+    lines->number++;
+    return true;
+}
+
 static gpc_status next(gpc_reader *reader, gpc_chunk *chunk)
 {
     const reading *state = reader->file.state;
     const gpci_file *file = &reader->file;
     gpci_span word;
     gpci_span rest;
-    while (chunk->count < GPCI_CHUNK_ITEMS &&
-           next_statement(&reader->file.lines, &word, &rest) == GPC_OK)
-        GPCI_TRY(read_arc(reader, word, rest, chunk->count++));
+    for (; chunk->count < GPCI_CHUNK_ITEMS; chunk->count++) {
+        if (read_plain_arc(reader, chunk->count))
+            continue;
+        if (next_statement(&reader->file.lines, &word, &rest) != GPC_OK)
+            break;
+        GPCI_TRY(read_arc(reader, word, rest, chunk->count));
+    }
     GPCI_TRY(reader->context.status);
     if (chunk->count == 0 && state->has_problem && file->item_count != file->declared_count)
         return GPCI_REFUSE(reader, 0,

@@ -4,25 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-uint64_t gpci_real_bits(gpc_key_type type, double real)
-{
-    uint64_t bits = 0;
-    if (type == GPC_F32)
-        memcpy(&bits, &(float){(float)real}, sizeof(float));
-    else
-        memcpy(&bits, &real, sizeof real);
-    return bits;
-}
-
-double gpci_bits_real(gpc_key_type type, uint64_t bits)
-{
-    float narrow;
-    double wide;
-    memcpy(&narrow, &bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return type == GPC_F32 ? narrow : wide;
-}
-
 typedef struct integer {
     uint64_t magnitude;
     bool negative;

@@ -47,8 +47,23 @@ static inline void gpci_typing_observe(gpci_typing *typing, uint64_t magnitude, 
 }
 
 /* Keys travel as their bits, zero-extended. */
-uint64_t gpci_real_bits(gpc_key_type type, double real);
-double gpci_bits_real(gpc_key_type type, uint64_t bits);
+static inline uint64_t gpci_real_bits(gpc_key_type type, double real)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    memcpy(&narrow, &(float){(float)real}, sizeof narrow);
+    memcpy(&wide, &real, sizeof wide);
+    return type == GPC_F32 ? narrow : wide;
+}
+
+static inline double gpci_bits_real(gpc_key_type type, uint64_t bits)
+{
+    float narrow;
+    double wide;
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    return type == GPC_F32 ? narrow : wide;
+}
 
 /* Converts until a key has no equal in the other type, and returns how many were done. */
 uint64_t gpci_convert_keys(void *to, gpc_key_type to_type, const void *from, gpc_key_type from_type,

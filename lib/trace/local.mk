@@ -7,7 +7,7 @@ TRACE_SOURCES = lib/trace/context.c lib/trace/context.h lib/trace/codec.c lib/tr
 	lib/trace/format.c lib/trace/format.h lib/trace/array.c lib/trace/array.h \
 	lib/trace/cells.c lib/trace/cells.h lib/trace/layout.c lib/trace/table.c lib/trace/table.h \
 	lib/trace/native.c lib/trace/text.c lib/trace/sosd.c lib/trace/npy.c lib/trace/raw.c \
-	lib/trace/ycsb.c lib/trace/dimacs.c
+	lib/trace/plain.c lib/trace/ycsb.c lib/trace/dimacs.c
 libgpucore_la_SOURCES += $(TRACE_SOURCES)
 EXTRA_DIST += data/version-1.trace tests/trace/corpus
 

@@ -1,14 +1,18 @@
 #include "trace/number.h"
 
+#include "trace/keys.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    MAX_EXPONENT = 1 << 24, /* beyond any float, even after a line's worth of zeros */
-    MAX_FAST_EXPONENT = 27, /* the last power of 5 below 2^63 */
-    DECIDING_DIGITS = 768   /* no later digit can change which double is nearest */
+    MAX_EXPONENT = 1 << 24,  /* beyond any float, even after a line's worth of zeros */
+    MAX_FAST_EXPONENT = 27,  /* the last power of 5 below 2^63 */
+    MAX_EXACT_EXPONENT = 22, /* the last power of 10 that a double holds */
+    MAX_SCANNED_PLACES = 19, /* the last power of 10 below 2^64 */
+    DECIDING_DIGITS = 768    /* no later digit can change which double is nearest */
 };
 
 static const char *parse_sign(gpci_span text, bool *negative)
@@ -42,6 +46,11 @@ static const char *parse_digits(const char *at, const char *end, gpci_number *nu
     return at;
 }
 
+static bool is_grouped(const char *first, int whole_digits, int places)
+{
+    return places == 3 && whole_digits >= 1 && whole_digits <= 3 && *first != '0';
+}
+
 /* Returns whether there was a digit. */
 static bool parse_mantissa(gpci_span text, gpci_number *number)
 {
@@ -57,8 +66,7 @@ static bool parse_mantissa(gpci_span text, gpci_number *number)
         while (digit < at && *digit == '0')
             digit++;
         number->fraction = digit < at;
-        number->grouped = fraction_digits == 3 && whole_digits >= 1 && whole_digits <= 3 &&
-                          *text.begin != '0' && at == text.end;
+        number->grouped = is_grouped(text.begin, whole_digits, fraction_digits);
     }
     number->mantissa = (gpci_span){text.begin, at};
     number->exponent = dropped - fraction_digits;
@@ -76,6 +84,7 @@ static bool parse_exponent(gpci_span text, gpci_number *number)
         if (exponent < MAX_EXPONENT)
             exponent = exponent * 10 + (*at - '0');
     number->scientific = true;
+    number->grouped = false;
     number->written_exponent = negative ? -exponent : exponent;
     number->exponent += number->written_exponent;
     return at == text.end;
@@ -93,6 +102,47 @@ bool gpci_number_parse(gpci_span text, gpci_number *number)
     if (at == text.end)
         return true;
     return (*at == 'e' || *at == 'E') && parse_exponent((gpci_span){at + 1, text.end}, number);
+}
+
+static uint64_t power_of_five(int exponent)
+{
+    static const uint64_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
+    static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
+    return low[exponent % 8] * high[exponent / 8];
+}
+
+const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *number)
+{
+    *number = (gpci_number){.text.begin = at, .negative = *at == '-'};
+    const char *first = at + number->negative;
+    at = gpci_scan_digits(first, &number->digits);
+    if (at == first)
+        return NULL;
+    if (*at == '.' || (*at == ',' && decimal_comma)) {
+        uint64_t fraction = 0;
+        const char *end = gpci_scan_digits(at + 1, &fraction);
+        int places = (int)(end - at - 1);
+        if (places == 0 || places > MAX_SCANNED_PLACES ||
+            __builtin_mul_overflow(number->digits, power_of_five(places) << places,
+                                   &number->digits) ||
+            __builtin_add_overflow(number->digits, fraction, &number->digits))
+            return NULL;
+        number->mark = *at;
+        number->exponent = -places;
+        number->fraction = fraction != 0;
+        number->grouped = is_grouped(first, (int)(at - first), places);
+        at = end;
+    }
+    number->mantissa = (gpci_span){first, at};
+    if (*at == 'e' || *at == 'E') {
+        gpci_span exponent = {at + 1, at + 1 + (at[1] == '-' || at[1] == '+')};
+        while (gpci_is_digit(*exponent.end))
+            exponent.end++;
+        if (!parse_exponent(exponent, number))
+            return NULL;
+        at = exponent.end;
+    }
+    return number->text.end = at;
 }
 
 bool gpci_number_whole(const gpci_number *number, uint64_t *magnitude)
@@ -119,19 +169,19 @@ bool gpci_parse_count(gpci_span text, uint64_t *count)
            gpci_number_whole(&number, count) && (!number.negative || *count == 0);
 }
 
-static uint64_t power_of_five(int exponent)
-{
-    static const uint64_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
-    static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
-    return low[exponent % 8] * high[exponent / 8];
-}
-
 static double power_of_two(int exponent)
 {
     uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
     double power;
     memcpy(&power, &bits, sizeof power);
     return power;
+}
+
+static double power_of_ten(int exponent)
+{
+    if (exponent > MAX_FAST_EXPONENT)
+        return pow(10, exponent);
+    return (double)(int64_t)power_of_five(exponent) * power_of_two(exponent);
 }
 
 /* 10^e is 5^e * 2^e. The product or quotient by 5^e is exact in 128 bits; it is cut to 62 or 63,
@@ -183,20 +233,38 @@ static double nearest_by_library(const gpci_number *number, gpc_key_type type)
     return type == GPC_F32 ? strtof(text, NULL) : strtod(text, NULL);
 }
 
+/* Where a double holds both the digits and the power of ten, one operation rounds correctly. */
+static bool nearest_by_floats(uint64_t digits, int exponent, gpc_key_type type, double *real)
+{
+    if (FLT_EVAL_METHOD != 0 || digits >> DBL_MANT_DIG || abs(exponent) > MAX_EXACT_EXPONENT)
+        return false;
+    double whole = (double)(int64_t)digits;
+    double power = power_of_ten(abs(exponent));
+    *real = exponent < 0 ? whole / power : whole * power;
+    if (type == GPC_F64)
+        return true;
+    /* Rounding twice goes wrong only from a double that lies halfway between two floats. */
+    const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+    bool halfway = gpci_real_bits(GPC_F64, *real) % (2 * half) == half;
+    *real = (float)*real;
+    return !halfway;
+}
+
+static double nearest(const gpci_number *number, gpc_key_type type)
+{
+    uint64_t digits = number->digits;
+    double real = 0;
+    if (digits == 0 || nearest_by_floats(digits, number->exponent, type, &real))
+        return real;
+    if (number->truncated || abs(number->exponent) > MAX_FAST_EXPONENT)
+        return nearest_by_library(number, type);
+    return nearest_by_integers(digits, number->exponent, type);
+}
+
 double gpci_number_real(const gpci_number *number, gpc_key_type type)
 {
-    double magnitude;
-    if (number->infinite)
-        magnitude = INFINITY;
-    else if (number->digits == 0)
-        magnitude = 0;
-    else if (!number->truncated && number->exponent <= MAX_FAST_EXPONENT &&
-             number->exponent >= -MAX_FAST_EXPONENT &&
-             (number->exponent >= 0 || number->digits >> 63 == 0))
-        magnitude = nearest_by_integers(number->digits, number->exponent, type);
-    else
-        magnitude = nearest_by_library(number, type);
-    return number->negative ? -magnitude : magnitude;
+    double magnitude = number->infinite ? INFINITY : nearest(number, type);
+    return magnitude * (1 - 2 * number->negative);
 }
 
 bool gpci_number_is(const gpci_number *number, double real)
@@ -216,9 +284,11 @@ bool gpci_number_is(const gpci_number *number, double real)
 
 bool gpci_number_agrees(const gpci_number *number, double real)
 {
-    int last_place = number->exponent;
-    for (uint64_t digits = number->digits; digits && digits % 10 == 0; digits /= 10)
-        last_place++;
+    uint64_t digits = number->digits;
+    int exponent = number->exponent;
+    for (; digits && digits % 10 == 0; digits /= 10)
+        exponent++;
+    double power = power_of_ten(abs(exponent));
     /* A whole unit, since the shortest digits that name a float need not be its nearest. */
-    return fabs(gpci_number_real(number, GPC_F64) - real) < pow(10, last_place);
+    return fabs((exponent < 0 ? fabs(real) * power : fabs(real) / power) - (double)digits) < 1;
 }

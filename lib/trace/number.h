@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define GPCI_EACH_BYTE UINT64_C(0x0101010101010101)
+
 /* Its magnitude is digits * 10^exponent, and a little more if `truncated`. */
 typedef struct gpci_number {
     gpci_span text;
@@ -24,6 +26,9 @@ typedef struct gpci_number {
 
 /* Reads the whole of `text`, with a point or a comma as its decimal mark. NaN is no number. */
 bool gpci_number_parse(gpci_span text, gpci_number *number);
+/* The same, faster, for the usual numbers in text that has padding after it: it reads as far as
+ * the number goes and returns that end, or NULL if the number is of a rarer form. */
+const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *number);
 /* The magnitude, if it is whole and below 2^64. */
 bool gpci_number_whole(const gpci_number *number, uint64_t *magnitude);
 /* The nearest f32 or f64. */
@@ -42,13 +47,12 @@ static inline const char *gpci_scan_digits(const char *at, uint64_t *value)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t sum = 0;
     for (const char *next = at; next <= at + 16; next += 8) {
         uint64_t word;
         memcpy(&word, next, sizeof word);
-        word ^= '0' * ones;
-        uint64_t others = ((word + 0x76 * ones) | word) & (0x80 * ones);
+        word ^= '0' * GPCI_EACH_BYTE;
+        uint64_t others = ((word + 0x76 * GPCI_EACH_BYTE) | word) & (0x80 * GPCI_EACH_BYTE);
         unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
         word = count ? word << (64 - 8 * count) : 0;
         word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);

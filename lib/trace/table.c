@@ -84,6 +84,14 @@ static gpc_status check_mark(gpc_reader *reader, const gpci_number *number, uint
     return GPC_OK;
 }
 
+gpc_status gpci_table_store(gpc_reader *reader, const gpci_number *number, uint64_t line,
+                            gpc_chunk *chunk)
+{
+    if (number->mark)
+        GPCI_TRY(check_mark(reader, number, line));
+    return gpci_store_number(reader, number, line, chunk->count++);
+}
+
 /* A comment that would pass for a row may be one, whose first cell starts with #. */
 static void note_comment(gpc_reader *reader, const gpci_row *row, uint64_t line)
 {
@@ -100,7 +108,7 @@ static void note_comment(gpc_reader *reader, const gpci_row *row, uint64_t line)
 static bool is_total(const gpci_row *row, char separator)
 {
     static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    if (!row->quoted && gpci_is_digit(*row->text.begin))
+    if (!gpci_may_be_total(row->text.begin))
         return false;
     gpci_cells cells = gpci_cells_of(row, separator);
     gpci_span label = gpci_cut_cell(&cells);
@@ -135,36 +143,8 @@ static gpc_status read_row(gpc_reader *reader, gpc_chunk *chunk)
         return refuse_cell(reader, &row, line);
     if (number.mark == ',' && table->separator == GPCI_NO_SEPARATOR && !row.quoted)
         return gpci_refuse_columns(reader, &row, line, NULL);
-    if (number.mark)
-        GPCI_TRY(check_mark(reader, &number, line));
     table->total_line = row.filled > 1 && is_total(&row, table->separator) ? line : 0;
-    return gpci_store_number(reader, &number, line, chunk->count++);
-}
-
-/* The usual file, at speed: takes lines for as long as each is just an integer of the type. */
-static void read_plain_integers(gpc_reader *reader, gpc_chunk *chunk)
-{
-    gpci_lines *lines = &reader->file.lines;
-    gpci_typing typing = reader->typing;
-    size_t bytes = gpc_key_bytes(typing.type);
-    uint64_t max = gpci_integer_max(typing.type);
-    bool is_signed = gpci_is_signed(typing.type);
-    const char *at = lines->window.begin;
-    uint64_t count = chunk->count;
-    while (at < lines->window.end && count < GPCI_CHUNK_ITEMS) {
-        bool negative = is_signed && *at == '-';
-        uint64_t magnitude = 0;
-        const char *end = gpci_scan_digits(at + negative, &magnitude);
-        if (end == at + negative || !gpci_is_line_end(*end) || magnitude > max)
-            break;
-        gpci_typing_observe(&typing, magnitude, negative);
-        gpci_set_word(reader->arrays->keys, bytes, count++, negative ? 0 - magnitude : magnitude);
-        at = gpci_after_line_end(end);
-    }
-    reader->typing = typing;
-    lines->window.begin = at;
-    lines->number += count - chunk->count;
-    chunk->count = count;
+    return gpci_table_store(reader, &number, line, chunk);
 }
 
 static gpc_status finish(gpc_reader *reader)
@@ -185,12 +165,9 @@ static gpc_status finish(gpc_reader *reader)
 
 gpc_status gpci_table_next(gpc_reader *reader, gpc_chunk *chunk)
 {
-    const gpci_table *table = reader->file.state;
-    bool first_cell = table->column == GPCI_ONLY_COLUMN || table->column == 0;
     gpc_status status = GPC_OK;
     while (status == GPC_OK && chunk->count < GPCI_CHUNK_ITEMS) {
-        if (first_cell && table->width <= 1 && !gpci_is_real(reader->typing.type))
-            read_plain_integers(reader, chunk);
+        GPCI_TRY(gpci_read_plain_rows(reader, chunk));
         if (chunk->count < GPCI_CHUNK_ITEMS)
             status = read_row(reader, chunk);
     }

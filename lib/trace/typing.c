@@ -155,12 +155,12 @@ static gpc_status integer_key(gpc_reader *reader, const gpci_number *number, uin
 gpc_status gpci_store_number(gpc_reader *reader, const gpci_number *number, uint64_t line,
                              size_t index)
 {
-    if (reader->typing.provisional)
+    if (reader->typing.provisional && (reader->typing.type != GPC_F64 || in_full(number)))
         GPCI_TRY(infer(reader, number, line, index));
     gpc_key_type type = reader->typing.type;
     uint64_t bits = 0;
     GPCI_TRY(gpci_is_real(type) ? real_key(reader, number, line, &bits)
                                 : integer_key(reader, number, line, &bits));
-    gpci_set_word(reader->arrays->keys, gpc_key_bytes(type), index, bits);
+    gpci_set_word(reader->arrays->keys, type <= GPC_F32 ? 4 : 8, index, bits);
     return GPC_OK;
 }

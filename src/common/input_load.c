@@ -54,8 +54,10 @@ static bool plan_growth(loader *load, uint64_t held, uint64_t added, size_t item
         return false;
     uint64_t capacity = held + added + held / 2;
     uint64_t declared = load->data->info.declared_count;
+    /* A header is believed once its first keys have come. Memory that is never touched is free. */
     if (declared >= load->data->count + added)
-        capacity = gpci_min(capacity, held + declared - load->data->count);
+        capacity = load->bare ? held + declared - load->data->count
+                              : gpci_min(capacity, held + declared - load->data->count);
     if (capacity * item_bytes > UNCHECKED_BYTES) {
         uint64_t spare = memory_available();
         spare -= gpci_min(spare, UNCHECKED_BYTES);

@@ -102,7 +102,9 @@ static void random_decimal(uint64_t *seed, gpc_key_type type, char *text, size_t
         exponent = -(int)(test_random(seed) % 4);
         digits = tie * (uint64_t)pow(5, -exponent) + test_random(seed) % 3 - 1;
     }
-    const char *tail = test_random(seed) % 16 ? "" : ".0000000000000000000000001";
+    static const char *const tails[] = {"",   "",   "",      "",
+                                        ".0", ".5", ".0625", ".000000000000000000000001"};
+    const char *tail = tails[test_random(seed) % LENGTH(tails)];
     (void)snprintf(text, room, "%" PRIu64 "%se%d", digits, tail, exponent);
 }
 
