@@ -20,13 +20,17 @@ bool number_field(const json_t *object, const char *name, double *number)
     return json_is_number(value);
 }
 
-static char *label_of(const char *text, size_t length)
+/* A printable copy of the text up to any of `ends`, cut between characters if it is long. */
+static char *label_of(const char *text, const char *ends)
 {
+    char *cut = text_format("%.*s", LABEL_BYTES + 1, text);
+    size_t length = strcspn(cut, ends);
     size_t kept = length < LABEL_BYTES ? length : LABEL_BYTES;
-    while (kept > 0 && kept < length && ((unsigned char)text[kept] & 0xc0) == 0x80)
+    while (kept > 0 && ((unsigned char)cut[kept] & 0xc0) == 0x80)
         kept--;
-    char *cut = text_format("%.*s%s", (int)kept, text, kept < length ? "..." : "");
+    cut[kept] = '\0';
     char *label = text_printable(cut);
+    text_append(&label, "%s", kept < length ? "..." : "");
     free(cut);
     return label;
 }
@@ -39,16 +43,15 @@ static const char *string_field(const json_t *object, const char *name)
 
 char *text_field(const json_t *object, const char *name)
 {
-    const char *text = string_field(object, name);
-    return label_of(text, strlen(text));
+    return label_of(string_field(object, name), "");
 }
 
 /* Takes the next part of a name such as sl-bench/tuned/find. */
 static char *take_part(const char **name)
 {
-    size_t length = strcspn(*name, "/");
-    char *part = label_of(*name, length);
-    *name += length + ((*name)[length] == '/');
+    char *part = label_of(*name, "/");
+    const char *slash = strchr(*name, '/');
+    *name = slash ? slash + 1 : "";
     return part;
 }
 
@@ -56,8 +59,7 @@ static char *distribution_of(const json_t *context)
 {
     const char option[] = "--dist ";
     const char *found = strstr(string_field(context, "input_origin"), option);
-    found = found ? found + strlen(option) : "";
-    return label_of(found, strcspn(found, " "));
+    return label_of(found ? found + strlen(option) : "", " ");
 }
 
 static char *size_of(const json_t *context, double *size)
@@ -75,9 +77,8 @@ static char *size_of(const json_t *context, double *size)
 static result_row row_of(json_t *fields, const json_t *context, const char *source, size_t report)
 {
     const char *name = string_field(fields, "name");
-    result_row row = {.source = label_of(source, strlen(source)),
-                      .report = report,
-                      .fields = json_incref(fields)};
+    result_row row = {
+        .source = label_of(source, ""), .report = report, .fields = json_incref(fields)};
     row.traits[TRAIT_PROGRAM] = take_part(&name);
     row.traits[TRAIT_ENGINE] = take_part(&name);
     row.phase = take_part(&name);
@@ -110,7 +111,7 @@ static void add_report(results *all, const json_t *report, const char *source)
 static bool has_more(FILE *stream, const char *name)
 {
     int next = getc(stream);
-    while (isspace(next))
+    while (next != EOF && isspace(next))
         next = getc(stream);
     if (ferror(stream))
         die("%s: %s", name, strerror(errno));

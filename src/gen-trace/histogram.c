@@ -3,13 +3,26 @@
 #include "common/text.h"
 #include "gen-trace/domain.h"
 
+#include <float.h>
 #include <gpucore/detail/keycode.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_BINS = 16 };
 
 static const char full_bar[] = "########################################";
+
+/* Rounds a real edge to a short decimal, by less than a hundredth of a bin. */
+static double tidy(double edge, double bin_width)
+{
+    if (edge == 0 || bin_width == 0)
+        return edge;
+    int decimals = (int)fmin(fmax(log10(fabs(edge)) - log10(bin_width) + 3, 0), DBL_DIG + 1);
+    short_text digits;
+    snprintf(digits.text, sizeof digits.text, "%.*e", decimals, edge);
+    return strtod(digits.text, NULL);
+}
 
 /* Writes the least key of each bin, ascending and without repeats, and returns their number. */
 static unsigned find_edges(const key_array *keys, uint64_t edges[MOST_BINS])
@@ -19,12 +32,13 @@ static unsigned find_edges(const key_array *keys, uint64_t edges[MOST_BINS])
     number greatest = domain_number(&domain, array_at(keys, keys->count - 1));
     double low = fmax(least.real, domain.least.real);
     double high = fmin(greatest.real, domain.greatest.real);
+    double width = high / MOST_BINS - low / MOST_BINS;
     unsigned count = 0;
     edges[count++] = array_at(keys, 0);
     for (unsigned bin = 1; bin < MOST_BINS && low <= high; bin++) {
         double part = (double)bin / MOST_BINS;
         number edge = {.whole = least.whole + (greatest.whole - least.whole + 1) * bin / MOST_BINS,
-                       .real = fmin(low * (1 - part) + high * part, high)};
+                       .real = fmin(tidy(low * (1 - part) + high * part, width), high)};
         if (domain_code(&domain, edge) > gpci_encode(keys->type, edges[count - 1]))
             edges[count++] = domain_key(&domain, edge);
     }

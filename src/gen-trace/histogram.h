@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Bins of equal width from the least key to the greatest. The keys must be sorted. */
+/* Bins of about equal width from the least key to the greatest. The keys must be sorted. */
 void histogram_print(const key_array *keys, FILE *stream);
 
 #endif

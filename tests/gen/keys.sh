@@ -41,14 +41,14 @@ expect_equal "$(keys -n 999 --dist zipf:1,5 | sort -u | xargs)" "1 2 3 4 5"
 
 for type in u32 i32 f32 u64 i64 f64; do
     keys -n 3000 --type $type >drawn
-    keys -n 3000 --type $type --order sorted >sorted
+    keys -n 3000 --type $type --order sorted -o sorted
     sort -g drawn | cmp - sorted
     keys -n 3000 --type $type --order reverse | tac | cmp - sorted
     keys sorted --type $type --order random >shuffled
     ! cmp -s shuffled sorted || fail "--order random left $type keys sorted"
     sort -g shuffled | cmp - sorted
     for format in trace text sosd npy raw; do
-        gen-trace -n 3000 --type $type --to $format | keys --from $format --type $type - | cmp - drawn
+        gen-trace -n 3000 --type $type --to $format -q | keys --from $format --type $type - | cmp - drawn
     done
 done
 
