@@ -58,11 +58,16 @@ static gpc_status copy(gpci_owner *owner, gpci_shape shape, gpci_items from, gpc
     });
 }
 
-/* Whether a key comes before another in a stable order. */
-template <class Key> static __device__ bool precedes(Key key, Key other, bool wins_ties)
-{
-    return wins_ties ? key <= other : key < other;
-}
+/* The keys that come before an item in a stable order, as a range that one comparison tests. */
+template <class Key> struct earlier_keys {
+    Key greatest;
+    bool any; /* if not, `greatest` means nothing */
+
+    __device__ earlier_keys(Key key, bool and_equal)
+        : greatest(key - !and_equal), any(and_equal || key > 0)
+    {
+    }
+};
 
 /* Sorts each tile in shared memory. Sorted stretches double in length: every item finds its place
  * among those of the neighbouring stretch by a binary search. The last tile is padded with the
@@ -87,13 +92,18 @@ __global__ static __launch_bounds__(SORT_THREADS) void sort_tiles(gpci_items fro
         unsigned place[SORT_ITEMS];
 #pragma unroll
         for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS) {
-            const Key *others = keys[now] + ((at ^ length) & ~(length - 1));
-            Key key = keys[now][at];
-            unsigned rank = 0;
+            earlier_keys<Key> earlier(keys[now][at], at & length);
+            unsigned start = (at ^ length) & ~(length - 1);
+            /* In bytes, which leaves each step a load, a comparison and an addition. */
+            unsigned offset = start * sizeof(Key);
 #pragma unroll
-            for (unsigned step = length / 2; step > 0; step /= 2)
-                rank += precedes(others[rank + step - 1], key, at & length) ? step : 0;
-            place[i] = (at & ~length) + rank + precedes(others[rank], key, at & length);
+            for (unsigned probe = 0; probe <= pass; probe++) {
+                unsigned step = max(length >> (probe + 1), 1U);
+                const char *base = reinterpret_cast<const char *>(keys[now] + step - 1);
+                if (*reinterpret_cast<const Key *>(base + offset) <= earlier.greatest)
+                    offset += step * sizeof(Key);
+            }
+            place[i] = (at & ~length) + (earlier.any ? offset / sizeof(Key) - start : 0);
         }
 #pragma unroll
         for (unsigned i = 0, at = threadIdx.x; i < SORT_ITEMS; i++, at += SORT_THREADS) {
@@ -116,23 +126,24 @@ template <class Key>
 static __device__ unsigned rank_in_tiles(const Key *keys, unsigned count, unsigned tile, Key key,
                                          unsigned own)
 {
-    unsigned ranks[SEARCHES] = {};
-    auto probe = [&](unsigned step) {
+    unsigned ends[SEARCHES];
 #pragma unroll
-        for (unsigned i = 0; i < SEARCHES; i++) {
-            unsigned at = (tile + i) * SORT_TILE + ranks[i] + step - 1;
-            bool before = precedes(__ldg(keys + min(at, count - 1)), key, tile + i < own);
-            ranks[i] += before && at < count ? step : 0;
-        }
-    };
+    for (unsigned i = 0; i < SEARCHES; i++)
+        ends[i] = (tile + i) * SORT_TILE;
 #pragma unroll
-    for (unsigned step = SORT_TILE / 2; step > 0; step /= 2)
-        probe(step);
-    probe(1);
+    for (unsigned probe = 0; probe <= SORT_PASSES; probe++) {
+        unsigned step = max(SORT_TILE >> (probe + 1), 1U);
+#pragma unroll
+        for (unsigned i = 0; i < SEARCHES; i++)
+            if (__ldg(keys + min(ends[i] + step - 1, count - 1)) <=
+                earlier_keys<Key>(key, tile + i < own).greatest)
+                ends[i] += step;
+    }
     unsigned sum = 0;
 #pragma unroll
     for (unsigned i = 0; i < SEARCHES; i++)
-        sum += tile + i == own ? 0 : ranks[i];
+        if (tile + i != own && earlier_keys<Key>(key, tile + i < own).any)
+            sum += min(ends[i], count) - min((tile + i) * SORT_TILE, count);
     return sum;
 }
 
@@ -264,22 +275,44 @@ static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *j
     });
 }
 
+/* Calls `use` with the index and code of each unsorted item, in some thread of the block. */
+template <class Key, class Use>
+static __device__ void for_each_arrival(const gpci_merge &job, Use use)
+{
+    auto count = static_cast<unsigned>(job.upper_count);
+    for (unsigned first = threadIdx.x; first < count; first += INSERT_TILE) {
+        Key keys[INSERT_ITEMS];
+#pragma unroll
+        for (unsigned i = 0; i < INSERT_ITEMS; i++)
+            keys[i] = load_key<Key>(job.upper, min(first + i * THREADS, count - 1));
+#pragma unroll
+        for (unsigned i = 0; i < INSERT_ITEMS; i++)
+            if (first + i * THREADS < count)
+                use(first + i * THREADS, keys[i]);
+    }
+}
+
 /* A warp places one unsorted item: it counts the other ones before it, and searches the run. */
 template <class Item> static __device__ void place_new_item(const gpci_merge &job, unsigned index)
 {
     using Key = typename Item::key_type;
+    extern __shared__ __align__(8) char shared[];
+    auto *keys = reinterpret_cast<Key *>(shared);
     auto count = static_cast<unsigned>(job.upper_count);
+    Item it = load<Item>(job.upper, min(index, count - 1));
+    for_each_arrival<Key>(job, [&](unsigned at, Key key) { keys[at] = key; });
+    __syncthreads();
     if (index >= count)
         return;
-    Item it = load<Item>(job.upper, index);
-    unsigned rank = 0;
-#pragma unroll 16
-    for (unsigned other = threadIdx.x % GPCI_WARP; other < count; other += GPCI_WARP)
-        rank += precedes(load_key<Key>(job.upper, other), it.key, other < index);
+    unsigned rank = 0, lane = threadIdx.x % GPCI_WARP;
+    for (int other = lane; other < static_cast<int>(index); other += int{GPCI_WARP})
+        rank += keys[other] <= it.key;
+    for (int other = index + lane; other < static_cast<int>(count); other += int{GPCI_WARP})
+        rank += keys[other] < it.key;
     for (unsigned distance = GPCI_WARP / 2; distance > 0; distance /= 2)
         rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, distance);
     uint64_t place = rank + warp_count_below(job.lower.keys, job.lower_count, it.key);
-    if (threadIdx.x % GPCI_WARP == 0)
+    if (lane == 0)
         emit(job.to, place, it);
 }
 
@@ -291,25 +324,14 @@ static __device__ void count_shifts(const gpci_merge &job, const Key *keys, unsi
     using Scan = cub::BlockScan<unsigned, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename Scan::TempStorage scan;
     unsigned before_all = 0;
-    for (unsigned first = threadIdx.x; first < job.upper_count; first += INSERT_TILE) {
-        Key arrivals[INSERT_ITEMS];
-#pragma unroll
-        for (unsigned i = 0; i < INSERT_ITEMS; i++)
-            arrivals[i] =
-                load_key<Key>(job.upper, gpci_min(first + i * THREADS, job.upper_count - 1));
-#pragma unroll
-        for (unsigned i = 0; i < INSERT_ITEMS; i++) {
-            Key key = arrivals[i];
-            if (first + i * THREADS >= job.upper_count || key > keys[count - 1])
-                continue;
-            if (key <= keys[0])
-                before_all++;
-            else
-                atomicAdd(
-                    &shifts[partition_point(1, count, [&](unsigned at) { return keys[at] < key; })],
-                    1);
-        }
-    }
+    Key least = keys[0], greatest = keys[count - 1];
+    for_each_arrival<Key>(job, [&](unsigned, Key key) {
+        if (key <= least)
+            before_all++;
+        else if (key <= greatest)
+            atomicAdd(
+                &shifts[partition_point(1, count, [&](unsigned at) { return keys[at] < key; })], 1);
+    });
     if (before_all > 0)
         atomicAdd(&shifts[0], before_all);
     __syncthreads();
@@ -360,7 +382,7 @@ static gpc_status insert(gpci_owner *owner, gpci_shape shape, const gpci_merge *
     return with_item(shape, [&](auto it) {
         return gpci_launch(owner, insert_items<decltype(it)>,
                            placing_blocks + gpci_divide_up(job->lower_count, INSERT_TILE), THREADS,
-                           0, *job, placing_blocks);
+                           job->upper_count * sizeof it.key, *job, placing_blocks);
     });
 }
 

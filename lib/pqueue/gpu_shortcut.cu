@@ -37,6 +37,8 @@ template <class Item> constexpr unsigned TILE = 1U << TILE_BITS<Item>;
  * crowded, and the pass bears only as many of those as can run at once. */
 constexpr unsigned CROWD = 64;
 constexpr uint64_t MOST_CROWDED = 128;
+/* Few warps meet a larger bin than this. */
+constexpr unsigned USUAL_BIN = 4;
 
 struct plan {
     unsigned begin_bit; /* keys that agree from this bit up are one bucket */
@@ -129,9 +131,10 @@ template <class Item> struct tile_memory {
     struct alignas(2 * ITEMS) own_bins {
         unsigned pairs[ITEMS / 2];
     };
-    /* By slot, which is an item's place once the bins are in order. */
-    typename Item::key_type keys[TILE<Item>];
-    uint16_t origins[TILE<Item>];
+    /* By slot, which is an item's place once the bins are in order. A tag has what the bin leaves
+     * unsaid of the key, and below that the item's origin, so it orders a bin stably. */
+    typename Item::key_type tags[TILE<Item>];
+    uint16_t bin_in[TILE<Item>];
     /* By origin. */
     typename Item::value_type values[TILE<Item>];
     /* Two to a word: first each bin's count, then its end. */
@@ -172,12 +175,14 @@ template <class Item> struct tile_memory {
     /* The final place of the item in a slot. */
     __device__ unsigned place_of(unsigned slot, unsigned bin) const
     {
-        auto key = keys[slot];
-        unsigned origin = origins[slot];
+        auto tag = tags[slot];
         unsigned start = bin > 0 ? end_of(bin - 1) : 0, end = end_of(bin), place = start;
+#pragma unroll
+        for (unsigned i = 0; i < USUAL_BIN; i++)
+            place += start + i < end && tags[start + i] < tag;
 #pragma unroll 1
-        for (unsigned other = start; other < end; other++)
-            place += keys[other] < key || (keys[other] == key && origins[other] < origin);
+        for (unsigned other = start + USUAL_BIN; other < end; other++)
+            place += tags[other] < tag;
         return place;
     }
 };
@@ -262,15 +267,18 @@ __global__ static __launch_bounds__(TILE_THREADS,
 #pragma unroll
     for (unsigned i = 0, at = threadIdx.x; i < ITEMS; i++, at += TILE_THREADS)
         if (at < count) {
-            unsigned slot = tile.end_of(bin_of(keys[i])) - 1 - turns[i];
-            tile.keys[slot] = keys[i];
-            tile.origins[slot] = static_cast<uint16_t>(at);
+            unsigned bin = bin_of(keys[i]), slot = tile.end_of(bin) - 1 - turns[i];
+            tile.tags[slot] = (keys[i] - bin_of.low) << TILE_BITS<Item> | at;
+            tile.bin_in[slot] = static_cast<uint16_t>(bin);
         }
     __syncthreads();
     /* A place is close to its slot, so a warp's writes fall into few lines. */
     for (unsigned slot = threadIdx.x; slot < count; slot += TILE_THREADS) {
-        Item it = {tile.keys[slot], tile.values[tile.origins[slot]]};
-        emit(to, first + tile.place_of(slot, bin_of(it.key)), it);
+        Key tag = tile.tags[slot];
+        unsigned bin = tile.bin_in[slot];
+        Item it = {bin_of.low + (Key{bin} << bin_of.shift | tag >> TILE_BITS<Item>),
+                   tile.values[tag % TILE<Item>]};
+        emit(to, first + tile.place_of(slot, bin), it);
     }
 }
 
