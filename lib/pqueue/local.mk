@@ -1,11 +1,13 @@
 pkginclude_HEADERS += lib/include/gpucore/pqueue.h lib/include/gpucore/pqueue_view.h \
 	lib/include/gpucore/pqueue.cuh
 libgpucore_la_SOURCES += lib/pqueue/pqueue.c lib/pqueue/queue.h lib/pqueue/storage.c \
-	lib/pqueue/runs.c lib/pqueue/primitives.h lib/pqueue/cpu.c
+	lib/pqueue/runs.c lib/pqueue/primitives.h lib/pqueue/pqueue_cpu.c
 if HAVE_CUDA
-libgpucore_la_SOURCES += lib/pqueue/gpu.cu lib/pqueue/gpu_shortcut.cu \
+libgpucore_la_SOURCES += lib/pqueue/pqueue_gpu.cu lib/pqueue/gpu_shortcut.cu \
 	lib/pqueue/gpu_search.cuh
 endif
+dist_man_MANS += man/gpc_pqueue.3 man/gpc_pqueue_view.3
+EXTRA_DIST += docs/priority-queue.md examples/shortest_paths.cu
 
 if HAVE_CHECK
 check_PROGRAMS += tests/pqueue/pqueue.test

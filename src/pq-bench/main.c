@@ -1,0 +1,184 @@
+/* pq-bench: runs keys, a trace or a graph through priority queues. See pq-bench(1). */
+#include "pq-bench/replay.h"
+#include "pq-bench/sssp.h"
+
+#include <stdlib.h>
+
+static const char *const engine_names[] = {"tuned", "sort", "heap", NULL};
+static const engine_type *const engines[] = {&tuned_engine, &sort_engine, &heap_engine};
+
+static const char *const value_sizes[] = {"0", "4", "8", NULL};
+enum { VALUE_SIZE_STEP = 4 };
+
+typedef struct command {
+    option_list engines;
+    option_list phases;
+    int value_size; /* an index in value_sizes */
+    bool greatest_first;
+    uint64_t rounds;
+    bool undercut;
+    uint64_t source;
+    common_settings common;
+    bench_settings bench;
+    input_options input;
+    output_options output;
+} command;
+
+static const option_spec queue_options[] = {
+    {"engine", "LIST",
+     "tuned (the library's queue; default), sort (sorts everything again before a pop that follows "
+     "a push), heap (a binary heap; CPU only)",
+     option_choice_list, .offset = offsetof(command, engines), .choices = engine_names},
+    {"phases", "LIST",
+     "for bare keys, any of push, pop and hold (default push,pop); for a graph, sssp",
+     option_choice_list, .offset = offsetof(command, phases), .choices = phase_names},
+    {"values", "BYTES", "0, 4 or 8 bytes that travel with each key (default 4)", option_choice,
+     .offset = offsetof(command, value_size), .choices = value_sizes},
+    {"greatest-first", NULL, "pop the greatest keys first", option_flag,
+     .offset = offsetof(command, greatest_first)},
+    {"rounds", "N",
+     "rounds of hold, each of --batch items (default 2n / batch, in batches of 1024)", option_count,
+     .offset = offsetof(command, rounds), .min = 1},
+    {"undercut", NULL, "in hold, push each item back ahead of all others", option_flag,
+     .offset = offsetof(command, undercut)},
+    {"source", "ID", "the node where shortest paths start (default 1)", option_count,
+     .offset = offsetof(command, source)},
+    {0}};
+
+static const option_program about = {
+    "pq-bench", "[OPTION]... [FILE]...",
+    "Run keys, a trace of inserts and pops, or shortest paths in a DIMACS graph\n"
+    "through a priority queue; check every answer and time it.\n",
+    "  gen-trace -n 128M --dist uniform --type i32 | pq-bench --engine tuned,sort\n"
+    "  gen-trace --dist uniform:0,1073741823 --type u32 | pq-bench --phases hold\n"
+    "  pq-bench --source 1 roads.gr\n"};
+
+static void parse(command *line, int argc, char **argv)
+{
+    *line = (command){.engines = {.count = 1},
+                      .phases = {2, {{.choice = PHASE_PUSH}, {.choice = PHASE_POP}}},
+                      .value_size = 1,
+                      .source = 1};
+    const option_group groups[] = {{"The queue", queue_options, line}, bench_group(&line->bench),
+                                   input_group(&line->input),          output_group(&line->output),
+                                   common_group(&line->common),        {0}};
+    option_files files = options_parse(&about, groups, argc, argv);
+    line->input.files = files.names;
+    line->input.file_count = files.count;
+    line->input.graphs = true;
+}
+
+static bool has_phase(const command *line, int phase_number)
+{
+    for (size_t i = 0; i < line->phases.count; i++)
+        if (line->phases.items[i].choice == phase_number)
+            return true;
+    return false;
+}
+
+static void refuse_option(const char *name, const char *reason)
+{
+    if (option_given(name))
+        die_usage("--%s %s", name, reason);
+}
+
+/* What can be told before the input is read. */
+static void require_consistent(const command *line, const bench *run)
+{
+    for (size_t i = 0; i < line->engines.count; i++) {
+        int choice = line->engines.items[i].choice;
+        if (engines[choice]->cpu_only && run->gpu)
+            die_usage("the %s engine needs --device cpu", engine_names[choice]);
+        if (engines[choice]->least_first_only && line->greatest_first)
+            die_usage("the %s engine does not offer --greatest-first", engine_names[choice]);
+    }
+    if (!has_phase(line, PHASE_HOLD)) {
+        refuse_option("rounds", "needs --phases hold");
+        refuse_option("undercut", "needs --phases hold");
+    }
+}
+
+static void run_graph(const command *line, bench *run, const input_data *input, output *out)
+{
+    if (line->engines.count > 1 || engines[line->engines.items[0].choice] != &tuned_engine)
+        die_usage("only the tuned engine runs shortest paths, which push through a view");
+    if (line->phases.count > 1 || !has_phase(line, PHASE_SSSP))
+        refuse_option("phases", "can only be sssp for a graph");
+    if (line->value_size != 1)
+        refuse_option("values", "can only be 4 for a graph: a value is a node");
+    refuse_option("greatest-first", "does not apply to a graph");
+    sssp_run(run, &input->graph, line->source, line->bench.batch, out);
+}
+
+static script_options choose_script(const command *line, const input_data *input)
+{
+    refuse_option("source", "needs a graph");
+    if (input->kind == INPUT_PHASES)
+        refuse_option("phases", "is for bare keys, and the input has phases of its own");
+    if (has_phase(line, PHASE_SSSP))
+        die_usage("the phase sssp needs a graph");
+    script_options options = {.shape = {input->info.type, gpc_key_bytes(input->info.type),
+                                        (size_t)line->value_size * VALUE_SIZE_STEP,
+                                        line->greatest_first},
+                              .rule = {line->common.seed, line->undercut},
+                              .batch = line->bench.batch,
+                              .rounds = line->rounds,
+                              .phase_count = line->phases.count};
+    for (size_t i = 0; i < line->phases.count; i++)
+        options.phases[i] = (phase_kind)line->phases.items[i].choice;
+    return options;
+}
+
+static void require_memory(const command *line, bench *run, const input_data *input,
+                           const script_options *options)
+{
+    script outline = script_outline(input, options);
+    engine_setup setup = {run, outline.shape, outline.largest_size};
+    uint64_t largest = 0;
+    for (size_t i = 0; i < line->engines.count; i++)
+        largest = gpci_max(largest, engines[line->engines.items[i].choice]->estimate(&setup));
+    replay_require_memory(run, &outline, largest);
+    script_free(&outline);
+}
+
+static void run_script(const command *line, bench *run, input_data *input, output *out)
+{
+    script_options options = choose_script(line, input);
+    require_memory(line, run, input, &options);
+    script plan = script_make(input, &options);
+    replay *player = replay_open(run, &plan);
+    for (size_t i = 0; i < line->engines.count; i++) {
+        int choice = line->engines.items[i].choice;
+        replay_run(player, engine_names[choice], engines[choice]);
+    }
+    if (out)
+        replay_write(player, out);
+    replay_close(player);
+    script_free(&plan);
+}
+
+int main(int argc, char **argv)
+{
+    static command line;
+    static input_data input;
+    parse(&line, argc, argv);
+    bench *run = bench_open(&line.common, &line.bench);
+    require_consistent(&line, run);
+    output *out = NULL;
+    int status = line.output.path ? output_open(&line.output, &out) : 0;
+    if (status == 0)
+        status = input_load(&line.input, &input);
+    if (status == 0) {
+        bench_describe_data(run, &input);
+        if (input.kind == INPUT_GRAPH)
+            run_graph(&line, run, &input, out);
+        else
+            run_script(&line, run, &input, out);
+        input_free(&input);
+    }
+    status = output_close(out, status);
+    if (status == 0)
+        bench_report(run, line.output.path && strcmp(line.output.path, "-") == 0);
+    bench_close(run);
+    return status;
+}

@@ -1,0 +1,250 @@
+#include "pq-bench/replay.h"
+
+#include "common/memory.h"
+#include "config.h"
+#include "pq-bench/checker.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { HOST_GRAIN = 1 << 14, NANOSECONDS = 1000000000 };
+
+struct replay {
+    bench *run;
+    const script *plan;
+    checker *check;
+    /* On the device. */
+    item_arrays input;
+    item_arrays popped; /* by the number of the pop */
+    item_arrays moved;
+    hold_clock *clock;
+    /* On the host: a copy of `popped`, or on the CPU the same arrays. */
+    item_arrays answers;
+
+    const char *engine_name;
+    const engine_type *engine;
+    void *queue;
+};
+
+void replay_require_memory(bench *run, const script *plan, uint64_t engine_bytes)
+{
+    size_t bytes = item_bytes(plan->shape);
+    uint64_t host = plan->step_count * sizeof(step) + plan->item_count * plan->shape.key_bytes +
+                    (run->gpu ? plan->pop_count * bytes : 0) +
+                    (run->verify ? checker_bytes(plan) : 0);
+    uint64_t device = (plan->item_count + plan->pop_count + plan->largest_recycling) * bytes;
+    bench_require_memory(run, host, device + engine_bytes, plan->pop_count, "pushes");
+}
+
+static item_arrays upload_input(bench *run, const script *plan)
+{
+    item_shape shape = plan->shape;
+    void *values = allocate(plan->item_count * shape.value_bytes, 1);
+    for (uint64_t i = 0; shape.value_bytes > 0 && i < plan->item_count; i++)
+        gpci_set_word(values, shape.value_bytes, i, value_of_item(i));
+    item_arrays input = {.values = bench_upload(run, values, plan->item_count * shape.value_bytes)};
+    free(values);
+    input.keys = bench_upload(run, plan->keys, plan->item_count * shape.key_bytes);
+    return input;
+}
+
+replay *replay_open(bench *run, const script *plan)
+{
+    item_shape shape = plan->shape;
+    replay *player = allocate(1, sizeof *player);
+    *player = (replay){.run = run,
+                       .plan = plan,
+                       .check = run->verify ? checker_create(run->device, plan) : NULL,
+                       .input = upload_input(run, plan),
+                       .popped = items_allocate(run, shape, plan->pop_count),
+                       .moved = items_allocate(run, shape, plan->largest_recycling),
+                       .clock = device_allocate(run->device, 1, sizeof(hold_clock))};
+    player->answers = player->popped;
+    if (run->gpu)
+        player->answers = (item_arrays){allocate(plan->pop_count, shape.key_bytes),
+                                        allocate(plan->pop_count * shape.value_bytes, 1)};
+    return player;
+}
+
+void replay_close(replay *player)
+{
+    bench *run = player->run;
+    checker_destroy(player->check);
+    items_free(run, player->input);
+    items_free(run, player->popped);
+    items_free(run, player->moved);
+    gpc_device_free(run->device, player->clock);
+    if (run->gpu) {
+        free(player->answers.keys);
+        free(player->answers.values);
+    }
+    free(player);
+}
+
+static void move_on_host(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    const hold_task task = *(const hold_task *)context;
+    for (uint64_t i = begin; i < end; i++)
+        hold_move_item(&task, i);
+}
+
+static void move_on(const replay *player, uint64_t first_pop, uint64_t count, uint64_t rounds_done)
+{
+    const script *plan = player->plan;
+    hold_task task = {.shape = plan->shape,
+                      .rule = plan->rule,
+                      .popped = items_from(plan->shape, player->popped, first_pop),
+                      .moved = player->moved,
+                      .first_pop = first_pop,
+                      .count = count,
+                      .rounds_done = rounds_done,
+                      .clock = player->clock};
+#if HAVE_CUDA
+    if (player->run->gpu) {
+        device_require_cuda(hold_launch(&task, player->run->stream), "move the popped keys");
+        return;
+    }
+#endif
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    hold_note_time(&task, (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec);
+    gpc_parallel_for(player->run->device, count, HOST_GRAIN, move_on_host, &task);
+}
+
+static void run_steps(const replay *player, const phase *part)
+{
+    const script *plan = player->plan;
+    uint64_t pop = part->first_pop;
+    for (uint64_t i = 0; i < part->end_step - part->first_step; i++) {
+        const step *call = &plan->steps[part->first_step + i];
+        if (part->rounds > 0)
+            move_on(player, call->first, call->pushes, i);
+        item_arrays in =
+            call->recycles ? player->moved : items_from(plan->shape, player->input, call->first);
+        uint64_t popped = player->engine->exchange(player->queue, in, call->pushes,
+                                                   items_from(plan->shape, player->popped, pop),
+                                                   call->pops_asked);
+        if (popped != call->pops)
+            die_wrong("%s/%s: batch %" PRIu64 " popped %" PRIu64 " items, not %" PRIu64,
+                      player->engine_name, part->name, i + 1, popped, call->pops);
+        pop += popped;
+    }
+}
+
+static void report_rounds(const replay *player, report_row *row, uint64_t rounds)
+{
+    hold_clock clock;
+    bench_download(player->run, &clock, player->clock, sizeof clock);
+    fields_count(&row->counters, "rounds", rounds);
+    fields_real(&row->counters, "round_seconds", row->seconds / (double)rounds);
+    fields_real(&row->counters, "slowest_round_seconds",
+                (double)gpci_max(clock.first_round, clock.slowest_later_round) / NANOSECONDS);
+    if (rounds > 1)
+        fields_real(&row->counters, "slowest_later_round_seconds",
+                    (double)clock.slowest_later_round / NANOSECONDS);
+}
+
+/* A push leaves its sorting to the pop, so the table also shows the two as one. */
+static void report_together(bench *run, const report_row *push, const report_row *pop)
+{
+    report_row *row =
+        bench_record(run, "push+pop", push->ops + pop->ops, push->seconds + pop->seconds,
+                     push->cpu_seconds + pop->cpu_seconds);
+    row->table_only = true;
+}
+
+static void fetch_answers(const replay *player, size_t value_bytes)
+{
+    uint64_t count = player->run->gpu ? player->plan->pop_count : 0;
+    bench_download(player->run, player->answers.keys, player->popped.keys,
+                   count * player->plan->shape.key_bytes);
+    bench_download(player->run, player->answers.values, player->popped.values, count * value_bytes);
+}
+
+/* So that an engine which writes nothing can't pass on the answers of the run before. */
+static void spoil_answers(const replay *player)
+{
+    enum { SPOILED = 0xa5 };
+    bench *run = player->run;
+    const script *plan = player->plan;
+    gpc_status status = gpc_device_fill(run->device, player->popped.keys, SPOILED,
+                                        plan->pop_count * plan->shape.key_bytes, run->stream);
+    if (status == GPC_OK)
+        status = gpc_device_fill(run->device, player->popped.values, SPOILED,
+                                 plan->pop_count * plan->shape.value_bytes, run->stream);
+    device_require(run->device, status, "clear the answers");
+}
+
+static void check_answers(const replay *player)
+{
+    fetch_answers(player, player->plan->shape.value_bytes);
+    bench_aside(player->run, ASIDE_CHECK);
+    char *fault = checker_check(player->check, player->answers);
+    if (fault)
+        die_wrong("%s/%s", player->engine_name, fault);
+}
+
+static void trial(bench *run, void *context)
+{
+    replay *player = context;
+    const script *plan = player->plan;
+    size_t first_row = run->results.row_count;
+    const report_row *previous = NULL;
+    spoil_answers(player);
+    for (size_t i = 0; i < plan->phase_count; i++) {
+        const phase *part = &plan->phases[i];
+        if (part->timed)
+            bench_start(run);
+        run_steps(player, part);
+        if (!part->timed)
+            continue;
+        report_row *row = bench_stop(run, part->name, part->ops);
+        report_usage(row, plan->shape, player->engine->usage(player->queue));
+        if (part->rounds > 0)
+            report_rounds(player, row, part->rounds);
+        if (previous && part->name == phase_names[PHASE_POP] &&
+            part[-1].name == phase_names[PHASE_PUSH])
+            report_together(run, previous, row);
+        previous = row;
+    }
+    uint64_t left = player->engine->usage(player->queue).size;
+    if (left > 0)
+        die_wrong("%s/drain: %" PRIu64 " items are left over", player->engine_name, left);
+    if (!run->verify)
+        return;
+    check_answers(player);
+    for (size_t i = first_row; i < run->results.row_count; i++)
+        run->results.rows[i]->verified = true;
+}
+
+void replay_run(replay *player, const char *name, const engine_type *engine)
+{
+    const script *plan = player->plan;
+    bench_case which = {.engine = name};
+    fields_count(&which.fixed, "values", plan->shape.value_bytes);
+    player->engine_name = name;
+    player->engine = engine;
+    player->queue = engine->open(&(engine_setup){player->run, plan->shape, plan->largest_size});
+    bench_repeat(player->run, &which, trial, player);
+    engine->close(player->queue);
+}
+
+void replay_write(replay *player, output *out)
+{
+    const script *plan = player->plan;
+    const phase *end = plan->phases + plan->phase_count;
+    uint64_t count = 0;
+    for (const phase *part = plan->phases; part < end; part++)
+        count += part->timed ? part->end_pop - part->first_pop : 0;
+    fetch_answers(player, 0);
+    int status = output_start(out, plan->shape.type, "pq-bench", count);
+    for (const phase *part = plan->phases; part < end && status == 0; part++)
+        if (part->timed && part->end_pop > part->first_pop)
+            status =
+                output_keys(out, items_from(plan->shape, player->answers, part->first_pop).keys,
+                            part->end_pop - part->first_pop);
+    if (status != 0)
+        exit(status);
+}
