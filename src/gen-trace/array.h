@@ -4,6 +4,7 @@
 
 #include "gen-trace/random.h"
 
+#include <gpucore/detail/keycode.h>
 #include <gpucore/device.h>
 #include <gpucore/key.h>
 
@@ -17,6 +18,12 @@ typedef struct key_array {
 static inline uint64_t array_at(const key_array *array, uint64_t index)
 {
     return gpci_word_at(array->keys, array->type <= GPC_F32 ? 4 : 8, index);
+}
+
+/* The key's place in the order of its type. */
+static inline uint64_t array_code(const key_array *array, uint64_t index)
+{
+    return gpci_encode(array->type, array_at(array, index));
 }
 
 static inline void array_set(key_array *array, uint64_t index, uint64_t key)

@@ -45,11 +45,6 @@ static bool from_law(fresh_keys *fresh)
     return fresh->ready.count >= LEAST_YIELD;
 }
 
-static uint64_t loaded_code(const fresh_keys *fresh, uint64_t index)
-{
-    return gpci_encode(fresh->domain.type, array_at(fresh->loaded, index));
-}
-
 static void offer_code(fresh_keys *fresh, uint64_t code)
 {
     array_set(&fresh->ready, fresh->ready.count++, gpci_decode(fresh->domain.type, code));
@@ -63,8 +58,8 @@ static bool from_gaps(fresh_keys *fresh)
     random_open(&stream, fresh->seed, RANDOM_GAPS, fresh->round);
     for (uint64_t i = 0; fresh->loaded->count > 1 && i < ROUND_KEYS; i++) {
         uint64_t gap = random_below(&stream, fresh->loaded->count - 1);
-        uint64_t low = loaded_code(fresh, gap) + 1;
-        uint64_t width = loaded_code(fresh, gap + 1) - low;
+        uint64_t low = array_code(fresh->loaded, gap) + 1;
+        uint64_t width = array_code(fresh->loaded, gap + 1) - low;
         if (width > 0)
             offer_code(fresh, low + random_below(&stream, width));
     }
@@ -76,8 +71,8 @@ static bool from_gaps(fresh_keys *fresh)
 static bool count_on(fresh_keys *fresh, uint64_t index, int direction, number limit)
 {
     const key_domain *domain = &fresh->domain;
-    wide start =
-        fresh->loaded->count > 0 ? loaded_code(fresh, index) : domain_code(domain, domain->centre);
+    wide start = fresh->loaded->count > 0 ? array_code(fresh->loaded, index)
+                                          : domain_code(domain, domain->centre);
     wide room = (domain_code(domain, limit) - start) * direction;
     wide step = (wide)fresh->round * ROUND_KEYS + 1;
     for (; step <= room && fresh->ready.count < ROUND_KEYS; step++)

@@ -50,7 +50,7 @@ static uint64_t count_below(const key_array *keys, uint64_t key)
     uint64_t low = 0;
     for (uint64_t high = keys->count; low < high;) {
         uint64_t middle = low + (high - low) / 2;
-        if (gpci_encode(keys->type, array_at(keys, middle)) < gpci_encode(keys->type, key))
+        if (array_code(keys, middle) < gpci_encode(keys->type, key))
             low = middle + 1;
         else
             high = middle;

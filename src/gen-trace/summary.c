@@ -7,7 +7,6 @@
 #include "gen-trace/array.h"
 #include "gen-trace/histogram.h"
 
-#include <gpucore/detail/keycode.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -113,8 +112,8 @@ static const char *order_of(const key_array *keys)
     bool rises = false;
     bool falls = false;
     for (uint64_t i = 1; i < keys->count && !(rises && falls); i++) {
-        uint64_t before = gpci_encode(keys->type, array_at(keys, i - 1));
-        uint64_t code = gpci_encode(keys->type, array_at(keys, i));
+        uint64_t before = array_code(keys, i - 1);
+        uint64_t code = array_code(keys, i);
         rises |= code > before;
         falls |= code < before;
     }

@@ -89,6 +89,8 @@ expect_failure 2 "only 1,024" gen-trace -n 2000 --dist uniform:0,1023 --distinct
 expect_failure 2 "only 4,294,967,296" gen-trace -n 5G --dist uniform --type u32 --distinct
 expect_failure 2 "out of reach" gen-trace -n 2000 --dist normal:0,100 --type i32 --distinct
 expect_failure 2 "out of reach" gen-trace -n 100000 --dist zipf:3,1M --distinct
+expect_failure 2 "out of reach" timeout 10 gen-trace -n 30M --dist normal:0,3e6 --type i32 --distinct
+expect_equal "$(fact distinct -n 300K --dist normal:0,5e4 --type i32 --distinct)" 300,000
 expect_failure 2 "only 2" gen-trace -n 3 --dist sequential:4294967294 --type u32
 expect_failure 2 "only 16,777,217" gen-trace -n 20M --dist sequential --type f32
 expect_failure 2 "outside the type's range" gen-trace --dist normal:-100,1
