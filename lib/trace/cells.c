@@ -89,8 +89,11 @@ gpci_span gpci_cut_cell(gpci_cells *cells)
     return cell;
 }
 
+/* The fence around a table that was copied from Markdown counts as one. */
 static bool is_comment(const char *at, char separator)
 {
+    if (memcmp(at, "```", 3) == 0)
+        return true;
     return *at == '#' &&
            !gpci_is_missing_value(gpci_trim((gpci_span){at, cell_end(at, separator)}));
 }

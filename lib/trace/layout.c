@@ -169,19 +169,31 @@ static bool is_numbered_header(const sample *taken)
            gpci_span_starts(taken->rows[1].text, "0,");
 }
 
-/* The first row that may be data. A short one that starts with a word is a title, and a full one
- * is data if it holds a number or follows a full row of names. */
+static bool is_words(const gpci_row *row, char separator)
+{
+    return row->filled > 0 && !starts_numeric(row, separator) && !holds_number(row, separator);
+}
+
+/* A full row may be data if it holds a number or follows a full row of names. Any row may be if it
+ * starts like a number, unless it is no number and words follow, as with "2024 sales". */
+static bool may_be_data(const sample *taken, size_t index, char separator)
+{
+    const gpci_row *row = &taken->rows[index];
+    bool number = holds_number(row, separator);
+    if (row->width >= taken->width && taken->width > 1 &&
+        (number || looks_numeric(row->cell) || (index > 0 && row[-1].used >= taken->width)))
+        return true;
+    if (row->filled > 0 && !starts_numeric(row, separator))
+        return false;
+    return number || index + 1 == taken->count || !is_words(row + 1, separator);
+}
+
 static size_t first_data_row(const sample *taken, const gpci_table *table)
 {
-    for (size_t i = is_numbered_header(taken); i < taken->count; i++) {
-        const gpci_row *row = &taken->rows[i];
-        bool full = row->width >= taken->width && taken->width > 1;
-        if (row->filled == 0 || starts_numeric(row, table->separator) ||
-            (full && (looks_numeric(row->cell) || holds_number(row, table->separator) ||
-                      (i > 0 && row[-1].used >= taken->width))))
-            return i;
-    }
-    return taken->count;
+    size_t index = is_numbered_header(taken);
+    while (index < taken->count && !may_be_data(taken, index, table->separator))
+        index++;
+    return index;
 }
 
 typedef struct name_list {

@@ -81,7 +81,7 @@ static const char *pass_row(const char *at, const gpci_table *table, gpci_number
     bool only = table->column == GPCI_ONLY_COLUMN;
     size_t column = only ? 0 : table->column;
     size_t width = only || table->separator == GPCI_BLANKS ? 1 : table->width;
-    if (column > 0 && (*skip_spaces(at) == '#' || gpci_may_be_total(at)))
+    if (column > 0 && (*skip_spaces(at) == '#' || *skip_spaces(at) == '`' || gpci_may_be_total(at)))
         return NULL;
     for (size_t cell = 0; cell < width; cell++, at++) {
         at = cell == column ? pass_number(at, table->separator, number)
