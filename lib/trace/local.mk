@@ -11,9 +11,9 @@ TRACE_SOURCES = lib/trace/context.c lib/trace/context.h lib/trace/codec.c lib/tr
 libgpucore_la_SOURCES += $(TRACE_SOURCES)
 dist_man_MANS += man/gpc_trace.3 man/gpucore-trace.5 man/gpucore-formats.5
 
-TRACE_SCRIPTS = tests/trace/files.sh tests/trace/limits.sh tests/trace/output.sh tests/trace/real.sh
-TESTS += $(TRACE_SCRIPTS)
-EXTRA_DIST += $(TRACE_SCRIPTS) data/version-1.trace tests/trace/corpus bench/formats.sh
+TRACE_SHELL_TESTS = tests/trace/files.sh tests/trace/limits.sh tests/trace/output.sh tests/trace/real.sh
+TESTS += $(TRACE_SHELL_TESTS)
+EXTRA_DIST += $(TRACE_SHELL_TESTS) data/version-1.trace tests/trace/corpus bench/formats.sh
 
 FUZZ_SOURCES = tests/trace/fuzz.c tests/trace/fuzz.h tests/trace/transcript.c \
 	tests/trace/transcript.h

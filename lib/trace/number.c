@@ -104,7 +104,7 @@ bool gpci_number_parse(gpci_span text, gpci_number *number)
     return (*at == 'e' || *at == 'E') && parse_exponent((gpci_span){at + 1, text.end}, number);
 }
 
-static uint64_t power_of_five(int exponent)
+static uint64_t power_of_five(unsigned exponent)
 {
     static const uint64_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
     static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
@@ -115,7 +115,10 @@ const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *nu
 {
     *number = (gpci_number){.text.begin = at, .negative = *at == '-'};
     const char *first = at + number->negative;
-    at = gpci_scan_digits(first, &number->digits);
+    if (!gpci_is_digit(*first))
+        return NULL;
+    number->digits = (unsigned)(*first - '0');
+    at = gpci_is_digit(first[1]) ? gpci_scan_digits(first, &number->digits) : first + 1;
     if (at == first)
         return NULL;
     if (*at == '.' || (*at == ',' && decimal_comma)) {
@@ -123,7 +126,7 @@ const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *nu
         const char *end = gpci_scan_digits(at + 1, &fraction);
         int places = (int)(end - at - 1);
         if (places == 0 || places > MAX_SCANNED_PLACES ||
-            __builtin_mul_overflow(number->digits, power_of_five(places) << places,
+            __builtin_mul_overflow(number->digits, power_of_five((unsigned)places) << places,
                                    &number->digits) ||
             __builtin_add_overflow(number->digits, fraction, &number->digits))
             return NULL;
@@ -179,16 +182,15 @@ static double power_of_two(int exponent)
 
 static double power_of_ten(int exponent)
 {
-    if (exponent > MAX_FAST_EXPONENT)
-        return pow(10, exponent);
-    return (double)(int64_t)power_of_five(exponent) * power_of_two(exponent);
+    static const double exact[MAX_EXACT_EXPONENT + 1] = {1e0,1e1,1e2,1e3,1e4,1e5,1e6,1e7,1e8,1e9,1e10,1e11,1e12,1e13,1e14,1e15,1e16,1e17,1e18,1e19,1e20,1e21,1e22};
+    return exponent <= MAX_EXACT_EXPONENT ? exact[exponent] : pow(10, exponent);
 }
 
 /* 10^e is 5^e * 2^e. The product or quotient by 5^e is exact in 128 bits; it is cut to 62 or 63,
  * with the lowest set if anything was lost, so that the one conversion rounds correctly. */
 static double nearest_by_integers(uint64_t digits, int exponent, gpc_key_type type)
 {
-    uint64_t five = power_of_five(abs(exponent));
+    uint64_t five = power_of_five((unsigned)abs(exponent));
     int shift;
     uint64_t kept;
     if (exponent >= 0) {

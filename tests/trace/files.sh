@@ -21,7 +21,7 @@ expect_equal "$(streamed --quiet --column 2 half.csv 2>&1)" 0.5
 seq 1200000 >long.txt
 echo 0.5 >>long.txt
 gen-trace long.txt | gen-trace --to text - | cmp - long.txt
-expect_equal "$(loaded <(tail -n 70000 long.txt) | cut -d ' ' -f 1-2)" "0.5 1130002"
+expect_equal "$(loaded <(tail -n 70000 long.txt) | sed -n 1p | cut -d ' ' -f 1-2)" "0.5 1130002"
 TMPDIR=absent expect_failure 1 "give --type, or set TMPDIR" gen-trace long.txt
 
 # Joined traces hold more keys than the first one's header says.

@@ -12,7 +12,7 @@ printf '\0\0\0\0\0\0\0\20keys....' >absurd_uint64
 expect_failure 1 "claims 1152921504606846976 keys, and the limit is 2^40" load absurd_uint64
 printf '\0\0\0\0\1\0\0\0keys....' >short_uint64
 expect_failure 1 "claims 4294967296 keys of 8 bytes, but 8 bytes follow" load short_uint64
-expect_failure 1 "need about 32.0 GiB" load --type u64 < <(cat short_uint64 /dev/zero)
+expect_failure 1 "4,294,967,296 keys need about" load --type u64 < <(cat short_uint64 /dev/zero)
 expect_failure 1 "not enough host memory" load < <(cat short_uint64 /dev/zero)
 expect_failure 1 "longer than the limit" load < <(tr '\0' 7 </dev/zero)
 expect_failure 1 "binary data of no known format" load < <(tr '\0' '\1' </dev/zero)

@@ -10,7 +10,7 @@ expect_failure 1 "'x' is not a number" gen-trace --type u64 -o out/keys - < <(se
 expect_untouched
 expect_failure 1 "cut short" gen-trace -o out/new - < <(gen-trace | head -c 2000000)
 expect_untouched
-expect_failure 1 "holds only keys" gen-trace -n 9 --workload a --to npy -o out/keys
+expect_failure 1 "holds only keys" gen-trace --to npy -o out/keys <(gen-trace -n 9 --workload a)
 expect_untouched
 expect_failure 1 "would be read as u32" gen-trace -n 9 --to sosd -o out/keys_uint32
 expect_untouched
