@@ -174,14 +174,17 @@ static bool is_words(const gpci_row *row, char separator)
     return row->filled > 0 && !starts_numeric(row, separator) && !holds_number(row, separator);
 }
 
-/* A full row may be data if it holds a number or follows a full row of names. Any row may be if it
- * starts like a number, unless it is no number and words follow, as with "2024 sales". */
+/* A full row may be data if it holds a number or lies right under a full row of names, which a
+ * title is too easily among blanks. Any row may be if it starts like a number, unless it is no
+ * number and words follow, as with "2024 sales". */
 static bool may_be_data(const sample *taken, size_t index, char separator)
 {
     const gpci_row *row = &taken->rows[index];
     bool number = holds_number(row, separator);
+    bool under_names = index > 0 && row[-1].used >= taken->width &&
+                       row[-1].text.end == row->text.begin && separator != GPCI_BLANKS;
     if (row->width >= taken->width && taken->width > 1 &&
-        (number || looks_numeric(row->cell) || (index > 0 && row[-1].used >= taken->width)))
+        (number || looks_numeric(row->cell) || under_names))
         return true;
     if (row->filled > 0 && !starts_numeric(row, separator))
         return false;

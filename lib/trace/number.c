@@ -182,7 +182,9 @@ static double power_of_two(int exponent)
 
 static double power_of_ten(int exponent)
 {
-    static const double exact[MAX_EXACT_EXPONENT + 1] = {1e0,1e1,1e2,1e3,1e4,1e5,1e6,1e7,1e8,1e9,1e10,1e11,1e12,1e13,1e14,1e15,1e16,1e17,1e18,1e19,1e20,1e21,1e22};
+    static const double exact[MAX_EXACT_EXPONENT + 1] = {
+        1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     return exponent <= MAX_EXACT_EXPONENT ? exact[exponent] : pow(10, exponent);
 }
 

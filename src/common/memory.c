@@ -6,6 +6,7 @@
 #include <gpucore/detail/portable.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,20 +34,26 @@ static void *required(void *memory, size_t bytes)
     return memory;
 }
 
+/* Huge pages spare a large array most of its page faults, and random reads most misses of the TLB.
+ * The advice covers the whole mapping, since realloc can't move one that is split. */
+static void *with_huge_pages(char *memory, size_t bytes)
+{
+    size_t offset = (uintptr_t)memory % PAGE_BYTES;
+    if (bytes >= (size_t)4 * HUGE_PAGE_BYTES)
+        madvise(memory - offset, offset + malloc_usable_size(memory), MADV_HUGEPAGE);
+    return memory;
+}
+
 void *allocate(uint64_t count, size_t element_bytes)
 {
     size_t bytes = array_bytes(count, element_bytes);
-    char *memory = required(calloc(1, bytes), bytes);
-    /* Large arrays are read at random, where huge pages spare most misses of the TLB. */
-    if (bytes >= (size_t)4 * HUGE_PAGE_BYTES)
-        madvise(memory - (uintptr_t)memory % PAGE_BYTES, bytes, MADV_HUGEPAGE);
-    return memory;
+    return with_huge_pages(required(calloc(1, bytes), bytes), bytes);
 }
 
 void *reallocate(void *memory, uint64_t count, size_t element_bytes)
 {
     size_t bytes = array_bytes(count, element_bytes);
-    return required(realloc(memory, bytes), bytes);
+    return with_huge_pages(required(realloc(memory, bytes), bytes), bytes);
 }
 
 /* The number after `label` at the start of a line of FOLDER/NAME, or `otherwise`. */

@@ -93,6 +93,8 @@ static const example tables[] = {
      .note = "in:1: skipped the title row 'Report,,'"},
     {BYTES("B\nYear,2024\na,b,c\n1,2,3\n4,5,6\n"), .keys = "u64 2 5", .column = "2",
      .note = "skipped 2 title rows"},
+    {BYTES("My report\na b\n1 2\n"), .keys = "u64 2", .column = "2", .note = "'My report'"},
+    {BYTES("Made, today\n\na,b\n1,2\n"), .keys = "u64 2", .column = "2", .note = "'Made, today'"},
     {BYTES("b\na,b\n1,2\n"), .keys = "u64 2", .column = "b", .note = "title row 'b'"},
     {BYTES("a,b\nx,2\n#1 hit,3\n"), .keys = "u64 2", .column = "b",
      .note = "in:3: skipped '#1 hit"},
