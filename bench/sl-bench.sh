@@ -130,19 +130,19 @@ table_baselines() {
 
 table_searches() {
     local engine counter
-    local -A cells
+    local -A cycles
     heading "Skip list: single searches" "1,024 keys, one search at a time."
     columns engine "mean cycles" p50 p99 "mean nodes visited"
     measure "-n 1024" sl-bench --engine classic,lockfree,tuned --measure time --serial
     for engine in classic lockfree tuned; do
         for counter in mean p50 p99; do
-            cells[$engine]+=" $(figure "$(median $engine/find .${counter}_cycles)")"
+            cycles[$engine]+=" $(figure "$(median $engine/find .${counter}_cycles)")"
         done
     done
     measure "-n 1024" sl-bench --engine classic,lockfree,tuned --measure access
     for engine in classic lockfree tuned; do
-        # shellcheck disable=SC2086 # The cells are several words.
-        row "\`$engine\`" ${cells[$engine]} "$(figure "$(median $engine/find .mean_accesses)")"
+        # shellcheck disable=SC2086 # The cycles are several words.
+        row "\`$engine\`" ${cycles[$engine]} "$(figure "$(median $engine/find .mean_accesses)")"
     done
 }
 

@@ -93,26 +93,32 @@ static void add_line(table *page, report_row **rows, size_t count)
     page->lines[page->line_count++] = line;
 }
 
+static bool same_name(const report_row *a, const report_row *b)
+{
+    return strcmp(a->engine, b->engine) == 0 && strcmp(a->label, b->label) == 0;
+}
+
+/* Every repetition has its rows in the same order, so each search goes on from the last. */
 static table table_of(const report *results)
 {
     table page = {.lines = allocate(results->row_count, sizeof(table_line))};
-    report_row **rows = (report_row **)allocate(results->row_count, sizeof(report_row *));
-    bool *taken = allocate(results->row_count, sizeof(bool));
+    report_row **rows = allocate(results->repetitions, sizeof(report_row *));
+    size_t *resume = allocate(results->repetitions, sizeof *resume);
     for (size_t first = 0; first < results->row_count; first++) {
-        if (taken[first])
+        if (results->rows[first]->repetition != 0)
             continue;
         size_t count = 0;
         for (size_t i = first; i < results->row_count && count < results->repetitions; i++) {
-            if (strcmp(results->rows[i]->engine, results->rows[first]->engine) == 0 &&
-                strcmp(results->rows[i]->label, results->rows[first]->label) == 0) {
+            i = gpci_max(i, resume[count]);
+            if (i < results->row_count && same_name(results->rows[i], results->rows[first])) {
+                resume[count] = i + 1;
                 rows[count++] = results->rows[i];
-                taken[i] = true;
             }
         }
         add_line(&page, rows, count);
     }
-    free(taken);
-    free((void *)rows);
+    free(resume);
+    free(rows);
     return page;
 }
 

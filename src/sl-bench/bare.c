@@ -49,17 +49,14 @@ static void plan_churn(workload *work, uint64_t count, uint64_t rounds)
 
 static op_list plan_list(bare_phase which, uint64_t count)
 {
-    static const struct {
-        gpc_op op;
-        unsigned divisor;
-    } shapes[] = {[BARE_FIND] = {GPC_OP_FIND, 1},
-                  [BARE_SCAN] = {GPC_OP_SCAN, SCAN_PAIRS},
-                  [BARE_GROW] = {GPC_OP_INSERT, QUARTERS},
-                  [BARE_MIX] = {GPC_OP_FIND, QUARTERS},
-                  [BARE_ERASE] = {GPC_OP_ERASE, QUARTERS}};
-    op_list list = uniform_list(shapes[which].op, count / shapes[which].divisor);
+    if (which == BARE_FIND)
+        return uniform_list(GPC_OP_FIND, count);
+    if (which == BARE_SCAN)
+        return uniform_list(GPC_OP_SCAN, count / SCAN_PAIRS);
+    op_list list =
+        uniform_list(which == BARE_GROW ? GPC_OP_INSERT : GPC_OP_ERASE, count / QUARTERS);
     if (which == BARE_MIX) {
-        list.kinds |= OP_BIT(GPC_OP_INSERT) | OP_BIT(GPC_OP_ERASE);
+        list.kinds |= OP_BIT(GPC_OP_INSERT) | OP_BIT(GPC_OP_FIND);
         list.adds = list.count / MIX_SHARE;
     }
     return list;

@@ -72,13 +72,12 @@ void checker_forget(checker *check, uint64_t place)
 /* GCC drops a call to a function that only prefetches, unless it is inlined first. */
 GPCI_INLINE void prefetch_operation(const batch_check *batch, uint64_t position)
 {
-    if (position >= batch->ranks.count)
+    if (position >= batch->ranks.count || batch->list->load)
         return;
     uint64_t index = batch->indices[position], offset = index * batch->check->width;
     if (batch->list->ops)
         __builtin_prefetch(batch->list->ops + index);
-    if (!batch->list->load)
-        __builtin_prefetch(batch->given->hits + index);
+    __builtin_prefetch(batch->given->hits + index);
     if (batch->kinds & OPS_ADDING)
         __builtin_prefetch((const char *)batch->list->values + offset);
     if (batch->kinds & OP_BIT(GPC_OP_FIND))
@@ -113,7 +112,7 @@ static inline int load_group(key_group *group)
     if (group->was_present)
         return 0;
     check->flags[group->place] = KEY_PRESENT;
-    check->cells[group->place].value = value_of(group->batch, group->batch->indices[group->begin]);
+    check->cells[group->place].value = group->batch->indices[group->begin];
     bitset_add(&check->steady, group->place);
     return 1;
 }

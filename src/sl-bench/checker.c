@@ -15,16 +15,18 @@ enum { LARGE_BATCH = 1 << 18 };
 
 typedef struct sort_job {
     gpc_device *device;
+    size_t width;
     const op_list *list;
     sorted_list sorted;
     bool large; /* which batches to take */
 } sort_job;
 
-static void number_operations(void *context, uint64_t begin, uint64_t end, unsigned worker)
+static void tag_operations(void *context, uint64_t begin, uint64_t end, unsigned worker)
 {
     (void)worker;
-    for (uint64_t *indices = context; begin < end; begin++)
-        indices[begin] = begin;
+    const sort_job job = *(const sort_job *)context;
+    for (uint64_t i = begin; i < end; i++)
+        job.sorted.indices[i] = job.list->load ? gpci_word_at(job.list->values, job.width, i) : i;
 }
 
 static void sort_batches(void *context, uint64_t begin, uint64_t end, unsigned worker)
@@ -43,8 +45,8 @@ static sorted_list sort_list(const checker *check, const op_list *list)
 {
     sorted_list sorted = {ranks_of_keys(check->device, check->type, list->keys, list->count).items,
                           allocate(list->count, sizeof(uint64_t))};
-    gpc_parallel_for(check->device, list->count, OPS_GRAIN, number_operations, sorted.indices);
-    sort_job job = {check->device, list, sorted, .large = false};
+    sort_job job = {check->device, check->width, list, sorted, .large = false};
+    gpc_parallel_for(check->device, list->count, OPS_GRAIN, tag_operations, &job);
     uint64_t batches_a_piece = OPS_GRAIN * list->batch_count / gpci_max(list->count, 1);
     gpc_parallel_for(check->device, list->batch_count, batches_a_piece, sort_batches, &job);
     job.large = true;

@@ -33,7 +33,7 @@ typedef union value_cell {
 /* A list's operations, ordered by batch, then key, then index. */
 typedef struct sorted_list {
     uint64_t *ranks;
-    uint64_t *indices;
+    uint64_t *indices; /* a load has no answers to look up, and keeps its values here instead */
 } sorted_list;
 
 enum { FAULT_BYTES = 320 };

@@ -297,7 +297,7 @@ END_TEST
 static void expect_new_keys(gpc_key_type type, rank_array taken, rank_array wanted)
 {
     rank_array drawn = ranks_draw_new(type, taken, wanted.count, 1);
-    ck_assert_mem_eq(drawn.items, wanted.items, wanted.count * sizeof(uint64_t));
+    ck_assert_int_eq(memcmp(drawn.items, wanted.items, wanted.count * sizeof(uint64_t)), 0);
     free(drawn.items);
 }
 
