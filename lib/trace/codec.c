@@ -82,9 +82,8 @@ static bool zstd_matches(uint32_t magic)
 /* The stable interface of libzstd takes no allocator, so its memory comes from malloc. */
 static bool zstd_start(gpci_coder *coder)
 {
-    if (!coder->encoding)
-        coder->state = ZSTD_createDCtx();
-    else if ((coder->state = ZSTD_createCCtx()))
+    coder->state = coder->encoding ? (void *)ZSTD_createCCtx() : (void *)ZSTD_createDCtx();
+    if (coder->state && coder->encoding)
         (void)ZSTD_CCtx_setParameter(coder->state, ZSTD_c_checksumFlag, 1);
     return coder->state;
 }

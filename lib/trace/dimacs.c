@@ -26,8 +26,8 @@ static bool detect(const gpc_reader *reader, gpci_span head)
         else if (!gpci_span_equals(word, "a"))
             break;
         gpci_number number;
-        if (gpci_number_parse(gpci_cut_word(&line), &number) &&
-            gpci_number_parse(gpci_cut_word(&line), &number))
+        word = gpci_cut_word(&line);
+        if (gpci_number_parse(word, &number) && gpci_number_parse(gpci_cut_word(&line), &number))
             return true;
         break;
     }
@@ -131,12 +131,14 @@ static bool read_plain_arc(gpc_reader *reader, size_t index)
 {
     gpci_lines *lines = &reader->file.lines;
     const char *at = lines->window.begin;
-    if (at == lines->window.end || *at++ != 'a')
+    if (at == lines->window.end || *at != 'a')
         return false;
+    at++;
     uint64_t fields[3] = {0};
     for (size_t i = 0; i < GPCI_LENGTH(fields); i++) {
         const char *digits = at + 1;
-        if (*at != ' ' || (at = gpci_scan_digits(digits, &fields[i])) == digits)
+        at = *at == ' ' ? gpci_scan_digits(digits, &fields[i]) : digits;
+        if (at == digits)
             return false;
     }
     bool bounded = ((const reading *)reader->file.state)->has_problem;

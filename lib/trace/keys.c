@@ -67,6 +67,24 @@ gpc_status gpc_keys_widen(void *keys, uint64_t count, gpc_key_type from, gpc_key
     return GPC_OK;
 }
 
+/* A fixed count and no early exit let the compiler use vectors. */
+enum { NAN_GROUP = 64 };
+
+static bool group_has_nan(const void *keys, gpc_key_type type, uint64_t first)
+{
+    const float *narrow = (const float *)keys + first;
+    int found = 0;
+    if (type == GPC_F32) {
+        for (size_t i = 0; i < NAN_GROUP; i++)
+            found |= isunordered(narrow[i], narrow[i]);
+        return found;
+    }
+    const double *wide = (const double *)keys + first;
+    for (size_t i = 0; i < NAN_GROUP; i += 2)
+        found |= isunordered(wide[i], wide[i + 1]);
+    return found;
+}
+
 uint64_t gpci_find_nan(const gpc_chunk *chunk, gpc_key_type type)
 {
     if (!gpci_is_real(type))
@@ -74,7 +92,10 @@ uint64_t gpci_find_nan(const gpc_chunk *chunk, gpc_key_type type)
     size_t bytes = gpc_key_bytes(type);
     uint64_t infinity = gpci_real_bits(type, INFINITY);
     uint64_t unsigned_bits = infinity | (infinity - 1);
-    for (uint64_t i = 0; i < chunk->count; i++)
+    uint64_t first = 0;
+    while (first + NAN_GROUP <= chunk->count && !group_has_nan(chunk->keys, type, first))
+        first += NAN_GROUP;
+    for (uint64_t i = first; i < chunk->count; i++)
         if ((gpci_word_at(chunk->keys, bytes, i) & unsigned_bits) > infinity &&
             (chunk->kind != GPC_CHUNK_OPS ||
              (chunk->ops ? chunk->ops[i] : chunk->op) != GPC_OP_POP))

@@ -90,10 +90,7 @@ int main(int argc, char **argv)
         chosen.form = format_of(chosen.path);
     chosen.page.terminal = formats[chosen.form].terminal;
 
-    output_file *file = NULL;
-    int status = output_file_open(chosen.path, formats[chosen.form].binary, &file);
-    if (status != 0)
-        return status;
+    output_file *file = output_file_open(chosen.path, formats[chosen.form].binary);
     results all = results_read(files);
     results_select(&all, chosen.phases, chosen.engines);
     chart picture = {0};
@@ -101,5 +98,6 @@ int main(int argc, char **argv)
     formats[chosen.form].draw(&picture, &chosen.page, output_file_stream(file));
     chart_free(&picture);
     results_free(&all);
-    return output_file_close(file, 0);
+    output_file_close(file);
+    return 0;
 }

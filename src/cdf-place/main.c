@@ -152,12 +152,6 @@ static void parse(place_settings *s, int argc, char **argv)
         refuse_given(groups[i].specs, "can't go with --log2");
 }
 
-static void exit_unless_zero(int status)
-{
-    if (status != 0)
-        exit(status);
-}
-
 static void require_memory(const workload *work)
 {
     const option_list *chosen = &work->settings->engines;
@@ -182,26 +176,25 @@ static outputs open_outputs(const place_settings *s)
 {
     outputs out = {0};
     if (s->output.path)
-        exit_unless_zero(output_open(&s->output, &out.keys));
+        out.keys = output_open(&s->output);
     if (s->save_model)
-        exit_unless_zero(output_file_open(s->save_model, true, &out.model));
+        out.model = output_file_open(s->save_model, true);
     if (s->dump)
-        exit_unless_zero(output_file_open(s->dump, false, &out.dump));
+        out.dump = output_file_open(s->dump, false);
     return out;
 }
 
-static int write_outputs(const workload *work, const gpc_cdf *model, outputs out)
+static void write_outputs(const workload *work, const gpc_cdf *model, outputs out)
 {
-    int status = 0;
     if (out.model)
         model_file_write(work->run->device, model, output_file_stream(out.model));
-    if (out.keys)
-        status = output_start(out.keys, work->type, "cdf-place", work->count);
-    if (out.keys && status == 0)
-        status = output_keys(out.keys, work->result, work->count);
-    status = output_close(out.keys, status);
-    status = output_file_close(out.dump, status);
-    return output_file_close(out.model, status);
+    if (out.keys) {
+        output_start(out.keys, work->type, "cdf-place", work->count);
+        output_keys(out.keys, work->result, work->count);
+    }
+    output_close(out.keys);
+    output_file_close(out.dump);
+    output_file_close(out.model);
 }
 
 static void place_keys(bench *run, const place_settings *s)
@@ -219,7 +212,7 @@ static void place_keys(bench *run, const place_settings *s)
 
     const gpc_cdf *model = work.given_model ? work.given_model : work.first_fit;
     bool stdout_taken = stdout_users(s) > 0;
-    exit_unless_zero(write_outputs(&work, model, out));
+    write_outputs(&work, model, out);
     bench_report(run, stdout_taken);
     if (s->plot)
         plot_model(&work, model, stdout_taken || s->bench.report != REPORT_TABLE ? stderr : stdout);

@@ -33,9 +33,7 @@ static void *inserted_keys(const input_data *data, size_t key_bytes)
 void workload_read(workload *work, bench *run, const place_settings *settings)
 {
     input_data data;
-    int status = input_load(&settings->input, &data);
-    if (status != 0)
-        exit(status);
+    input_load(&settings->input, &data);
     *work = (workload){.settings = settings,
                        .run = run,
                        .type = data.info.type,

@@ -20,13 +20,6 @@ typedef struct bench_state {
     size_t row_room;
 } bench_state;
 
-static double clock_seconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void describe_program(bench *run, const common_settings *common)
 {
     fields *context = &run->results.context;

@@ -1,5 +1,5 @@
 /* A program's FILE... arguments, read in order: as a stream, or loaded whole.
- * A function that returns int returns 0, or an exit status after it has printed the message. */
+ * Bad input, like any other failure, ends the program with a message. */
 #ifndef COMMON_INPUT_H
 #define COMMON_INPUT_H
 
@@ -36,12 +36,11 @@ typedef struct input_info {
 
 typedef struct input_stream input_stream;
 
-int input_open(const input_options *options, input_stream **stream);
+input_stream *input_open(const input_options *options);
 const input_info *input_describe(const input_stream *stream);
-/* The next chunk, valid until the next call; false at the end or after a failure. */
+/* The next chunk, valid until the next call; false at the end. */
 bool input_next(input_stream *stream, gpc_chunk *chunk);
-/* Returns the status of the failure that input_next met, if any. Accepts NULL. */
-int input_close(input_stream *stream);
+void input_close(input_stream *stream);
 
 /* Loading. Every array comes from malloc, and a caller that takes one sets its field to NULL. */
 
@@ -86,8 +85,7 @@ typedef struct input_data {
     double seconds; /* that the reading took */
 } input_data;
 
-/* After a failure there is nothing to free. */
-int input_load(const input_options *options, input_data *data);
+void input_load(const input_options *options, input_data *data);
 void input_free(input_data *data);
 
 GPC_END_DECLS

@@ -24,21 +24,15 @@ typedef struct loader {
     uint64_t batch_capacity; /* of its batch_starts */
 } loader;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 NO_RETURN static void fail_memory(loader *load, uint64_t count, size_t item_bytes, uint64_t spare)
 {
     uint64_t available = load->data->count * item_bytes + spare;
     count += load->data->count;
     bool more = true;
     gpc_chunk chunk;
-    for (double start = now();
-         now() - start < COUNTING_SECONDS && (more = input_files_next(&load->files, &chunk));)
+    for (double start = clock_seconds(CLOCK_MONOTONIC);
+         clock_seconds(CLOCK_MONOTONIC) - start < COUNTING_SECONDS &&
+         (more = input_files_next(&load->files, &chunk));)
         count += chunk.count;
     die("%s: holding %s%s items needs %s%s of host memory, but %s is available; try fewer than %s",
         load->data->info.name, more ? "over " : "", text_count(count).text, more ? "over " : "",
@@ -223,10 +217,10 @@ static void finish_phases(input_data *data)
     data->phase_count = 0;
 }
 
-int input_load(const input_options *options, input_data *data)
+void input_load(const input_options *options, input_data *data)
 {
     *data = (input_data){0};
-    double start = now();
+    double start = clock_seconds(CLOCK_MONOTONIC);
     loader load = {.data = data};
     progress_stage("reading");
     input_files_open(&load.files, options, &data->info);
@@ -257,8 +251,7 @@ int input_load(const input_options *options, input_data *data)
         finish_phases(data);
     }
     input_files_close(&load.files);
-    data->seconds = now() - start;
-    return 0;
+    data->seconds = clock_seconds(CLOCK_MONOTONIC) - start;
 }
 
 void input_free(input_data *data)

@@ -47,7 +47,9 @@ static void spill(spool *waiting)
     if (!waiting->file) {
         char *path = text_format("%s/gpucore-XXXXXX", temporary_folder());
         int descriptor = mkstemp(path);
-        if (descriptor < 0 || unlink(path) != 0 || !(waiting->file = fdopen(descriptor, "w+")))
+        if (descriptor >= 0 && unlink(path) == 0)
+            waiting->file = fdopen(descriptor, "w+");
+        if (!waiting->file)
             fail_spool();
         free(path);
     }
@@ -109,16 +111,16 @@ static void replay(spool *waiting, gpc_key_type type, gpc_chunk *chunk)
         .struct_size = sizeof *chunk, .count = count, .type = type, .keys = waiting->keys};
 }
 
-int input_open(const input_options *options, input_stream **opened)
+input_stream *input_open(const input_options *options)
 {
-    input_stream *stream = *opened = allocate(1, sizeof *stream);
+    input_stream *stream = allocate(1, sizeof *stream);
     input_files_open(&stream->files, options, &stream->info);
     /* A trace's header does not count the traces that may follow it in the file. */
     if (stream->info.format == GPC_FORMAT_TRACE)
         stream->info.declared_count = 0;
     if (input_files_describe(&stream->files).provisional)
         settle_type(stream);
-    return 0;
+    return stream;
 }
 
 const input_info *input_describe(const input_stream *stream)
@@ -134,14 +136,11 @@ bool input_next(input_stream *stream, gpc_chunk *chunk)
     return true;
 }
 
-int input_close(input_stream *stream)
+void input_close(input_stream *stream)
 {
-    if (!stream)
-        return 0;
     input_files_close(&stream->files);
     if (stream->waiting.file)
         (void)fclose(stream->waiting.file);
     free(stream->waiting.keys);
     free(stream);
-    return 0;
 }

@@ -31,17 +31,18 @@ static void check(const output *out, gpc_status status)
     die("%s: %s", output_file_name(out->file), gpc_status_text(status));
 }
 
-int output_open(const output_options *options, output **opened)
+output *output_open(const output_options *options)
 {
-    output *out = *opened = allocate(1, sizeof *out);
+    output *out = allocate(1, sizeof *out);
     const char *path = options->path ? options->path : "-";
     out->options = (gpc_writer_options){.struct_size = sizeof out->options,
                                         .format = options->format,
                                         .compression = compression_for(path)};
-    return output_file_open(path, options->format != GPC_FORMAT_TEXT, &out->file);
+    out->file = output_file_open(path, options->format != GPC_FORMAT_TEXT);
+    return out;
 }
 
-int output_start(output *out, gpc_key_type type, const char *origin, uint64_t count)
+void output_start(output *out, gpc_key_type type, const char *origin, uint64_t count)
 {
     out->options.type = type;
     out->options.origin = origin;
@@ -52,36 +53,30 @@ int output_start(output *out, gpc_key_type type, const char *origin, uint64_t co
     if (out->options.format == GPC_FORMAT_SOSD && type != GPC_U32 && type != GPC_U64)
         note("%s: SOSD does not record that the keys are %s; read it with --type %s", name,
              gpc_key_type_name(type), gpc_key_type_name(type));
-    return 0;
 }
 
-int output_put(output *out, const gpc_chunk *chunk)
+void output_put(output *out, const gpc_chunk *chunk)
 {
     check(out, gpc_writer_put(out->writer, chunk));
-    return 0;
 }
 
-int output_keys(output *out, const void *keys, uint64_t count)
+void output_keys(output *out, const void *keys, uint64_t count)
 {
-    return output_put(out,
-                      &(gpc_chunk){.struct_size = sizeof(gpc_chunk), .count = count, .keys = keys});
+    output_put(out, &(gpc_chunk){.struct_size = sizeof(gpc_chunk), .count = count, .keys = keys});
 }
 
-int output_phase(output *out, const char *name)
+void output_phase(output *out, const char *name)
 {
-    return output_put(
-        out,
-        &(gpc_chunk){.struct_size = sizeof(gpc_chunk), .kind = GPC_CHUNK_PHASE, .phase = name});
+    output_put(out, &(gpc_chunk){
+                        .struct_size = sizeof(gpc_chunk), .kind = GPC_CHUNK_PHASE, .phase = name});
 }
 
-int output_close(output *out, int status)
+void output_close(output *out)
 {
     if (!out)
-        return status;
-    if (status == 0)
-        check(out, gpc_writer_finish(out->writer));
+        return;
+    check(out, gpc_writer_finish(out->writer));
     gpc_writer_destroy(out->writer);
-    status = output_file_close(out->file, status);
+    output_file_close(out->file);
     free(out);
-    return status;
 }

@@ -64,7 +64,7 @@ static void guard_drafts(void)
 
 NO_RETURN static void fail(const output_file *file, const char *action)
 {
-    die("%s: cannot %s%s%s", file->name, action, errno ? ": " : "", errno ? strerror(errno) : "");
+    die("%s: cannot %s: %s", file->name, action, strerror(errno));
 }
 
 static int folder_length(const char *path)
@@ -91,7 +91,8 @@ static char *follow_links(const char *path)
                          : text_format("%.*s%.*s", link[0] == '/' ? 0 : folder_length(current),
                                        current, (int)size, link);
         free(current);
-        if (!(current = next))
+        current = next;
+        if (!current)
             break;
     }
     return current;
@@ -122,6 +123,14 @@ static int create_draft(output_file *file, mode_t mode)
     }
 }
 
+/* Where the group can't be kept, its rights are not passed to another. */
+static void inherit(int descriptor, const struct stat *older)
+{
+    bool same_group = fchown(descriptor, older->st_uid, older->st_gid) == 0 ||
+                      fchown(descriptor, (uid_t)-1, older->st_gid) == 0;
+    (void)fchmod(descriptor, older->st_mode & (same_group ? 0777 : 0707));
+}
+
 static int open_path(output_file *file, const char *path)
 {
     struct stat older = {0};
@@ -136,31 +145,27 @@ static int open_path(output_file *file, const char *path)
     if (exists && access(path, W_OK) != 0)
         return -1;
     int descriptor = create_draft(file, exists ? 0600 : 0666);
-    /* Where the owner and the group can't be kept, the group's rights are not passed to another. */
     if (descriptor >= 0 && exists)
-        (void)fchmod(descriptor,
-                     older.st_mode & (fchown(descriptor, older.st_uid, older.st_gid) == 0 ||
-                                              fchown(descriptor, (uid_t)-1, older.st_gid) == 0
-                                          ? 0777
-                                          : 0707));
+        inherit(descriptor, &older);
     return descriptor;
 }
 
-int output_file_open(const char *path, bool binary, output_file **opened)
+output_file *output_file_open(const char *path, bool binary)
 {
-    output_file *file = *opened = allocate(1, sizeof *file);
+    output_file *file = allocate(1, sizeof *file);
     (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, with a message */
     if (strcmp(path, "-") == 0) {
         *file = (output_file){.name = "standard output", .stream = stdout};
     } else {
         file->name = file->path = text_format("%s", path);
         int descriptor = open_path(file, path);
-        if (descriptor < 0 || !(file->stream = fdopen(descriptor, "w")))
+        file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+        if (!file->stream)
             fail(file, "create");
     }
     if (binary && isatty(fileno(file->stream)))
         die_usage("binary output is not for a terminal; pipe it on, or give -o FILE or --to text");
-    return 0;
+    return file;
 }
 
 FILE *output_file_stream(output_file *file)
@@ -178,24 +183,23 @@ const char *output_file_name(const output_file *file)
     return file->name;
 }
 
-int output_file_close(output_file *file, int status)
+void output_file_close(output_file *file)
 {
     if (!file)
-        return status;
-    errno = 0;
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream);
-    written &= file->stream == stdout || fclose(file->stream) == 0;
-    if (status == 0 && !written)
+        return;
+    /* An earlier error's errno is gone, unless the flush meets it again. */
+    if (fflush(file->stream) != 0)
+        fail(file, "write");
+    if (ferror(file->stream))
+        die("%s: cannot write", file->name);
+    if (file->stream != stdout && fclose(file->stream) != 0)
         fail(file, "write");
     if (file->temporary) {
-        if (status != 0)
-            (void)unlink(file->temporary->path);
-        else if (rename(file->temporary->path, file->target) != 0)
+        if (rename(file->temporary->path, file->target) != 0)
             fail(file, "replace");
         file->temporary->live = false;
     }
     free(file->path);
     free(file->target);
     free(file);
-    return status;
 }

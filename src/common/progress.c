@@ -104,3 +104,10 @@ void progress_allow(bool allowed)
 {
     forbidden = !allowed;
 }
+
+double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

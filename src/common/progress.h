@@ -5,6 +5,8 @@
 
 #include "common/message.h"
 
+#include <time.h>
+
 GPC_BEGIN_DECLS
 
 /* Names the work from now on, and forgets the count. */
@@ -14,6 +16,8 @@ void progress_count(uint64_t done, uint64_t total);
 /* Wipes the line until the next stage. Messages and reports do this themselves. */
 void progress_end(void);
 void progress_allow(bool allowed);
+
+double clock_seconds(clockid_t clock);
 
 GPC_END_DECLS
 

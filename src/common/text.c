@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-#include <float.h>
+#include <gpucore/trace.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -57,38 +57,17 @@ short_text text_rate(double per_second)
     return with_unit(per_second, 1000, units);
 }
 
-static short_text shortest(double number, bool single)
-{
-    short_text result;
-    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, number);
-        if ((single ? strtof(result.text, NULL) : strtod(result.text, NULL)) == number)
-            break;
-    }
-    return result;
-}
-
 short_text text_real(double number)
 {
-    return shortest(number, false);
+    short_text result;
+    gpc_key_to_text(GPC_F64, &number, result.text);
+    return result;
 }
 
 short_text text_key(gpc_key_type type, uint64_t bits)
 {
-    union {
-        uint64_t bits;
-        int32_t i32;
-        int64_t i64;
-        float f32;
-        double f64;
-    } key = {bits};
-    if (type == GPC_F32 || type == GPC_F64)
-        return shortest(type == GPC_F32 ? key.f32 : key.f64, type == GPC_F32);
     short_text result;
-    if (type == GPC_I32 || type == GPC_I64)
-        snprintf(result.text, sizeof result.text, "%" PRId64, type == GPC_I32 ? key.i32 : key.i64);
-    else
-        snprintf(result.text, sizeof result.text, "%" PRIu64, bits);
+    gpc_key_to_text(type, &bits, result.text);
     return result;
 }
 

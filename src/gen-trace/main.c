@@ -165,7 +165,7 @@ static key_array read_keys(job *task, input_stream *input, bool hold)
             sink_put(&task->out, &chunk);
         progress_count(taken, input_describe(input)->declared_count);
     }
-    exit_unless_ok(input_close(input));
+    input_close(input);
     if (taken < task->chosen.count && option_given("count"))
         note("%s: holds only %s of the %s asked for", task->source.files, text_count(taken).text,
              text_count(task->chosen.count).text);
@@ -177,8 +177,7 @@ static void convert(job *task)
     const settings *chosen = &task->chosen;
     task->out = sink_open(&chosen->output, chosen->summary);
     progress_stage("reading");
-    input_stream *input = NULL;
-    exit_unless_ok(input_open(&chosen->input, &input));
+    input_stream *input = input_open(&chosen->input);
     input_info *info = allocate(1, sizeof *info);
     *info = *input_describe(input);
     task->source = (summary_source){info->type, info->origin, info->name, info->format};

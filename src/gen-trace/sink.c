@@ -1,20 +1,12 @@
 #include "gen-trace/sink.h"
 
-#include <stdlib.h>
-
-void exit_unless_ok(int status)
-{
-    if (status != 0)
-        exit(status);
-}
-
 sink sink_open(const output_options *options, bool summarise)
 {
     sink out = {0};
     if (summarise)
-        exit_unless_ok(output_file_open(options->path ? options->path : "-", false, &out.page));
+        out.page = output_file_open(options->path ? options->path : "-", false);
     else
-        exit_unless_ok(output_open(options, &out.writer));
+        out.writer = output_open(options);
     return out;
 }
 
@@ -23,7 +15,7 @@ void sink_start(sink *out, const summary_source *source, uint64_t count)
     if (out->page)
         out->facts = summary_create(source, count);
     else
-        exit_unless_ok(output_start(out->writer, source->type, source->origin, count));
+        output_start(out->writer, source->type, source->origin, count);
 }
 
 void sink_put(sink *out, const gpc_chunk *chunk)
@@ -31,7 +23,7 @@ void sink_put(sink *out, const gpc_chunk *chunk)
     if (out->page)
         summary_add(out->facts, chunk);
     else
-        exit_unless_ok(output_put(out->writer, chunk));
+        output_put(out->writer, chunk);
 }
 
 void sink_phase(sink *out, const char *name)
@@ -44,8 +36,8 @@ void sink_close(sink *out, gpc_device *device)
 {
     if (out->page) {
         summary_finish(out->facts, device, output_file_stream(out->page));
-        exit_unless_ok(output_file_close(out->page, 0));
+        output_file_close(out->page);
     } else {
-        exit_unless_ok(output_close(out->writer, 0));
+        output_close(out->writer);
     }
 }

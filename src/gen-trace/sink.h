@@ -18,7 +18,4 @@ void sink_put(sink *out, const gpc_chunk *chunk);
 void sink_phase(sink *out, const char *name);
 void sink_close(sink *out, gpc_device *device);
 
-/* Ends the program unless `status`, from input.h or output.h, is 0. */
-void exit_unless_ok(int status);
-
 #endif

@@ -164,21 +164,16 @@ int main(int argc, char **argv)
     parse(&line, argc, argv);
     bench *run = bench_open(&line.common, &line.bench);
     require_consistent(&line, run);
-    output *out = NULL;
-    int status = line.output.path ? output_open(&line.output, &out) : 0;
-    if (status == 0)
-        status = input_load(&line.input, &input);
-    if (status == 0) {
-        bench_describe_data(run, &input);
-        if (input.kind == INPUT_GRAPH)
-            run_graph(&line, run, &input, out);
-        else
-            run_script(&line, run, &input, out);
-        input_free(&input);
-    }
-    status = output_close(out, status);
-    if (status == 0)
-        bench_report(run, line.output.path && strcmp(line.output.path, "-") == 0);
+    output *out = line.output.path ? output_open(&line.output) : NULL;
+    input_load(&line.input, &input);
+    bench_describe_data(run, &input);
+    if (input.kind == INPUT_GRAPH)
+        run_graph(&line, run, &input, out);
+    else
+        run_script(&line, run, &input, out);
+    input_free(&input);
+    output_close(out);
+    bench_report(run, line.output.path && strcmp(line.output.path, "-") == 0);
     bench_close(run);
-    return status;
+    return 0;
 }

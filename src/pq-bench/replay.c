@@ -239,12 +239,9 @@ void replay_write(replay *player, output *out)
     for (const phase *part = plan->phases; part < end; part++)
         count += part->timed ? part->end_pop - part->first_pop : 0;
     fetch_answers(player, 0);
-    int status = output_start(out, plan->shape.type, "pq-bench", count);
-    for (const phase *part = plan->phases; part < end && status == 0; part++)
+    output_start(out, plan->shape.type, "pq-bench", count);
+    for (const phase *part = plan->phases; part < end; part++)
         if (part->timed && part->end_pop > part->first_pop)
-            status =
-                output_keys(out, items_from(plan->shape, player->answers, part->first_pop).keys,
-                            part->end_pop - part->first_pop);
-    if (status != 0)
-        exit(status);
+            output_keys(out, items_from(plan->shape, player->answers, part->first_pop).keys,
+                        part->end_pop - part->first_pop);
 }

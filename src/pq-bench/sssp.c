@@ -205,9 +205,8 @@ static void write_distances(bench *run, const search *job, output *out)
     reference_sort(run->device, GPC_U64, job->distances, NULL, 0, count);
     while (job->distances[count - 1] == GRAPH_UNREACHED)
         count--;
-    if (output_start(out, GPC_U64, "pq-bench", count) != 0 ||
-        output_keys(out, job->distances, count) != 0)
-        exit(EXIT_FAILURE);
+    output_start(out, GPC_U64, "pq-bench", count);
+    output_keys(out, job->distances, count);
 }
 
 void sssp_run(bench *run, const input_graph *input, uint64_t source, uint64_t batch, output *out)

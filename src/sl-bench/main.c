@@ -8,12 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void require_zero(int status)
-{
-    if (status != 0)
-        exit(status);
-}
-
 static workload plan_workload(const command *line, const input_data *input)
 {
     if (input->kind == INPUT_KEYS)
@@ -139,9 +133,7 @@ int main(int argc, char **argv)
 {
     static command line;
     command_parse(&line, argc, argv);
-    output *out = NULL;
-    if (line.output.path)
-        require_zero(output_open(&line.output, &out));
+    output *out = line.output.path ? output_open(&line.output) : NULL;
     bench *run = bench_open(&line.common, &line.bench);
     if (!run->gpu && option_given("launch"))
         bench_remark(run, "--launch has no effect on the CPU; --threads does.");
@@ -150,7 +142,7 @@ int main(int argc, char **argv)
     forecast ahead = {&line, run};
     line.input.foresee = foresee_keys;
     line.input.foresee_context = &ahead;
-    require_zero(input_load(&line.input, &input));
+    input_load(&line.input, &input);
     bench_describe_data(run, &input);
     gpc_cdf *model = line.model ? model_file_read(run->device, line.model, input.info.type) : NULL;
     workload work = plan_workload(&line, &input);
@@ -164,7 +156,7 @@ int main(int argc, char **argv)
     (work.bare ? bare_fill : trace_fill)(&work, &input, &line.workload, run->device);
 
     run_engines(&line, run, &work, model, out);
-    require_zero(output_close(out, 0));
+    output_close(out);
     bench_report(run, out && strcmp(line.output.path, "-") == 0);
 
     gpc_cdf_destroy(model);

@@ -209,11 +209,8 @@ static void run_phases(bench *run, void *context)
 static void write_keys(const running *now, output *out)
 {
     answers pairs = export_map(now);
-    int status = output_start(out, now->work->type, "sl-bench", pairs.added);
-    if (status == 0)
-        status = output_keys(out, pairs.scan_keys, pairs.added);
-    if (status != 0)
-        exit(status);
+    output_start(out, now->work->type, "sl-bench", pairs.added);
+    output_keys(out, pairs.scan_keys, pairs.added);
 }
 
 void trial_repeat(const trial *plan, const engine_setup *setup, bench_case *which)

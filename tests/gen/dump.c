@@ -21,9 +21,7 @@ int main(void)
 {
     message_start("dump");
     input_data data;
-    int status = input_load(&(input_options){0}, &data);
-    if (status != 0)
-        return status;
+    input_load(&(input_options){0}, &data);
     for (size_t i = 0; i < data.phase_count; i++)
         print_phase(&data.phases[i], data.info.type);
     input_free(&data);

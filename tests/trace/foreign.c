@@ -1,6 +1,8 @@
 /* SOSD, .npy, raw arrays, YCSB and DIMACS. */
 #include "suites.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,6 +46,27 @@ static const example arrays[] = {
 START_TEST(sosd_and_raw)
 {
     check_examples(arrays, LENGTH(arrays));
+}
+END_TEST
+
+START_TEST(a_nan_is_found_anywhere)
+{
+    for (size_t place = 0; place < 200; place += 13) {
+        float narrow[200] = {0};
+        double wide[200] = {0};
+        narrow[place] = -NAN;
+        wide[place] = NAN;
+        char error[32];
+        (void)snprintf(error, sizeof error, "key %zu is NaN", place + 1);
+        check_example(&(example){{(char *)narrow, sizeof narrow},
+                                 .error = error,
+                                 .format = GPC_FORMAT_RAW,
+                                 .type = GPC_F32});
+        check_example(&(example){{(char *)wide, sizeof wide},
+                                 .error = error,
+                                 .format = GPC_FORMAT_RAW,
+                                 .type = GPC_F64});
+    }
 }
 END_TEST
 
@@ -179,6 +202,7 @@ TCase *foreign_tests(void)
     TCase *tests = tcase_create("foreign");
     tcase_add_test(tests, sosd_and_raw);
     tcase_add_loop_test(tests, sosd_counts_that_look_like_magic, 0, 2);
+    tcase_add_test(tests, a_nan_is_found_anywhere);
     tcase_add_test(tests, npy);
     tcase_add_test(tests, ycsb);
     tcase_add_test(tests, dimacs);

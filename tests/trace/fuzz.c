@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { FORMAT, TYPE, COLUMN, NAME, SEALING, OPTION_BYTES = SEALING + 2 };
+enum { FORMAT, TYPE, COLUMN, NAME, SEALING, LINE_END, OPTION_BYTES };
 
 static const char *const columns[] = {NULL, "1", "2", "key"};
 static const char *const names[] = {"in", "in.csv", "in_uint32", "in.gr", "in.gz"};

@@ -105,8 +105,10 @@ static void print_held(scribe *writing, gpc_key_type type)
 static void hold(scribe *writing, const gpc_chunk *chunk)
 {
     widen_held(writing, chunk->type);
-    writing->held = realloc(writing->held, (writing->held_count + chunk->count) * sizeof(uint64_t));
-    require(writing->held);
+    uint64_t *held =
+        realloc(writing->held, (writing->held_count + chunk->count) * sizeof(uint64_t));
+    require(held);
+    writing->held = held;
     memcpy(writing->held + writing->held_count, chunk->keys, chunk->count * sizeof(uint64_t));
     writing->held_count += chunk->count;
 }
