@@ -2,33 +2,66 @@
 #include "cdf/model.h"
 #include "core/radix.h"
 
-static bool fits_a_block(const gpc_device *device, uint64_t count)
+static bool is_small_on_gpu(const gpc_device *device, uint64_t knots)
 {
-    return device->kind == GPC_DEVICE_GPU && count <= GPCI_BLOCK_SAMPLE;
+    return device->kind == GPC_DEVICE_GPU && knots <= GPCI_SMALL_SAMPLE;
 }
 
-static gpci_radix_job sample_job(uint64_t count)
+static gpci_radix_job radix_job(const void *sample, uint64_t count, void *knots)
 {
-    return (gpci_radix_job){.count = count, .key_bytes = sizeof(uint64_t), .end_bit = 64};
+    return (gpci_radix_job){.count = count,
+                            .key_bytes = sizeof(uint64_t),
+                            .end_bit = 64,
+                            .keys_in = sample,
+                            .keys = {knots}};
 }
 
-gpc_status gpci_sample_scratch(gpc_device *device, uint64_t count, uint64_t *bytes)
+gpc_status gpci_fit_scratch(gpc_device *device, uint64_t knots, uint64_t *bytes)
 {
-    gpci_radix_job job = sample_job(count);
+    gpci_layout layout = {NULL, 0};
+    gpci_radix_job radix = radix_job(&layout, knots, NULL);
     *bytes = 0;
-    return fits_a_block(device, count) ? GPC_OK : gpci_radix_in_place_scratch(device, &job, bytes);
+    if (!is_small_on_gpu(device, knots))
+        GPCI_TRY(gpci_radix_scratch(device, &radix, bytes));
+    gpci_carve(&layout, knots * sizeof(uint64_t));
+    *bytes += layout.bytes;
+    return GPC_OK;
 }
 
-gpc_status gpci_sample_sort(gpci_owner *owner, uint64_t *codes, uint64_t count, void *scratch,
-                            uint64_t scratch_bytes)
+static gpc_status draw(gpci_owner *owner, const gpci_fit_job *job, uint64_t *sample)
 {
+    gpci_cdf_task task = {.action = GPCI_CDF_FIND_EXTREMES,
+                          .view.type = job->type,
+                          .count = job->count,
+                          .keys = job->keys,
+                          .range = job->count,
+                          .sampling = job->options.sampling,
+                          .seed = job->options.seed,
+                          .extremes = sample};
+    uint64_t extremes = job->options.extremes && job->options.sample < job->count ? 2 : 0;
+    if (extremes) {
+        GPCI_TRY(gpci_fill(owner, &sample[0], UINT8_MAX, sizeof *sample));
+        GPCI_TRY(gpci_fill(owner, &sample[1], 0, sizeof *sample));
+        GPCI_TRY(gpci_cdf_run(owner, &task));
+    }
+    task.action = GPCI_CDF_DRAW;
+    task.count = job->options.sample - extremes;
+    task.results = sample + extremes;
+    return gpci_cdf_run(owner, &task);
+}
+
+gpc_status gpci_fit(gpci_owner *owner, const gpci_fit_job *job, const gpci_buffer *scratch)
+{
+    uint64_t knots = job->options.sample;
+    gpci_layout layout = {scratch->data, 0};
+    uint64_t *sample = gpci_carve(&layout, knots * sizeof *sample);
+    GPCI_TRY(draw(owner, job, sample));
 #if HAVE_CUDA
-    if (fits_a_block(owner->device, count))
-        return gpci_sample_sort_gpu(owner, codes, (uint32_t)count);
+    if (is_small_on_gpu(owner->device, knots))
+        return gpci_sort_small_sample_gpu(owner, sample, (uint32_t)knots, job->knots);
 #endif
-    gpci_radix_job job = sample_job(count);
-    job.keys[0] = codes;
-    return gpci_radix_sort_in_place(owner, &job, scratch, scratch_bytes);
+    gpci_radix_job radix = radix_job(sample, knots, job->knots);
+    return gpci_radix_sort(owner, &radix, gpci_carve(&layout, 0), scratch->bytes - layout.bytes);
 }
 
 static gpc_status fit_line(gpc_cdf *model)
@@ -42,43 +75,19 @@ static gpc_status fit_line(gpc_cdf *model)
     return gpci_cdf_set_knots(model, ends, 2);
 }
 
-static gpc_status find_extremes(gpc_cdf *model, const void *keys, uint64_t count)
-{
-    gpci_cdf_task task = {.action = GPCI_CDF_FIND_EXTREMES,
-                          .view = model->view,
-                          .count = count,
-                          .keys = keys,
-                          .extremes = model->knots.data};
-    GPCI_TRY(gpci_fill(&model->owner, &task.extremes[0], UINT8_MAX, sizeof(uint64_t)));
-    GPCI_TRY(gpci_fill(&model->owner, &task.extremes[1], 0, sizeof(uint64_t)));
-    return gpci_cdf_run(&model->owner, &task);
-}
-
 static gpc_status fit_sample(gpc_cdf *model, const void *keys, uint64_t count)
 {
     gpci_owner *owner = &model->owner;
-    uint64_t knots = gpci_max(gpci_min(model->options.sample, count), 2);
-    uint64_t extremes = model->options.extremes && knots < count ? 2 : 0;
+    gpci_fit_job job = {model->view.type, model->options, keys, count, NULL};
     uint64_t scratch_bytes = 0;
+    job.options.sample = gpci_max(gpci_min(job.options.sample, count), 2);
     GPCI_TRY(owner->staging_status);
-    GPCI_TRY(gpci_sample_scratch(owner->device, knots, &scratch_bytes));
+    GPCI_TRY(gpci_fit_scratch(owner->device, job.options.sample, &scratch_bytes));
     GPCI_TRY(gpci_reserve(owner, &model->scratch, scratch_bytes, 0));
-    GPCI_TRY(gpci_reserve(owner, &model->knots, knots * sizeof(uint64_t), 0));
-    model->view.knots = model->knots.data;
-    model->view.count = (uint32_t)knots;
-
-    if (extremes)
-        GPCI_TRY(find_extremes(model, keys, count));
-    gpci_cdf_task draw = {.action = GPCI_CDF_DRAW,
-                          .view = model->view,
-                          .count = knots - extremes,
-                          .keys = keys,
-                          .results = (uint64_t *)model->knots.data + extremes,
-                          .range = count,
-                          .sampling = model->options.sampling,
-                          .seed = model->options.seed};
-    GPCI_TRY(gpci_cdf_run(owner, &draw));
-    return gpci_sample_sort(owner, model->knots.data, knots, model->scratch.data, scratch_bytes);
+    GPCI_TRY(gpci_reserve(owner, &model->knots, job.options.sample * sizeof(uint64_t), 0));
+    model->view.knots = job.knots = model->knots.data;
+    model->view.count = (uint32_t)job.options.sample;
+    return gpci_fit(owner, &job, &model->scratch);
 }
 
 gpc_status gpc_cdf_fit(gpc_cdf *model, const void *keys, uint64_t count, gpc_stream stream)

@@ -6,7 +6,7 @@
 
 GPC_BEGIN_DECLS
 
-enum { GPCI_SORT_KNOTS = GPCI_BLOCK_SAMPLE };
+enum { GPCI_SORT_KNOTS = GPCI_SMALL_SAMPLE };
 
 /* Every pointer is one that the device can use. An output may be its input. */
 typedef struct gpci_sort_job {

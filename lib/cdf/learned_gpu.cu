@@ -15,8 +15,10 @@ constexpr unsigned MAX_DEPTH = MAX_SEGMENT_DEPTH + MAX_CELL_DEPTH;
 constexpr unsigned MAX_MIXED_TILES = 8;
 constexpr unsigned MAX_MIXED_SHARE = 8;
 /* Below these counts CUB is faster on an H100, for keys of 64 and of 32 bits. */
-constexpr uint64_t LEAST_WIDE_COUNT = 1 << 16;
+constexpr uint64_t LEAST_WIDE_COUNT = 1 << 20;
 constexpr uint64_t LEAST_NARROW_COUNT = UINT64_MAX;
+
+template <class S> using SampleSorter = TileSorter<Shape<typename S::Code, NoValue>>;
 
 struct Layout {
     Plan plan;
@@ -88,7 +90,8 @@ gpc_status split_twice(gpci_owner *owner, const gpci_sort_job &job, const Layout
     GPCI_TRY(gpci_launch(owner, split_input<S>, plan.input_tiles, THREADS, sizeof(Splitter<S>),
                          job.keys, job.values, static_cast<uint32_t>(job.count),
                          gpci_coding_of(job.type, false), plan.levels[0]));
-    GPCI_TRY(gpci_launch(owner, plan_segments<typename S::Code>, segments, THREADS, 0, plan));
+    GPCI_TRY(gpci_launch(owner, plan_segments<typename S::Code>, segments, THREADS,
+                         sizeof(SampleSorter<S>), plan));
     GPCI_TRY(gpci_launch(owner, split_segments<S>, layout.tiles, THREADS, sizeof(Splitter<S>),
                          plan.levels[0], plan.tiles, plan.levels[1]));
     return gpci_launch(owner, plan_pieces, segments, THREADS, 0, plan);
@@ -115,7 +118,7 @@ gpc_status sort_as(gpci_owner *owner, const gpci_sort_job &job, void *scratch, b
     GPCI_TRY(gpci_launch(owner, move_large<S>, summary.large_cells ? layout.tiles : 0, THREADS, 0,
                          plan.levels[1], plan.tiles, out));
     return gpci_launch(owner, finish<S>, summary.mixed_cells + summary.pieces, THREADS,
-                       sizeof(Finisher<S>), plan.levels[1], plan.mixed, summary.mixed_cells,
+                       sizeof(TileSorter<S>), plan.levels[1], plan.mixed, summary.mixed_cells,
                        plan.pieces, out);
 }
 
@@ -127,8 +130,9 @@ struct Variant {
 };
 
 template <class Code, class Value, class S = Shape<Code, Value>>
-constexpr Variant VARIANT = {S::TILE, std::max(sizeof(Splitter<S>), sizeof(Finisher<S>)),
-                             sort_as<S>};
+constexpr Variant VARIANT = {
+    S::TILE, std::max({sizeof(Splitter<S>), sizeof(SampleSorter<S>), sizeof(TileSorter<S>)}),
+    sort_as<S>};
 
 const Variant &variant_of(const gpci_sort_job *job)
 {

@@ -4,8 +4,8 @@ detail_HEADERS += lib/include/gpucore/detail/cdf_curve.h lib/include/gpucore/det
 libgpucore_la_SOURCES += lib/cdf/task.h lib/cdf/model.h lib/cdf/model.c lib/cdf/fit.c \
 	lib/cdf/slot.c lib/cdf/model_file.c lib/cdf/sorter.c lib/cdf/learned.h lib/cdf/learned_cpu.c
 if HAVE_CUDA
-libgpucore_la_SOURCES += lib/cdf/sample_sort.cuh lib/cdf/model_gpu.cu lib/cdf/learned_gpu.cu \
-	lib/cdf/tiles.cuh lib/cdf/split.cuh lib/cdf/plan.cuh lib/cdf/finish.cuh
+libgpucore_la_SOURCES += lib/cdf/model_gpu.cu lib/cdf/learned_gpu.cu \
+	lib/cdf/tiles.cuh lib/cdf/split.cuh lib/cdf/plan.cuh lib/cdf/tile_sort.cuh lib/cdf/finish.cuh
 endif
 
 if HAVE_CHECK

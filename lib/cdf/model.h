@@ -6,9 +6,6 @@
 
 GPC_BEGIN_DECLS
 
-/* The most codes that one block of a GPU sorts: a fit of this size needs no scratch there. */
-enum { GPCI_BLOCK_SAMPLE = 4096 };
-
 struct gpc_cdf {
     gpci_owner owner;
     gpc_cdf *self; /* calls that take a const model still use its lock and its scratch */
@@ -25,11 +22,23 @@ gpc_status gpci_cdf_set_knots(gpc_cdf *model, const void *codes, uint32_t count)
 gpc_status gpci_cdf_quantiles(const gpc_cdf *model, gpci_cdf_action action, void *results,
                               uint64_t count, gpc_stream stream);
 
-/* Sorts the codes of a sample in place, given the scratch that the first call asks for. */
-gpc_status gpci_sample_scratch(gpc_device *device, uint64_t count, uint64_t *bytes);
-gpc_status gpci_sample_sort(gpci_owner *owner, uint64_t *codes, uint64_t count, void *scratch,
-                            uint64_t scratch_bytes);
-gpc_status gpci_sample_sort_gpu(gpci_owner *owner, uint64_t *codes, uint32_t count);
+/* One fit, for a model or for a sorter. Every pointer is one that the device can use. */
+typedef struct gpci_fit_job {
+    gpc_key_type type;
+    gpc_cdf_options options; /* `sample` is the exact number of knots */
+    const void *keys;
+    uint64_t count;
+    uint64_t *knots;
+} gpci_fit_job;
+
+gpc_status gpci_fit_scratch(gpc_device *device, uint64_t knots, uint64_t *bytes);
+gpc_status gpci_fit(gpci_owner *owner, const gpci_fit_job *job, const gpci_buffer *scratch);
+
+/* A GPU sorts up to this many codes by comparing each with all, in a tenth of a radix sort's time.
+ */
+enum { GPCI_SMALL_SAMPLE = 4096 };
+gpc_status gpci_sort_small_sample_gpu(gpci_owner *owner, const uint64_t *sample, uint32_t count,
+                                      uint64_t *knots);
 
 GPC_END_DECLS
 

@@ -1,5 +1,5 @@
 /* The kernels of a model. */
-#include "cdf/sample_sort.cuh"
+#include "cdf/model.h"
 #include "core/launch.cuh"
 
 namespace
@@ -8,26 +8,35 @@ namespace
 constexpr unsigned TASK_THREADS = 256;
 /* Enough to fill a multiprocessor, and few enough that adding up the threads' totals is cheap. */
 constexpr unsigned TASK_BLOCKS_PER_MULTIPROCESSOR = 8;
+constexpr unsigned RANK_THREADS = 1024;
 
 __global__ void __launch_bounds__(TASK_THREADS) run_task(const __grid_constant__ gpci_cdf_task task)
 {
     gpci_task_work(&task, gpci_thread_index(), task.count, uint64_t{gridDim.x} * TASK_THREADS);
 }
 
-__global__ void __launch_bounds__(SAMPLE_THREADS) sort_sample(uint64_t *codes, uint32_t count)
+/* A warp counts the codes that come before its own. */
+__global__ void __launch_bounds__(RANK_THREADS)
+    rank_sample(const uint64_t *sample, uint32_t count, uint64_t *knots)
 {
-    __shared__ SampleSort<uint64_t>::TempStorage storage;
-    uint64_t mine[SAMPLE_ITEMS];
-    for (unsigned k = 0; k < SAMPLE_ITEMS; k++) {
-        const unsigned i = k * SAMPLE_THREADS + threadIdx.x;
-        mine[k] = i < count ? codes[i] : UINT64_MAX;
-    }
-    SampleSort<uint64_t>(storage).Sort(mine, Ascending{});
-    for (unsigned k = 0; k < SAMPLE_ITEMS; k++) {
-        const unsigned i = threadIdx.x * SAMPLE_ITEMS + k;
-        if (i < count)
-            codes[i] = mine[k];
-    }
+    __shared__ uint64_t codes[GPCI_SMALL_SAMPLE];
+    for (unsigned i = threadIdx.x; i < count; i += RANK_THREADS)
+        codes[i] = sample[i];
+    __syncthreads();
+    const auto mine = static_cast<unsigned>(gpci_thread_index() / GPCI_WARP);
+    if (mine >= count)
+        return;
+    const uint64_t code = codes[mine];
+    unsigned other = threadIdx.x % GPCI_WARP;
+    unsigned rank = 0;
+    for (; other < mine; other += GPCI_WARP)
+        rank += codes[other] <= code;
+    for (; other < count; other += GPCI_WARP)
+        rank += codes[other] < code;
+    for (unsigned step = 1; step < GPCI_WARP; step *= 2)
+        rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, step);
+    if (threadIdx.x % GPCI_WARP == 0)
+        knots[rank] = code;
 }
 
 } // namespace
@@ -39,7 +48,9 @@ gpc_status gpci_cdf_run_gpu(gpci_owner *owner, const gpci_cdf_task *task)
     return gpci_launch(owner, run_task, blocks, TASK_THREADS, 0, *task);
 }
 
-gpc_status gpci_sample_sort_gpu(gpci_owner *owner, uint64_t *codes, uint32_t count)
+gpc_status gpci_sort_small_sample_gpu(gpci_owner *owner, const uint64_t *sample, uint32_t count,
+                                      uint64_t *knots)
 {
-    return gpci_launch(owner, sort_sample, 1, SAMPLE_THREADS, 0, codes, count);
+    return gpci_launch(owner, rank_sample, gpci_divide_up(count, RANK_THREADS / GPCI_WARP),
+                       RANK_THREADS, 0, sample, count, knots);
 }

@@ -2,7 +2,10 @@
 #ifndef GPCI_CDF_PLAN_CUH
 #define GPCI_CDF_PLAN_CUH
 
-#include "cdf/tiles.cuh"
+#include "cdf/tile_sort.cuh"
+
+/* The codes that a segment's knots are taken from: four or more for each. */
+constexpr unsigned SEGMENT_SAMPLE = 4 * MAX_CELLS;
 
 struct Segment {
     uint32_t target; /* where it goes in the output */
@@ -63,7 +66,7 @@ static __device__ void walk_runs(const Plan &plan, const Segment &segment, uint3
     constexpr unsigned BATCH = 8; /* tiles a thread, so that their reads overlap */
     __shared__ BlockSum<uint32_t> sum;
     const Level &level = plan.levels[0];
-    const uint64_t rate = gpci_divide_up(uint64_t{GPCI_BLOCK_SAMPLE} << 32, segment.count);
+    const uint64_t rate = gpci_divide_up(uint64_t{SEGMENT_SAMPLE} << 32, segment.count);
     const uint64_t seed = gpci_scramble(plan.seed + blockIdx.x);
     uint32_t done = 0;
     for (uint32_t first = 0; first < plan.input_tiles; first += BATCH * THREADS) {
@@ -95,6 +98,15 @@ static __device__ void walk_runs(const Plan &plan, const Segment &segment, uint3
     }
 }
 
+/* The least code that a segment may hold. For one past the last it is one above the greatest code,
+ * which may wrap to 0. */
+static __device__ uint64_t segment_floor(const Plan &plan, unsigned segment)
+{
+    if (segment == 0 || segment == gridDim.x)
+        return segment == 0 ? 0 : plan.max_code + 1;
+    return plan.levels[0].least_code(0, segment, plan.max_code);
+}
+
 /* Cuts each segment into tiles, and fits its own knots to a sample of it. */
 template <class Code>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
@@ -102,10 +114,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
 {
     __shared__ BlockSum<uint64_t> sum;
     __shared__ Segment own;
-    __shared__ union {
-        uint32_t places[GPCI_BLOCK_SAMPLE];
-        typename SampleSort<Code>::TempStorage sort;
-    } sample;
+    using S = Shape<Code, NoValue>;
+    auto &sorter = shared_as<TileSorter<S>>();
+    uint32_t *places = sorter.stage.map.shifts;
 
     const uint32_t count = threadIdx.x < gridDim.x ? plan.levels[0].totals[threadIdx.x] : 0;
     const uint64_t tiles = (count + plan.tile - 1) / plan.tile;
@@ -119,33 +130,26 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     if (segment.count == 0)
         return;
 
-    walk_runs(plan, segment, sample.places);
-    Code codes[SAMPLE_ITEMS];
-#pragma unroll
-    for (unsigned k = 0; k < SAMPLE_ITEMS; k++)
-        codes[k] = static_cast<const Code *>(plan.levels[0].codes)[sample.places[item_index(k)]];
-    __syncthreads();
-    SampleSort<Code>(sample.sort).Sort(codes, Ascending{});
+    sorter.clear();
+    walk_runs(plan, segment, places);
+    Share<S> sample = {};
+    for_each_item<S>(SEGMENT_SAMPLE, [&](unsigned k, unsigned i) {
+        sample.load(k, plan.levels[0].codes, nullptr, places[i]);
+    });
+    sorter.sort(sample, SEGMENT_SAMPLE, static_cast<Code>(segment_floor(plan, blockIdx.x)),
+                static_cast<Code>(segment_floor(plan, blockIdx.x + 1) - 1));
     const unsigned depth = plan.levels[1].depth;
-    const unsigned stride = GPCI_BLOCK_SAMPLE >> depth;
-#pragma unroll
-    for (unsigned k = 0; k < SAMPLE_ITEMS; k++) {
-        const unsigned i = threadIdx.x * SAMPLE_ITEMS + k;
-        if (i % stride == 0)
-            plan.cell_knots[(blockIdx.x << depth) + i / stride] = codes[k];
-    }
+    for (unsigned cell = threadIdx.x; cell < 1U << depth; cell += THREADS)
+        plan.cell_knots[(blockIdx.x << depth) + cell] =
+            sorter.stage.tile.codes[cell * (SEGMENT_SAMPLE >> depth)];
 }
 
-/* The least code that this block's segment may hold in `cell`, which may be one past its last. The
- * result wraps to 0 beyond the greatest code. */
+/* The same for a cell of this block's segment. */
 static __device__ uint64_t cell_floor(const Plan &plan, unsigned cell)
 {
     if (cell > 0 && cell < plan.levels[1].cells())
         return plan.levels[1].least_code(blockIdx.x, cell, plan.max_code);
-    const unsigned segment = blockIdx.x + (cell > 0);
-    if (segment == 0 || segment == gridDim.x)
-        return segment == 0 ? 0 : plan.max_code + 1;
-    return plan.levels[0].least_code(0, segment, plan.max_code);
+    return segment_floor(plan, blockIdx.x + (cell > 0));
 }
 
 /* A large cell is moved to the output by a kernel of its own, and sorted there if it is mixed. */

@@ -63,7 +63,7 @@ static gpc_status measure_scratch(gpc_device *device, gpc_sort_method method, gp
     job.count = gpci_min(job.count, learned_sort(device)->max_count(device, &job));
     if (job.count == 0 || !learns(device, method, &job))
         return GPC_OK;
-    GPCI_TRY(gpci_sample_scratch(device, GPCI_SORT_KNOTS, &other));
+    GPCI_TRY(gpci_fit_scratch(device, GPCI_SORT_KNOTS, &other));
     *bytes = gpci_max(gpci_max(*bytes, other), learned_sort(device)->scratch_bytes(device, &job));
     return GPC_OK;
 }
@@ -188,16 +188,12 @@ gpc_status gpc_sorter_set_model(gpc_sorter *sorter, const gpc_cdf *model, gpc_st
 
 static gpc_status fit_knots(gpc_sorter *sorter, const gpci_sort_job *job)
 {
-    gpci_cdf_task draw = {.action = GPCI_CDF_DRAW,
-                          .view.type = job->type,
-                          .count = GPCI_SORT_KNOTS,
-                          .keys = job->keys,
-                          .results = sorter->knots.data,
-                          .range = job->count,
-                          .seed = job->seed};
-    GPCI_TRY(gpci_cdf_run(&sorter->owner, &draw));
-    return gpci_sample_sort(&sorter->owner, sorter->knots.data, GPCI_SORT_KNOTS,
-                            sorter->scratch.data, sorter->scratch.bytes);
+    gpci_fit_job fit = {.type = job->type,
+                        .options = {.sample = GPCI_SORT_KNOTS, .seed = job->seed},
+                        .keys = job->keys,
+                        .count = job->count,
+                        .knots = sorter->knots.data};
+    return gpci_fit(&sorter->owner, &fit, &sorter->scratch);
 }
 
 static gpc_status sort_by_radix(gpc_sorter *sorter, const gpci_sort_job *job)

@@ -42,12 +42,10 @@ template <class S> struct Splitter {
                     places[k] += sizeof(Code);
             }
         }
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++) {
+        for_each_item<S>(count, [&](unsigned k, unsigned) {
             const uint32_t cell = places[k] / sizeof(Code) - to.cells();
-            if (item_index(k) < count)
-                places[k] = cell << 16 | atomicAdd(&counts[cell], 1);
-        }
+            places[k] = cell << 16 | atomicAdd(&counts[cell], 1);
+        });
     }
 
     /* Turns counts into starts, and adds this tile to the level's table and totals. */
@@ -79,16 +77,12 @@ template <class S> struct Splitter {
         __syncthreads();
         publish(to, segment);
         __syncthreads();
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++)
-            if (item_index(k) < count)
-                stage.put(counts[places[k] >> 16] + (places[k] & UINT16_MAX), mine, k);
+        for_each_item<S>(count, [&](unsigned k, unsigned) {
+            places[k] = counts[places[k] >> 16] + (places[k] & UINT16_MAX);
+        });
+        for_each_item<S>(count, [&](unsigned k, unsigned) { stage.tile.take(places[k], mine, k); });
         __syncthreads();
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++)
-            if (item_index(k) < count)
-                stage.tile.store(item_index(k), to.codes, to.values,
-                                 blockIdx.x * S::TILE + item_index(k));
+        stage.write(count, to.codes, to.values, size_t{blockIdx.x} * S::TILE);
     }
 };
 
@@ -101,10 +95,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     const uint32_t first = blockIdx.x * S::TILE;
     const unsigned count = min(total - first, S::TILE);
     Share<S> mine = {};
-#pragma unroll
-    for (unsigned k = 0; k < S::ITEMS; k++)
-        if (item_index(k) < count)
-            mine.load(k, keys, values, first + item_index(k));
+    for_each_item<S>(
+        count, [&](unsigned k, unsigned i) { mine.load(k, keys, values, size_t{first} + i); });
     splitter.plant(to, 0);
     __syncthreads();
 #pragma unroll

@@ -7,14 +7,14 @@
 #define GPCI_CDF_TILES_CUH
 
 #include "cdf/learned.h"
-#include "cdf/sample_sort.cuh"
 #include "core/launch.cuh"
 
+#include <cub/util_type.cuh>
 #include <type_traits>
 
 /* Tuned on an H100. Two blocks share a multiprocessor, so that one computes while the other waits
  * for memory; that leaves 64 registers a thread, half of them for its items. */
-constexpr unsigned THREADS = SAMPLE_THREADS;
+constexpr unsigned THREADS = 512;
 constexpr unsigned BLOCKS_PER_MULTIPROCESSOR = 2;
 constexpr unsigned WARPS = THREADS / GPCI_WARP;
 constexpr unsigned MAX_SEGMENT_DEPTH = 9; /* a thread for each segment */
@@ -95,10 +95,28 @@ template <class Storage> __device__ __forceinline__ Storage &shared_as()
     return *reinterpret_cast<Storage *>(shared_memory);
 }
 
-/* The index in its tile of a thread's item. */
-static __device__ __forceinline__ unsigned item_index(unsigned item)
+/* Calls visit(k, i) for each of this thread's items among a tile's first `count`: its k-th, which
+ * is the tile's i-th. A warp has a stretch of the tile, so all but one need no test for each item.
+ */
+template <class S, class Visit>
+__device__ __forceinline__ void for_each_item(unsigned count, Visit visit)
 {
-    return item * THREADS + threadIdx.x;
+    constexpr unsigned STRETCH = S::ITEMS * GPCI_WARP;
+    const unsigned start = threadIdx.x / GPCI_WARP * STRETCH;
+    const unsigned first = start + threadIdx.x % GPCI_WARP;
+    if (start + STRETCH <= count) {
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            visit(k, first + k * GPCI_WARP);
+    } else if (start < count) {
+        /* Hidden from the optimiser, which would keep every test's result for the next visit. */
+        int left = static_cast<int>(count - first);
+        asm volatile("" : "+r"(left));
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            if (static_cast<int>(k * GPCI_WARP) < left)
+                visit(k, first + k * GPCI_WARP);
+    }
 }
 
 template <unsigned LANES, class Number> __device__ __forceinline__ Number running_sum(Number number)
@@ -137,15 +155,21 @@ template <class S, unsigned COUNT> struct Items {
     typename S::Value values[S::PAIRS ? COUNT : 1];
 
     __device__ __forceinline__ void load(unsigned at, const void *from_codes,
-                                         const void *from_values, uint32_t index)
+                                         const void *from_values, size_t index)
     {
         codes[at] = static_cast<const typename S::Code *>(from_codes)[index];
         if constexpr (S::PAIRS)
             values[at] = static_cast<const typename S::Value *>(from_values)[index];
     }
 
+    template <class Others>
+    __device__ __forceinline__ void take(unsigned at, const Others &from, unsigned index)
+    {
+        load(at, from.codes, from.values, index);
+    }
+
     __device__ __forceinline__ void store(unsigned at, void *to_codes, void *to_values,
-                                          uint32_t index, gpci_coding coding = {}) const
+                                          size_t index, gpci_coding coding = {}) const
     {
         static_cast<typename S::Code *>(to_codes)[index] = decode(coding, codes[at]);
         if constexpr (S::PAIRS)
@@ -204,15 +228,12 @@ template <class S> struct RunMap {
     {
         build(level, piece);
         const uint32_t lanes_so_far = (2U << threadIdx.x % GPCI_WARP) - 1;
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++) {
-            const unsigned i = item_index(k);
-            if (i < piece.count) {
-                const Row row = rows[i / GPCI_WARP];
-                const uint32_t run = row.first_run + __popc(row.starts & lanes_so_far);
-                mine.load(k, level.codes, level.values, shifts[run] + i);
-            }
-        }
+        const Row *own_rows = rows + threadIdx.x / GPCI_WARP * S::ITEMS;
+        for_each_item<S>(piece.count, [&](unsigned k, unsigned i) {
+            const Row row = own_rows[k];
+            const uint32_t run = row.first_run + __popc(row.starts & lanes_so_far);
+            mine.load(k, level.codes, level.values, shifts[run] + i);
+        });
     }
 };
 
@@ -221,11 +242,14 @@ template <class S> union Stage {
     RunMap<S> map;
     Tile<S> tile;
 
-    __device__ __forceinline__ void put(unsigned at, const Share<S> &mine, unsigned item)
+    __device__ __forceinline__ void write(unsigned count, void *keys, void *values, size_t target,
+                                          gpci_coding coding = {}) const
     {
-        tile.codes[at] = mine.codes[item];
-        if constexpr (S::PAIRS)
-            tile.values[at] = mine.values[item];
+        Share<S> mine = {};
+        for_each_item<S>(count, [&](unsigned k, unsigned i) { mine.take(k, tile, i); });
+        for_each_item<S>(count, [&](unsigned k, unsigned i) {
+            mine.store(k, keys, values, target + i, coding);
+        });
     }
 };
 
