@@ -37,3 +37,16 @@ expect_failure() {
     [ "$status" = "$wanted" ] || fail "'$*' ended with $status, not $wanted: $(cat failure.err)"
     grep -qF -- "$text" failure.err || fail "'$*' did not say '$text': $(cat failure.err)"
 }
+
+# cells PATTERN COLUMN...: the distinct lines of those columns, over the rows of the file
+# report.csv whose name matches.
+cells() {
+    awk -F , -v pattern="$1" -v wanted="${*:2}" '
+        NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; count = split(wanted, names, " ") }
+        NR > 1 && $1 ~ pattern {
+            line = ""
+            for (i = 1; i <= count; i++)
+                line = line (i > 1 ? " " : "") (names[i] in column ? $column[names[i]] : "?")
+            if (!seen[line]++) print line
+        }' report.csv | paste -sd ';'
+}

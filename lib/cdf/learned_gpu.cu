@@ -14,9 +14,10 @@ constexpr unsigned MAX_DEPTH = MAX_SEGMENT_DEPTH + MAX_CELL_DEPTH;
 /* Large mixed cells cost a block each, for long. Past either limit the radix sort is faster. */
 constexpr unsigned MAX_MIXED_TILES = 8;
 constexpr unsigned MAX_MIXED_SHARE = 8;
-/* Below these counts CUB is faster on an H100, for keys of 64 and of 32 bits. */
+/* Below these counts CUB is faster on Hopper, for 64-bit keys and for pairs with 32-bit keys. Bare
+ * 32-bit keys stay with it: a smooth distribution gains less than a hostile one loses. */
 constexpr uint64_t LEAST_WIDE_COUNT = 1 << 20;
-constexpr uint64_t LEAST_NARROW_COUNT = UINT64_MAX;
+constexpr uint64_t LEAST_NARROW_PAIRS = 1 << 23;
 
 template <class S> using SampleSorter = TileSorter<Shape<typename S::Code, NoValue>>;
 
@@ -152,7 +153,9 @@ uint64_t max_count(const gpc_device *device, const gpci_sort_job *job)
 
 uint64_t least_worthwhile(const gpci_sort_job *job)
 {
-    return gpc_key_bytes(job->type) == 8 ? LEAST_WIDE_COUNT : LEAST_NARROW_COUNT;
+    if (gpc_key_bytes(job->type) == 8)
+        return LEAST_WIDE_COUNT;
+    return job->value_bytes > 0 ? LEAST_NARROW_PAIRS : UINT64_MAX;
 }
 
 uint64_t scratch_bytes(const gpc_device * /* device */, const gpci_sort_job *job)

@@ -59,6 +59,37 @@ static __device__ void cut_run(const Plan &plan, const Segment &segment, uint32_
     }
 }
 
+/* Elements [first, end) of a sample come from the run of `length` items at `source`. */
+struct Picks {
+    uint32_t first;
+    uint32_t end;
+    uint32_t source;
+    uint32_t length;
+
+    /* Steps of the golden ratio cover a run evenly and fall in with no period of the input. */
+    __device__ void write(uint32_t offset, uint32_t step, uint32_t seed, uint32_t *places) const
+    {
+#pragma unroll 1
+        for (uint32_t i = first + offset; i < end; i += step)
+            places[i] = source + __umulhi(seed + i * 0x9e3779b9U, length);
+    }
+};
+
+/* In sorted input a few runs give the whole sample, so the warp shares the work of a long one. */
+static __device__ void pick(Picks mine, uint32_t seed, uint32_t *places)
+{
+    const bool many = mine.end - mine.first > 2 * GPCI_WARP;
+    if (!many)
+        mine.write(0, 1, seed, places);
+    for (uint32_t lanes = __ballot_sync(GPCI_ALL_LANES, many); lanes != 0; lanes &= lanes - 1) {
+        const auto of_lane = [&](uint32_t field) {
+            return __shfl_sync(GPCI_ALL_LANES, field, static_cast<int>(gpci_lowest_bit(lanes)));
+        };
+        Picks{of_lane(mine.first), of_lane(mine.end), of_lane(mine.source), of_lane(mine.length)}
+            .write(threadIdx.x % GPCI_WARP, GPCI_WARP, seed, places);
+    }
+}
+
 /* Walks the segment's runs: cuts them into tiles, and picks the places of a sample, from each run
  * in proportion to its length. Ends in a barrier. */
 static __device__ void walk_runs(const Plan &plan, const Segment &segment, uint32_t *places)
@@ -67,7 +98,7 @@ static __device__ void walk_runs(const Plan &plan, const Segment &segment, uint3
     __shared__ BlockSum<uint32_t> sum;
     const Level &level = plan.levels[0];
     const uint64_t rate = gpci_divide_up(uint64_t{SEGMENT_SAMPLE} << 32, segment.count);
-    const uint64_t seed = gpci_scramble(plan.seed + blockIdx.x);
+    const auto seed = static_cast<uint32_t>(gpci_scramble(plan.seed + blockIdx.x));
     uint32_t done = 0;
     for (uint32_t first = 0; first < plan.input_tiles; first += BATCH * THREADS) {
         const uint32_t tile = first + BATCH * threadIdx.x;
@@ -88,9 +119,10 @@ static __device__ void walk_runs(const Plan &plan, const Segment &segment, uint3
             const uint32_t end = begin + lengths[k];
             if (end > begin)
                 cut_run(plan, segment, tile + k, begin, end);
-            for (uint32_t i = begin * rate >> 32; i < end * rate >> 32; i++)
-                places[i] = (tile + k) * plan.tile + starts[k] +
-                            __umulhi(static_cast<uint32_t>(gpci_scramble(seed + i)), lengths[k]);
+            pick({static_cast<uint32_t>(begin * rate >> 32),
+                  static_cast<uint32_t>(end * rate >> 32), (tile + k) * plan.tile + starts[k],
+                  lengths[k]},
+                 seed, places);
             begin = end;
         }
         done += total;

@@ -22,9 +22,9 @@ template <class S> struct Splitter {
         }
     }
 
-    /* Gives each item its cell in the upper 16 bits, and its turn there in the lower. */
-    __device__ __forceinline__ void classify(const Level &to, const Share<S> &mine, unsigned count,
-                                             uint32_t (&places)[S::ITEMS])
+    /* Gives each item its cell. */
+    __device__ __forceinline__ void classify(const Level &to, const Share<S> &mine,
+                                             uint32_t (&places)[S::ITEMS]) const
     {
         /* Nodes are byte offsets in the tree, which saves an instruction a step. */
         const char *nodes = reinterpret_cast<const char *>(tree);
@@ -42,10 +42,33 @@ template <class S> struct Splitter {
                     places[k] += sizeof(Code);
             }
         }
-        for_each_item<S>(count, [&](unsigned k, unsigned) {
-            const uint32_t cell = places[k] / sizeof(Code) - to.cells();
-            places[k] = cell << 16 | atomicAdd(&counts[cell], 1);
-        });
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            places[k] = places[k] / sizeof(Code) - to.cells();
+    }
+
+    /* Moves each item's cell to the upper 16 bits, and puts its turn there in the lower. */
+    __device__ __forceinline__ void take_turns(unsigned count, uint32_t (&places)[S::ITEMS])
+    {
+        const uint32_t cell = __shfl_sync(GPCI_ALL_LANES, places[0], 0);
+        uint32_t others = count < S::TILE;
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            others |= places[k] ^ cell;
+        if (__any_sync(GPCI_ALL_LANES, others != 0)) {
+            for_each_item<S>(count, [&](unsigned k, unsigned) {
+                places[k] = places[k] << 16 | atomicAdd(&counts[places[k]], 1);
+            });
+            return;
+        }
+        /* Sorted or equal keys would queue at one counter, so the warp takes all its turns at once.
+         */
+        const unsigned lane = threadIdx.x % GPCI_WARP;
+        const uint32_t first =
+            __shfl_sync(GPCI_ALL_LANES, lane == 0 ? atomicAdd(&counts[cell], S::STRETCH) : 0, 0);
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            places[k] = cell << 16 | (first + k * GPCI_WARP + lane);
     }
 
     /* Turns counts into starts, and adds this tile to the level's table and totals. */
@@ -73,7 +96,8 @@ template <class S> struct Splitter {
                                           unsigned count)
     {
         uint32_t places[S::ITEMS];
-        classify(to, mine, count, places);
+        classify(to, mine, places);
+        take_turns(count, places);
         __syncthreads();
         publish(to, segment);
         __syncthreads();

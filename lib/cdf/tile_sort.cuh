@@ -7,7 +7,7 @@
 
 #include <cub/block/block_merge_sort.cuh>
 
-/* Past this many different codes in a slot, a merge sort of the tile is faster. A power of two. */
+/* With more items in a slot, not all equal, a merge sort of the tile is faster. A power of two. */
 constexpr unsigned CROWDED_SLOT = 32;
 
 /* A straight line from codes in [low, high] to slots below SLOTS - 1. */

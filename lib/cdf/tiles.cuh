@@ -28,6 +28,7 @@ template <class CodeType, class ValueType> struct Shape {
     using Value = ValueType;
     static constexpr bool PAIRS = !std::is_same_v<Value, NoValue>;
     static constexpr unsigned ITEMS = sizeof(Code) + (PAIRS ? sizeof(Value) : 0) <= 8 ? 16 : 8;
+    static constexpr unsigned STRETCH = GPCI_WARP * ITEMS; /* of a tile, for each warp */
     static constexpr unsigned TILE = THREADS * ITEMS;
     static constexpr Code MAX_CODE = ~Code{0};
 };
@@ -101,10 +102,9 @@ template <class Storage> __device__ __forceinline__ Storage &shared_as()
 template <class S, class Visit>
 __device__ __forceinline__ void for_each_item(unsigned count, Visit visit)
 {
-    constexpr unsigned STRETCH = S::ITEMS * GPCI_WARP;
-    const unsigned start = threadIdx.x / GPCI_WARP * STRETCH;
+    const unsigned start = threadIdx.x / GPCI_WARP * S::STRETCH;
     const unsigned first = start + threadIdx.x % GPCI_WARP;
-    if (start + STRETCH <= count) {
+    if (start + S::STRETCH <= count) {
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             visit(k, first + k * GPCI_WARP);

@@ -7,3 +7,16 @@ if HAVE_CUDA
 bin_cdf_place_SOURCES += src/cdf-place/kernels_gpu.cu
 endif
 bin_cdf_place_LDADD = $(PROGRAM_LIBS)
+dist_man_MANS += man/cdf-place.1
+
+CDF_PLACE_SHELL = tests/cdf-place/sorting.sh tests/cdf-place/probe.sh tests/cdf-place/log2.sh \
+	tests/cdf-place/refusals.sh tests/cdf-place/real.sh
+TESTS += $(CDF_PLACE_SHELL)
+EXTRA_DIST += $(CDF_PLACE_SHELL) tests/cdf-place/helpers.bash bench/cdf-place.sh
+
+if HAVE_CHECK
+check_PROGRAMS += tests/cdf-place/checks.test
+TESTS += tests/cdf-place/checks.test
+tests_cdf_place_checks_test_SOURCES = tests/cdf-place/checks.c src/cdf-place/check.c
+tests_cdf_place_checks_test_LDADD = $(PROGRAM_LIBS) $(SUITE_LIBS)
+endif

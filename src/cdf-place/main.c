@@ -1,16 +1,14 @@
 /* cdf-place: learns the distribution of keys, and places or sorts them by it. */
 #include "cdf-place/place.h"
 #include "common/model_file.h"
-#include "common/reference_sort.h"
 
-#include <gpucore/detail/portable.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { TUNED, PROBE, SORT };
 static const char *const engine_names[] = {
     [TUNED] = "tuned", [PROBE] = "probe", [SORT] = "sort", NULL};
-static const engine *const engines[] = {
+const engine *const engines[] = {
     [TUNED] = &tuned_engine, [PROBE] = &probe_engine, [SORT] = &sort_engine};
 
 enum { DEFAULT_SCALE = 2, MAX_SCALE = 1024, DEFAULT_RESERVE = 10000, DEFAULT_LOG2_LIMIT = 262144 };
@@ -152,20 +150,6 @@ static void parse(place_settings *s, int argc, char **argv)
         refuse_given(groups[i].specs, "can't go with --log2");
 }
 
-static void require_memory(const workload *work)
-{
-    const option_list *chosen = &work->settings->engines;
-    memory_need most = {0, 0};
-    for (size_t i = 0; i < chosen->count; i++) {
-        memory_need need = engines[chosen->items[i].choice]->need(work);
-        most = (memory_need){gpci_max(most.host, need.host), gpci_max(most.device, need.device)};
-    }
-    uint64_t keys = work->count * work->key_bytes;
-    uint64_t reference = keys + reference_sort_bytes(work->type, 0, work->count);
-    bench_require_memory(work->run, most.host + reference,
-                         most.device + keys + work->count * work->value_bytes, work->count, "keys");
-}
-
 typedef struct outputs {
     output *keys;
     output_file *model;
@@ -203,8 +187,6 @@ static void place_keys(bench *run, const place_settings *s)
     workload work;
     workload_read(&work, run, s);
     work.dump = out.dump ? output_file_stream(out.dump) : NULL;
-    require_memory(&work);
-    workload_upload(&work);
     for (size_t i = 0; i < s->engines.count; i++)
         engines[s->engines.items[i].choice]->run(&work);
     if (s->bench.batch && work.result)

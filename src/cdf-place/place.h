@@ -57,12 +57,12 @@ typedef struct engine {
 } engine;
 
 extern const engine tuned_engine, probe_engine, sort_engine;
+extern const engine *const engines[]; /* by the choices of --engine */
 extern const char *const search_names[];
 extern const char *const sampling_names[];
 
-/* Reads the keys. Uploading them waits until the memory is known to suffice. */
+/* Reads the keys and uploads them, or ends the program if the run would not fit in memory. */
 void workload_read(workload *work, bench *run, const place_settings *settings);
-void workload_upload(workload *work);
 void workload_free(workload *work);
 
 /* The keys in order, by the independent sort. */

@@ -4,6 +4,7 @@
 #include "cdf-place/place.h"
 #include "common/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -196,10 +197,11 @@ static void dump(const probing *p)
         gpc_cdf_evaluate(p->model, work->device_keys, work->count, cdf, work->run->stream),
         "evaluate the model");
     (void)fputs("key,cdf,offset,slot\n", work->dump);
-    for (uint64_t i = 0; i < work->count && !ferror(work->dump); i++)
-        (void)fprintf(work->dump, "%s,%.17g,%" PRIu64 ",%" PRIu64 "\n",
-                      text_key(work->type, gpci_word_at(work->keys, work->key_bytes, i)).text,
-                      cdf[i], homes[i], slots[i]);
+    for (uint64_t i = 0; i < work->count; i++)
+        if (fprintf(work->dump, "%s,%.17g,%" PRIu64 ",%" PRIu64 "\n",
+                    text_key(work->type, gpci_word_at(work->keys, work->key_bytes, i)).text, cdf[i],
+                    homes[i], slots[i]) < 0)
+            die("cannot write the dump: %s", strerror(errno));
     free(cdf);
 }
 

@@ -30,29 +30,34 @@ static void *inserted_keys(const input_data *data, size_t key_bytes)
     return keys;
 }
 
-void workload_read(workload *work, bench *run, const place_settings *settings)
+static void require_memory(const workload *work, bool keys_are_read)
 {
-    input_data data;
-    input_load(&settings->input, &data);
-    *work = (workload){.settings = settings,
-                       .run = run,
-                       .type = data.info.type,
-                       .key_bytes = gpc_key_bytes(data.info.type),
-                       .value_bytes = 4 * (size_t)settings->values,
-                       .count = data.count};
-    work->keys = data.kind == INPUT_KEYS ? data.keys : inserted_keys(&data, work->key_bytes);
-    data.keys = NULL;
-    data.kind = INPUT_KEYS;
-    bench_describe_data(run, &data);
-    fields_count(&run->results.context, "value_bytes", work->value_bytes);
-    input_free(&data);
-    if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
-        die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
-    if (settings->model)
-        work->given_model = model_file_read(run->device, settings->model, work->type);
+    const option_list *chosen = &work->settings->engines;
+    memory_need most = {0, 0};
+    for (size_t i = 0; i < chosen->count; i++) {
+        memory_need need = engines[chosen->items[i].choice]->need(work);
+        most = (memory_need){gpci_max(most.host, need.host), gpci_max(most.device, need.device)};
+    }
+    uint64_t keys = work->count * work->key_bytes;
+    uint64_t reference = keys + reference_sort_bytes(work->type, 0, work->count);
+    bench_require_memory(work->run, most.host + reference + (keys_are_read ? 0 : keys),
+                         most.device + keys + work->count * work->value_bytes, work->count, "keys");
 }
 
-void workload_upload(workload *work)
+static void set_size(workload *work, gpc_key_type type, uint64_t count)
+{
+    work->type = type;
+    work->key_bytes = gpc_key_bytes(type);
+    work->count = count;
+}
+
+static void foresee(void *context, gpc_key_type type, uint64_t count)
+{
+    set_size(context, type, count);
+    require_memory(context, false);
+}
+
+static void upload(workload *work)
 {
     work->device_keys = bench_upload(work->run, work->keys, work->count * work->key_bytes);
     if (work->value_bytes == 0)
@@ -62,6 +67,29 @@ void workload_upload(workload *work)
         gpci_set_word(values, work->value_bytes, i, i);
     work->device_values = bench_upload(work->run, values, work->count * work->value_bytes);
     free(values);
+}
+
+void workload_read(workload *work, bench *run, const place_settings *settings)
+{
+    *work =
+        (workload){.settings = settings, .run = run, .value_bytes = 4 * (size_t)settings->values};
+    input_options input = settings->input;
+    input.foresee = foresee;
+    input.foresee_context = work;
+    input_data data;
+    input_load(&input, &data);
+    set_size(work, data.info.type, data.count);
+    work->keys = data.kind == INPUT_KEYS ? data.keys : inserted_keys(&data, work->key_bytes);
+    data.keys = NULL;
+    bench_describe_data(run, &data);
+    fields_count(&run->results.context, "value_bytes", work->value_bytes);
+    input_free(&data);
+    if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
+        die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
+    if (settings->model)
+        work->given_model = model_file_read(run->device, settings->model, work->type);
+    require_memory(work, true);
+    upload(work);
 }
 
 void workload_free(workload *work)

@@ -43,6 +43,7 @@ void model_file_write(gpc_device *device, const gpc_cdf *model, FILE *stream)
     device_require(device, gpc_cdf_describe(model, &info), "save the model");
     char *bytes = allocate(info.file_bytes, 1);
     device_require(device, gpc_cdf_save(model, bytes, info.file_bytes), "save the model");
-    (void)fwrite(bytes, 1, info.file_bytes, stream);
+    if (fwrite(bytes, 1, info.file_bytes, stream) != info.file_bytes)
+        die("cannot save the model: %s", strerror(errno));
     free(bytes);
 }

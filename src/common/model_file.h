@@ -9,7 +9,6 @@ GPC_BEGIN_DECLS
 
 /* Ends the program with status 1 unless the file is a sound model of keys of this type. */
 gpc_cdf *model_file_read(gpc_device *device, const char *path, gpc_key_type type);
-/* A failed write is left in the stream's error flag. */
 void model_file_write(gpc_device *device, const gpc_cdf *model, FILE *stream);
 
 GPC_END_DECLS

@@ -1,8 +1,12 @@
+#include "config.h"
+
 #include "../harness.h"
 #include "keys.h"
+#include "view_kernel.h"
 
 #include <gpucore/detail/portable.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -291,6 +295,53 @@ START_TEST(bad_arguments_and_open_views)
 }
 END_TEST
 
+#if HAVE_CUDA
+START_TEST(a_kernel_predicts_what_a_batch_does)
+{
+    enum { COUNT = 1000 };
+    gpc_key_type type = (gpc_key_type)(GPC_U32 + _i);
+    void *keys = make_keys(type, KEYS_BELL, COUNT);
+    gpc_cdf *model = fit(type, (gpc_cdf_options){.sample = 30}, keys, COUNT);
+    uint64_t offsets[2][COUNT] = {{0}};
+    void *device_keys = test_upload(keys, COUNT * gpc_key_bytes(type));
+    uint64_t *device_offsets = test_upload(offsets[0], sizeof offsets[0]);
+    gpc_cdf_view view;
+    ck_assert_ok(gpc_cdf_view_begin(model, GPC_CDF_VIEW_VERSION, &view, NULL));
+    ck_assert(launch_predictions(view, type, device_keys, COUNT, UINT64_MAX, device_offsets));
+    ck_assert_ok(gpc_cdf_view_end(model, NULL));
+    ck_assert_ok(gpc_device_copy(test_device, offsets[0], device_offsets, sizeof offsets[0], NULL));
+    ck_assert_ok(gpc_cdf_predict(model, keys, COUNT, UINT64_MAX, offsets[1], NULL));
+    ck_assert_mem_eq(offsets[0], offsets[1], sizeof offsets[0]);
+    gpc_device_free(test_device, device_keys);
+    gpc_device_free(test_device, device_offsets);
+    gpc_cdf_destroy(model);
+    free(keys);
+}
+END_TEST
+#endif
+
+/* The sample file was made from the keys -50 to 49. */
+START_TEST(version_1_still_loads)
+{
+    char path[4096];
+    char file[256];
+    int32_t knots[5];
+    const char *source = getenv("SOURCE_DIR");
+    ck_assert_int_gt(snprintf(path, sizeof path, "%s/data/version-1.cdf", source ? source : "."),
+                     0);
+    FILE *stream = fopen(path, "rbe");
+    ck_assert_msg(stream, "cannot open %s", path);
+    size_t bytes = fread(file, 1, sizeof file, stream);
+    ck_assert_int_eq(fclose(stream), 0);
+    gpc_cdf *model = NULL;
+    ck_assert_ok(gpc_cdf_load(test_device, file, bytes, &model));
+    ck_assert_int_eq(describe(model).type, GPC_I32);
+    ck_assert_ok(gpc_cdf_quantiles(model, knots, 5, NULL));
+    ck_assert_mem_eq(knots, ((int32_t[]){-50, -30, -10, 10, 30}), sizeof knots);
+    gpc_cdf_destroy(model);
+}
+END_TEST
+
 /* Loads, refits and slots. A failed fit must leave the loaded model. */
 static gpc_status use_a_model(gpc_device *device, const char *file, uint64_t bytes)
 {
@@ -335,7 +386,6 @@ END_TEST
 
 Suite *test_suite(bool gpu)
 {
-    (void)gpu;
     Suite *suite = suite_create("model");
     test_add_loop(suite, predictions_rise_and_stay_in_range, TYPES);
     test_add_loop(suite, the_model_follows_the_ranks, 2 * TYPES);
@@ -345,7 +395,13 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, slots_end_exactly_at_the_reserve, 8);
     test_add_loop(suite, a_file_loads_equal_or_not_at_all, TYPES);
     test_add_loop(suite, a_right_checksum_is_not_enough, 5);
+    test_add(suite, version_1_still_loads);
     test_add(suite, bad_arguments_and_open_views);
     test_add(suite, each_allocation_fails_in_turn);
+#if HAVE_CUDA
+    if (gpu)
+        test_add_loop(suite, a_kernel_predicts_what_a_batch_does, TYPES);
+#endif
+    (void)gpu;
     return suite;
 }
