@@ -49,6 +49,7 @@ table_lumpy() {
 }
 
 table_host() {
+    # shellcheck disable=SC2034 # measure reads it.
     local DEVICE=cpu
     heading "Sorting on the CPU"
     cdf_columns

@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(RANK_THREADS)
         rank += codes[other] <= code;
     for (; other < count; other += GPCI_WARP)
         rank += codes[other] < code;
-    for (unsigned step = 1; step < GPCI_WARP; step *= 2)
+    for (int step = 1; step < int{GPCI_WARP}; step *= 2)
         rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, step);
     if (threadIdx.x % GPCI_WARP == 0)
         knots[rank] = code;

@@ -238,8 +238,8 @@ static __global__ void __launch_bounds__(THREADS) plan_pieces(const __grid_const
     __syncthreads();
     if (threadIdx.x == 0) {
         uint32_t count = 0;
-        for (uint16_t cell = 0; cell < cells; cell = reach[cell])
-            firsts[count++] = cell;
+        for (unsigned cell = 0; cell < cells; cell = reach[cell])
+            firsts[count++] = static_cast<uint16_t>(cell);
         piece_count = count;
         first_piece = atomicAdd(&plan.summary->pieces, count);
     }

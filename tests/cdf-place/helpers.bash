@@ -3,7 +3,7 @@
 
 # place ARGUMENT...: one checked repetition, reported in the file report.csv.
 place() {
-    cdf-place --device "$DEVICE" --repeat 1 --report csv "$@" >report.csv
+    cdf-place --device "$DEVICE" --repeat 1 --report csv "$@" >report.csv || return
     expect_equal "$(cells '' verified)" 1
 }
 

@@ -12,7 +12,8 @@ expect_equal "$(cells '' name)" "$(echo cdf-place/{sort/place,{probe,tuned}/{fit
 
 for count in 0 1 2 31 33; do
     gen-trace -n $count -o few.trace
-    place --engine tuned,probe,sort --plot --to text -o out.txt few.trace
+    place --engine tuned,probe,sort --plot --to text -o out.txt few.trace 2>plot.txt ||
+        fail "$(cat plot.txt)"
     expect_equal "$(cells '' ops)" $count
     gen-trace --to text few.trace | expect_sorted out.txt
 done

@@ -325,7 +325,7 @@ START_TEST(version_1_still_loads)
 {
     char path[4096];
     char file[256];
-    int32_t knots[5];
+    int32_t knots[5] = {0};
     const char *source = getenv("SOURCE_DIR");
     ck_assert_int_gt(snprintf(path, sizeof path, "%s/data/version-1.cdf", source ? source : "."),
                      0);

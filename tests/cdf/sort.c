@@ -83,7 +83,8 @@ static uint64_t wrong_items(trial t, const void *input, const void *keys, const 
         balance += gpci_scramble(key) - gpci_scramble(gpci_word_at(input, bytes, i));
         wrong += i > 0 && compare_keys(t.type, gpci_word_at(keys, bytes, i - 1), key) > 0;
     }
-    return wrong + (balance != 0) + (t.value_bytes ? wrong_values(t, input, keys, values) : 0);
+    return wrong + (balance != 0) +
+           (values && t.value_bytes ? wrong_values(t, input, keys, values) : 0);
 }
 
 /* Sorts on device arrays, checks the result, and returns the method that finished it. */

@@ -34,7 +34,7 @@ GPCI_INLINE uint64_t gpci_slots_lay_out(gpci_slots *slots, uint64_t count, void 
     slots->count = count;
     slots->tickets = (uint64_t *)memory;
     for (unsigned level = 0; level < GPCI_SLOT_LEVELS; level++) {
-        slots->bitmaps[level] = memory ? (uint32_t *)memory + bytes / sizeof(uint32_t) : NULL;
+        slots->bitmaps[level] = memory ? (uint32_t *)((char *)memory + bytes) : NULL;
         bytes += words * sizeof(uint32_t);
         words = words / GPCI_SLOT_WORD + 2;
     }
