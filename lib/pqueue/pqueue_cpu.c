@@ -99,6 +99,20 @@ static gpc_status sort(gpci_owner *owner, gpci_shape shape, gpci_items from, gpc
     return GPC_OK;
 }
 
+/* The first index in [low, high) whose key is at least `bound`, or `high`. */
+static uint64_t first_not_below(gpci_shape shape, const void *keys, uint64_t low, uint64_t high,
+                                uint64_t bound)
+{
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (gpci_word_at(keys, shape.key_bytes, middle) < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* How many of a merge's first `count` items come from its upper array. */
 static uint64_t upper_share(gpci_shape shape, const gpci_merge *job, uint64_t count)
 {
@@ -119,40 +133,72 @@ GPCI_INLINE unsigned count_in_stride(gpci_shape shape, gpci_items items, uint64_
                                      uint64_t key)
 {
     unsigned below = 0;
+    /* Four vectors of narrow keys; unrolling all sixteen would keep the loop from being vectorised.
+     */
+#pragma GCC unroll 4
     for (unsigned i = 0; i < STRIDE; i++)
         below += shape.key_bytes == 4 ? ((const uint32_t *)items.keys + first)[i] < (uint32_t)key
                                       : ((const uint64_t *)items.keys + first)[i] < key;
     return below;
 }
 
-/* Makes items [begin, end) of a merge. The lower array is usually several times as dense as the
- * upper, so each step copies a whole stride of it, then writes the next upper item over the first
- * one that came too early. No branch depends on the keys. */
-GPCI_INLINE void merge_range(gpci_shape shape, const gpci_merge *job, uint64_t begin, uint64_t end)
-{
-    const gpci_items upper = job->upper;
-    const gpci_items lower = job->lower;
-    const gpci_items to = job->to.kept;
-    uint64_t up = upper_share(shape, job, begin);
-    uint64_t up_end = upper_share(shape, job, end);
-    uint64_t low = begin - up;
-    uint64_t low_end = end - up_end;
+/* What is left of one stretch of a merge. */
+typedef struct cursor {
+    uint64_t up, up_end;
+    uint64_t low, low_end;
+} cursor;
 
-    while (up < up_end && low + STRIDE <= low_end) {
-        unsigned below = count_in_stride(shape, lower, low, key_at(shape, upper, up));
-        move(shape, to, up + low, lower, low, STRIDE);
-        low += below;
-        move(shape, to, up + low, upper, up, 1);
-        up += below < STRIDE;
+GPCI_INLINE bool can_stride(const cursor *at)
+{
+    return at->up < at->up_end && at->low + STRIDE <= at->low_end;
+}
+
+/* The lower array is usually several times as dense as the upper, so this copies a whole stride of
+ * it, then writes the next upper item over the first one that came too early. No branch depends on
+ * the keys. */
+GPCI_INLINE void stride(gpci_shape shape, const gpci_merge *job, cursor *at)
+{
+    unsigned below = count_in_stride(shape, job->lower, at->low, key_at(shape, job->upper, at->up));
+    move(shape, job->to.kept, at->up + at->low, job->lower, at->low, STRIDE);
+    at->low += below;
+    move(shape, job->to.kept, at->up + at->low, job->upper, at->up, 1);
+    at->up += below < STRIDE;
+}
+
+GPCI_INLINE void finish_stretch(gpci_shape shape, const gpci_merge *job, cursor at)
+{
+    while (can_stride(&at))
+        stride(shape, job, &at);
+    while (at.up < at.up_end && at.low < at.low_end) {
+        bool from_upper = key_at(shape, job->upper, at.up) <= key_at(shape, job->lower, at.low);
+        move(shape, job->to.kept, at.up + at.low, from_upper ? job->upper : job->lower,
+             from_upper ? at.up : at.low, 1);
+        at.up += from_upper;
+        at.low += !from_upper;
     }
-    while (up < up_end && low < low_end) {
-        bool from_upper = key_at(shape, upper, up) <= key_at(shape, lower, low);
-        move(shape, to, up + low, from_upper ? upper : lower, from_upper ? up : low, 1);
-        up += from_upper;
-        low += !from_upper;
+    move(shape, job->to.kept, at.up + at.low, job->upper, at.up, at.up_end - at.up);
+    move(shape, job->to.kept, at.up + at.low, job->lower, at.low, at.low_end - at.low);
+}
+
+/* Makes items [begin, end) of a merge. Each stride waits for the one before, so the processor gets
+ * two stretches at once, with half of the upper items in each. */
+GPCI_INLINE void merge_range(gpci_shape shape, gpci_merge job, uint64_t begin, uint64_t end)
+{
+    uint64_t up = upper_share(shape, &job, begin);
+    uint64_t up_end = upper_share(shape, &job, end);
+    uint64_t up_middle = up + (up_end - up) / 2;
+    uint64_t low_middle = up == up_end
+                              ? begin - up
+                              : first_not_below(shape, job.lower.keys, begin - up, end - up_end,
+                                                key_at(shape, job.upper, up_middle));
+    cursor first = {up, up_middle, begin - up, low_middle};
+    cursor second = {up_middle, up_end, low_middle, end - up_end};
+    while (can_stride(&first) && can_stride(&second)) {
+        stride(shape, &job, &first);
+        stride(shape, &job, &second);
     }
-    move(shape, to, up + low, upper, up, up_end - up);
-    move(shape, to, up + low, lower, low, low_end - low);
+    finish_stretch(shape, &job, first);
+    finish_stretch(shape, &job, second);
 }
 
 typedef struct merging {
@@ -164,7 +210,7 @@ static void merge_piece(void *context, uint64_t begin, uint64_t end, unsigned wo
 {
     (void)worker;
     const merging *work = context;
-    WITH_SHAPE(merge_range, work->shape, work->job, begin, end);
+    WITH_SHAPE(merge_range, work->shape, *work->job, begin, end);
 }
 
 static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
@@ -179,17 +225,8 @@ static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_ce
 {
     (void)owner;
     *total = 0;
-    for (unsigned run = 0; run < census->run_count; run++) {
-        uint64_t low = 0;
-        for (uint64_t high = census->counts[run]; low < high;) {
-            uint64_t middle = low + (high - low) / 2;
-            if (gpci_word_at(census->keys[run], shape.key_bytes, middle) < census->bound)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        *total += low;
-    }
+    for (unsigned run = 0; run < census->run_count; run++)
+        *total += first_not_below(shape, census->keys[run], 0, census->counts[run], census->bound);
     return GPC_OK;
 }
 
