@@ -21,7 +21,7 @@ _gpucore_values() {
     cdf-place--engine) echo tuned probe sort ;;
     *--sampling) echo random first stride ;;
     *--search) echo binary eytzinger ;;
-    pq-bench--engine) echo tuned sort ;;
+    pq-bench--engine) echo tuned sort heap ;;
     pq-bench--phases) echo push pop hold sssp ;;
     bench-plot--plot) echo auto engines size sweep histogram ;;
     *) return 1 ;;

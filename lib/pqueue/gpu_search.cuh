@@ -10,6 +10,10 @@
 namespace gpci_pqueue
 {
 
+/* In a block, unless a kernel says otherwise. */
+constexpr unsigned THREADS = 256;
+constexpr unsigned WARPS = THREADS / GPCI_WARP;
+
 struct no_value {
 };
 

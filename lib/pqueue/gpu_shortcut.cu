@@ -23,14 +23,9 @@ constexpr unsigned SAMPLE_SIZE = 4096;
 constexpr unsigned WINDOW = 128;
 /* Keys may reach this many bits beyond the range of the sample. */
 constexpr unsigned OUTLIER_BITS = 2;
-constexpr unsigned THREADS = 256;
-constexpr unsigned TILE_THREADS = 1024;
+constexpr unsigned TILE_THREADS = 512;
 /* Two tiles fit in a multiprocessor, so that one loads while the other sorts. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800 && __CUDA_ARCH__ != 900 && __CUDA_ARCH__ != 1000
-constexpr unsigned TILES_AT_ONCE = 1; /* these have no room for 2048 threads */
-#else
 constexpr unsigned TILES_AT_ONCE = 2;
-#endif
 template <class Item> constexpr unsigned TILE_BITS = sizeof(Item) <= 8 ? 13 : 12;
 template <class Item> constexpr unsigned TILE = 1U << TILE_BITS<Item>;
 /* The items of one bin are ordered in quadratic time. A tile with a larger bin than this is
@@ -91,14 +86,15 @@ static bool make_plan(const Key *sample, uint64_t count, unsigned tile, plan *ma
     double density =
         static_cast<double>(count) * WINDOW / SAMPLE_SIZE / static_cast<double>(narrowest);
     unsigned varying_bits = gpci_log2(sample[0] ^ sample[SAMPLE_SIZE - 1]) + 1;
+    unsigned margin = tile / 8; /* the least stride, and the least room for a bucket to overhang */
     made->pattern = sample[0];
     made->end_bit = static_cast<unsigned>(gpci_min(varying_bits + OUTLIER_BITS, 8 * sizeof(Key)));
     made->begin_bit = made->end_bit;
     for (unsigned digits = 1; digits < sizeof(Key); digits++) {
         made->begin_bit -= static_cast<unsigned>(gpci_min(DIGIT_BITS, made->begin_bit));
         double largest_bucket = std::ldexp(density, static_cast<int>(made->begin_bit));
-        if (largest_bucket <= tile - tile / 8) {
-            made->stride = tile - gpci_max(static_cast<uint64_t>(largest_bucket), tile / 8);
+        if (largest_bucket <= tile - margin) {
+            made->stride = tile - gpci_max(static_cast<uint64_t>(largest_bucket), margin);
             return true;
         }
     }
@@ -206,72 +202,78 @@ template <class Key> struct binning {
     }
 };
 
-/* `trouble` counts crowded tiles; a tile that can't be sorted at all takes it past its limit. */
+/* Calls `use` with the number and the place of each of this thread's items in a tile. */
+template <class Item, class Use> static __device__ void for_own_items(unsigned count, Use use)
+{
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < tile_memory<Item>::ITEMS; i++, at += TILE_THREADS)
+        if (at < count)
+            use(i, at);
+}
+
+/* Counts crowded tiles; a tile that can't be sorted at all takes it past its limit. */
+using trouble_count = unsigned long long;
+
+static __device__ void give_up(trouble_count *trouble)
+{
+    if (threadIdx.x == 0)
+        atomicAdd(trouble, MOST_CROWDED + 1);
+}
+
 template <class Item>
-__global__ static __launch_bounds__(TILE_THREADS,
-                                    TILES_AT_ONCE) void sort_tiles(gpci_items from, gpci_outlet to,
-                                                                   plan how, const uint64_t *starts,
-                                                                   unsigned long long *trouble)
+__global__ static __launch_bounds__(TILE_THREADS, TILES_AT_ONCE) void finish_tiles(
+    gpci_items from, gpci_outlet to, plan how, const uint64_t *starts, trouble_count *trouble)
 {
     using Key = typename Item::key_type;
-    constexpr unsigned ITEMS = tile_memory<Item>::ITEMS;
+    using Value = typename Item::value_type;
     extern __shared__ __align__(16) char shared[];
     auto &tile = *reinterpret_cast<tile_memory<Item> *>(shared);
     uint64_t first = starts[blockIdx.x], size = starts[blockIdx.x + 1] - first;
-    if (size - 1 >= TILE<Item>) {
-        if (size > 0 && threadIdx.x == 0)
-            atomicAdd(trouble, MOST_CROWDED + 1);
+    if (size > TILE<Item>)
+        return give_up(trouble);
+    if (size == 0)
         return;
-    }
+
     auto count = static_cast<unsigned>(size);
     const Key *source = static_cast<const Key *>(from.keys) + first;
-    Key keys[ITEMS];
-#pragma unroll
-    for (unsigned i = 0, at = threadIdx.x; i < ITEMS; i++, at += TILE_THREADS)
-        if (at < count) {
-            keys[i] = source[at];
-            if constexpr (Item::has_value)
-                __pipeline_memcpy_async(
-                    &tile.values[at],
-                    static_cast<const typename Item::value_type *>(from.values) + first + at,
-                    sizeof tile.values[at]);
-        }
+    Key keys[tile_memory<Item>::ITEMS];
+    for_own_items<Item>(count, [&](unsigned i, unsigned at) {
+        keys[i] = source[at];
+        if constexpr (Item::has_value)
+            __pipeline_memcpy_async(&tile.values[at],
+                                    static_cast<const Value *>(from.values) + first + at,
+                                    sizeof(Value));
+    });
     __pipeline_commit();
     binning<Key> bin_of(source[0], source[count - 1], how.begin_bit, TILE_BITS<Item>);
     tile.bins[threadIdx.x] = {};
     Key strays = 0;
-#pragma unroll
-    for (unsigned i = 0, at = threadIdx.x; i < ITEMS; i++, at += TILE_THREADS)
-        strays |= at < count ? keys[i] ^ static_cast<Key>(how.pattern) : 0;
+    for_own_items<Item>(
+        count, [&](unsigned i, unsigned) { strays |= keys[i] ^ static_cast<Key>(how.pattern); });
     if (__syncthreads_or(strays >> (how.end_bit - 1) > 1)) {
-        if (threadIdx.x == 0)
-            atomicAdd(trouble, MOST_CROWDED + 1);
         __pipeline_wait_prior(0);
-        return;
+        return give_up(trouble);
     }
 
-    unsigned turns[ITEMS];
+    unsigned turns[tile_memory<Item>::ITEMS];
     bool crowded = false;
-#pragma unroll
-    for (unsigned i = 0, at = threadIdx.x; i < ITEMS; i++, at += TILE_THREADS)
-        if (at < count) {
-            turns[i] = tile.join(bin_of(keys[i]));
-            crowded |= turns[i] == CROWD;
-        }
+    for_own_items<Item>(count, [&](unsigned i, unsigned) {
+        turns[i] = tile.join(bin_of(keys[i]));
+        crowded |= turns[i] == CROWD;
+    });
     __pipeline_wait_prior(0);
     if (__syncthreads_or(crowded) &&
         __syncthreads_or(threadIdx.x == 0 && atomicAdd(trouble, 1) >= MOST_CROWDED))
         return;
     tile.turn_counts_into_ends();
     __syncthreads();
-#pragma unroll
-    for (unsigned i = 0, at = threadIdx.x; i < ITEMS; i++, at += TILE_THREADS)
-        if (at < count) {
-            unsigned bin = bin_of(keys[i]), slot = tile.end_of(bin) - 1 - turns[i];
-            tile.tags[slot] = (keys[i] - bin_of.low) << TILE_BITS<Item> | at;
-            tile.bin_in[slot] = static_cast<uint16_t>(bin);
-        }
+    for_own_items<Item>(count, [&](unsigned i, unsigned at) {
+        unsigned bin = bin_of(keys[i]), slot = tile.end_of(bin) - 1 - turns[i];
+        tile.tags[slot] = (keys[i] - bin_of.low) << TILE_BITS<Item> | at;
+        tile.bin_in[slot] = static_cast<uint16_t>(bin);
+    });
     __syncthreads();
+
     /* A place is close to its slot, so a warp's writes fall into few lines. */
     for (unsigned slot = threadIdx.x; slot < count; slot += TILE_THREADS) {
         Key tag = tile.tags[slot];
@@ -295,9 +297,8 @@ static gpc_status finish(gpci_owner *owner, gpci_shortcut *job, const plan &how)
     GPCI_TRY(gpci_launch(owner, find_tiles<Key>, gpci_divide_up(tiles + 1, THREADS), THREADS, 0,
                          static_cast<const Key *>(from.keys), radix.count, how, TILE<Item>, starts,
                          tiles));
-    GPCI_TRY(gpci_launch(owner, sort_tiles<Item>, tiles, TILE_THREADS, sizeof(tile_memory<Item>),
-                         from, to, how, starts,
-                         reinterpret_cast<unsigned long long *>(job->counter)));
+    GPCI_TRY(gpci_launch(owner, finish_tiles<Item>, tiles, TILE_THREADS, sizeof(tile_memory<Item>),
+                         from, to, how, starts, reinterpret_cast<trouble_count *>(job->counter)));
     GPCI_TRY(gpci_read_back(owner, &trouble, job->counter, sizeof trouble));
     job->done = trouble <= MOST_CROWDED;
     if (job->done) {

@@ -3,8 +3,8 @@ pkginclude_HEADERS += lib/include/gpucore/pqueue.h lib/include/gpucore/pqueue_vi
 libgpucore_la_SOURCES += lib/pqueue/pqueue.c lib/pqueue/queue.h lib/pqueue/storage.c \
 	lib/pqueue/runs.c lib/pqueue/primitives.h lib/pqueue/pqueue_cpu.c
 if HAVE_CUDA
-libgpucore_la_SOURCES += lib/pqueue/pqueue_gpu.cu lib/pqueue/gpu_shortcut.cu \
-	lib/pqueue/gpu_search.cuh
+libgpucore_la_SOURCES += lib/pqueue/pqueue_gpu.cu lib/pqueue/gpu_sort.cu \
+	lib/pqueue/gpu_shortcut.cu lib/pqueue/gpu_search.cuh
 endif
 dist_man_MANS += man/gpc_pqueue.3 man/gpc_pqueue_view.3
 EXTRA_DIST += docs/priority-queue.md examples/shortest_paths.cu

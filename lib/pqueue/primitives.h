@@ -90,6 +90,10 @@ typedef struct gpci_pqueue_primitives {
 
 const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void);
 const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void);
+
+/* The GPU's primitives that have files of their own. */
+gpc_status gpci_pqueue_gpu_sort(gpci_owner *owner, gpci_shape shape, gpci_items from,
+                                gpci_items spare, gpci_items to, uint64_t count);
 gpc_status gpci_pqueue_gpu_shortcut(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job);
 
 GPC_END_DECLS
