@@ -92,26 +92,23 @@ table_hot() {
     batch=$(sized 2^22 2^16)
     heading "Skip list: hot keys" \
         "Half finds and half puts under Zipf 0.99, in batches of $batch on $n keys; $(rate_unit)."
-    columns keys "\`tuned\`" "\`lockfree\`"
+    columns keys "\`tuned\`"
     for type in u32 u64; do
         measure "-n $n --type $type --dist uniform --mix find=50,put=50 --access zipf:0.99 --batch $batch" \
-            sl-bench --engine tuned,lockfree
-        row "uniform $type" "$(rate tuned/run)" "$(rate lockfree/run)"
+            sl-bench
+        row "uniform $type" "$(rate tuned/run)"
     done
 }
 
 table_churn() {
-    local n engine
+    local n
     n=$(sized 2^24 2^16)
     heading "Skip list: churn" \
         "200 rounds that each replace a quarter of $n u32 keys, rebuilds included; $(rate_unit)."
     columns engine churn "find before" "find after" "bytes after, to a fresh load's"
-    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --engine tuned,lockfree \
-        --phases load,find,churn --repeat 1
-    for engine in tuned lockfree; do
-        row "\`$engine\`" "$(rate $engine/churn)" "$(rate $engine/find)" "$(rate $engine/churn-find)" \
-            "$(figure "$(median $engine/churn .bytes) / $(median $engine/load .bytes)")"
-    done
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --phases load,find,churn --repeat 1
+    row "\`tuned\`" "$(rate tuned/churn)" "$(rate tuned/find)" "$(rate tuned/churn-find)" \
+        "$(figure "$(median tuned/churn .bytes) / $(median tuned/load .bytes)")"
 }
 
 table_baselines() {
@@ -157,7 +154,7 @@ table_tbb() {
     fi
     columns engine load find "load, to oneTBB's" "find, to oneTBB's"
     measure "-n $n --type u32 --dist uniform --distinct" sl-bench-tbb --device cpu \
-        --engine tuned,lockfree,tbb --phases load,find
+        --engine tuned,lockfree,tbb --phases load,find --repeat 3
     for engine in tuned lockfree tbb; do
         row "\`$engine\`" "$(SIZE=small rate $engine/load)" "$(SIZE=small rate $engine/find)" \
             "$(figure "$(seconds tbb/load) / $(seconds $engine/load)")" \

@@ -50,6 +50,20 @@ void *allocate(uint64_t count, size_t element_bytes)
     return with_huge_pages(required(calloc(1, bytes), bytes), bytes);
 }
 
+static void touch_pages(void *memory, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    for (; begin < end; begin += PAGE_BYTES)
+        ((volatile char *)memory)[begin] = 0;
+}
+
+void *allocate_mapped(gpc_device *device, uint64_t count, size_t element_bytes)
+{
+    void *memory = allocate(count, element_bytes);
+    gpc_parallel_for(device, count * element_bytes, 4 * HUGE_PAGE_BYTES, touch_pages, memory);
+    return memory;
+}
+
 void *reallocate(void *memory, uint64_t count, size_t element_bytes)
 {
     size_t bytes = array_bytes(count, element_bytes);

@@ -2,7 +2,7 @@
 #ifndef COMMON_MEMORY_H
 #define COMMON_MEMORY_H
 
-#include <gpucore/status.h>
+#include <gpucore/device.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,6 +10,9 @@ GPC_BEGIN_DECLS
 
 /* Zeroed memory for free(); never NULL, even for a count of 0. */
 void *allocate(uint64_t count, size_t element_bytes);
+/* The same with its pages mapped, by the device's host threads. For a large array that one thread
+ * will write, which would otherwise take every page fault itself. */
+void *allocate_mapped(gpc_device *device, uint64_t count, size_t element_bytes);
 /* Keeps the content; what is added is not zeroed. */
 void *reallocate(void *memory, uint64_t count, size_t element_bytes);
 

@@ -104,76 +104,77 @@ static uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
     return index;
 }
 
-/* What the operands of one phase are drawn from. Place p of a source is element p, modulo the
- * count, of a random order of its keys. */
+/* What the operands of one phase are drawn from. */
 typedef struct draw {
     gpc_device *device;
     gpc_key_type type;
     rank_array loaded, fresh;
     uint64_t seed;
     op_list *list;
+    const uint64_t *(*pick)(const struct draw *from, uint64_t index);
     uint64_t first_part; /* of the ring, for churn */
 } draw;
 
-static uint64_t place_of(const draw *from, rank_array source, uint64_t place)
+/* Says where the rank of an operation's key is. */
+typedef const uint64_t *picker(const draw *from, uint64_t index);
+
+/* Element `place`, modulo the count, of a random order of the source. */
+static const uint64_t *place_of(const draw *from, rank_array source, uint64_t place)
 {
-    return source.items[shuffled(place % source.count, source.count, from->seed)];
+    return &source.items[shuffled(place % source.count, source.count, from->seed)];
 }
 
-static void set_key(const draw *from, uint64_t index, uint64_t rank)
+static const uint64_t *pick_uniform(const draw *from, uint64_t index)
 {
-    gpci_set_word(from->list->keys, gpc_key_bytes(from->type), index,
-                  reference_key(from->type, rank));
+    return place_of(from, from->list->adds ? from->fresh : from->loaded, index);
 }
 
-static void draw_uniform(void *context, uint64_t begin, uint64_t end, unsigned worker)
+/* It chooses the operation too. */
+static const uint64_t *pick_mixed(const draw *from, uint64_t index)
 {
-    (void)worker;
-    const draw *from = context;
-    for (uint64_t i = begin; i < end; i++)
-        set_key(from, i, place_of(from, from->list->adds ? from->fresh : from->loaded, i));
-}
-
-static void draw_mixed(void *context, uint64_t begin, uint64_t end, unsigned worker)
-{
-    (void)worker;
-    const draw *from = context;
     op_list *list = from->list;
-    for (uint64_t i = begin; i < end; i++) {
-        uint64_t place = shuffled(i, list->count, gpci_scramble(from->seed));
-        bool insert = place < list->adds;
-        gpc_op other = place < 2 * list->adds ? GPC_OP_ERASE : GPC_OP_FIND;
-        list->ops[i] = (uint8_t)(insert ? GPC_OP_INSERT : other);
-        set_key(from, i, place_of(from, insert ? from->fresh : from->loaded, place));
-    }
+    uint64_t place = shuffled(index, list->count, gpci_scramble(from->seed));
+    bool insert = place < list->adds;
+    gpc_op other = place < 2 * list->adds ? GPC_OP_ERASE : GPC_OP_FIND;
+    list->ops[index] = (uint8_t)(insert ? GPC_OP_INSERT : other);
+    return place_of(from, insert ? from->fresh : from->loaded, place);
 }
 
 /* The keys of the ring from `first_part` on, and after four parts the loaded keys that are in
  * none. */
-static void draw_ring(void *context, uint64_t begin, uint64_t end, unsigned worker)
+static const uint64_t *pick_from_ring(const draw *from, uint64_t index)
 {
+    uint64_t ring_half = from->fresh.count, place = index % from->loaded.count;
+    if (place >= ring_half)
+        return place_of(from, from->loaded, place);
+    place = (from->first_part * (ring_half / QUARTERS) + place) % (2 * ring_half);
+    return place_of(from, place < ring_half ? from->loaded : from->fresh, place % ring_half);
+}
+
+/* Picks several keys before it reads any, so that their misses of the cache overlap. */
+static void draw_keys(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    enum { PICKS = 64 };
     (void)worker;
     const draw *from = context;
-    uint64_t ring_half = from->fresh.count;
-    for (uint64_t i = begin; i < end; i++) {
-        uint64_t place = i % from->loaded.count;
-        bool fresh = false;
-        if (place < ring_half) {
-            place = (from->first_part * (ring_half / QUARTERS) + place) % (2 * ring_half);
-            fresh = place >= ring_half;
-            place %= ring_half;
-        }
-        set_key(from, i, place_of(from, fresh ? from->fresh : from->loaded, place));
+    size_t width = gpc_key_bytes(from->type);
+    for (const uint64_t *picks[PICKS]; begin < end; begin += PICKS) {
+        uint64_t count = gpci_min(PICKS, end - begin);
+        for (uint64_t i = 0; i < count; i++)
+            picks[i] = from->pick(from, begin + i);
+        for (uint64_t i = 0; i < count; i++)
+            gpci_set_word(from->list->keys, width, begin + i, reference_key(from->type, *picks[i]));
     }
 }
 
-static void draw_list(draw *from, op_list *list, gpc_work *drawer)
+static void draw_list(draw *from, op_list *list, picker *pick)
 {
     from->list = list;
+    from->pick = pick;
     list->keys = allocate(list->count, gpc_key_bytes(from->type));
-    if (drawer == draw_mixed)
+    if (pick == pick_mixed)
         list->ops = allocate(list->count, sizeof *list->ops);
-    gpc_parallel_for(from->device, list->count, OPS_GRAIN, drawer, from);
+    gpc_parallel_for(from->device, list->count, OPS_GRAIN, draw_keys, from);
     if (list->kinds != OP_BIT(GPC_OP_SCAN))
         return;
     list->scan_offsets = allocate(list->count + 1, sizeof *list->scan_offsets);
@@ -185,14 +186,15 @@ static void draw_list(draw *from, op_list *list, gpc_work *drawer)
 static void draw_churn(draw *from, op_list *lists, uint64_t rounds)
 {
     uint64_t part_keys = from->loaded.count / QUARTERS;
-    from->fresh = ranks_draw_new(from->type, from->loaded, QUARTERS * part_keys, from->seed);
+    from->fresh =
+        ranks_draw_new(from->device, from->type, from->loaded, QUARTERS * part_keys, from->seed);
     for (unsigned i = 0; i < CHURN_LISTS; i++) {
         lists[i] = uniform_list(op_at(&lists[i], 0), part_keys);
         from->first_part = i / 2 + (lists[i].adds ? QUARTERS : 0);
-        draw_list(from, &lists[i], draw_ring);
+        draw_list(from, &lists[i], pick_from_ring);
     }
     from->first_part = rounds % RING_PARTS;
-    draw_list(from, &lists[CHURN_LISTS], draw_ring);
+    draw_list(from, &lists[CHURN_LISTS], pick_from_ring);
 }
 
 /* A phase's operands depend on its name, not on which others run. */
@@ -221,8 +223,8 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         if (part->list_count == CHURN_LISTS) {
             draw_churn(&from, list, options->rounds);
         } else {
-            from.fresh = ranks_draw_new(work->type, from.loaded, list->adds, from.seed);
-            draw_list(&from, list, gpci_popcount(list->kinds) > 1 ? draw_mixed : draw_uniform);
+            from.fresh = ranks_draw_new(device, work->type, from.loaded, list->adds, from.seed);
+            draw_list(&from, list, gpci_popcount(list->kinds) > 1 ? pick_mixed : pick_uniform);
         }
         free(from.fresh.items);
     }

@@ -73,7 +73,8 @@ static uint64_t written_room(const op_list *lists, size_t count)
 
 static rank_array added_keys(const checker *check)
 {
-    rank_array added = {allocate(count_adds(check->lists, check->list_count), sizeof(uint64_t)), 0};
+    uint64_t adds = count_adds(check->lists, check->list_count);
+    rank_array added = {allocate_mapped(check->device, adds, sizeof(uint64_t)), 0};
     for (size_t i = 0; i < check->list_count; i++) {
         const op_list *list = &check->lists[i];
         const sorted_list sorted = check->sorted[i];

@@ -53,10 +53,11 @@ static uint64_t gap_room(rank_array taken, uint64_t gap)
 
 /* Deals up to `count` keys to random gaps, and those that overfill a gap again. Returns the number
  * that found no room. */
-static uint64_t deal_to_gaps(rank_array taken, uint64_t count, uint64_t *random, uint64_t *dealt)
+static uint64_t deal_to_gaps(gpc_device *device, rank_array taken, uint64_t count, uint64_t *random,
+                             uint64_t *dealt)
 {
     uint64_t open_count = taken.count - 1;
-    uint64_t *open = allocate(open_count, sizeof *open);
+    uint64_t *open = allocate_mapped(device, open_count, sizeof *open);
     for (uint64_t gap = 0; gap < open_count; gap++)
         open[gap] = gap;
     for (;;) {
@@ -107,13 +108,14 @@ static uint64_t share_below(gpc_key_type type, rank_array taken, uint64_t count)
     return count - above;
 }
 
-rank_array ranks_draw_new(gpc_key_type type, rank_array taken, uint64_t count, uint64_t seed)
+rank_array ranks_draw_new(gpc_device *device, gpc_key_type type, rank_array taken, uint64_t count,
+                          uint64_t seed)
 {
-    rank_array drawn = {allocate(count, sizeof(uint64_t)), count};
+    rank_array drawn = {allocate_mapped(device, count, sizeof(uint64_t)), count};
     if (count == 0)
         return drawn;
-    uint64_t *dealt = allocate(taken.count, sizeof *dealt);
-    uint64_t outside = deal_to_gaps(taken, count, &seed, dealt);
+    uint64_t *dealt = allocate_mapped(device, taken.count, sizeof *dealt);
+    uint64_t outside = deal_to_gaps(device, taken, count, &seed, dealt);
     uint64_t below = share_below(type, taken, outside);
 
     uint64_t *next = drawn.items;

@@ -78,7 +78,8 @@ stage stage_open(bench *run, const workload *work, bool measured)
     part_sizes sizes = largest_sizes(&on);
     for (unsigned part = 0; part < ANSWER_PARTS; part++) {
         void *memory = device_allocate(run->device, sizes.bytes[part], 1);
-        on.parts[part] = (mirror){memory, run->gpu ? allocate(sizes.bytes[part], 1) : memory};
+        on.parts[part] = (mirror){
+            memory, run->gpu ? allocate_mapped(run->device, sizes.bytes[part], 1) : memory};
     }
     return on;
 }

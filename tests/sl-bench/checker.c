@@ -296,7 +296,7 @@ END_TEST
 
 static void expect_new_keys(gpc_key_type type, rank_array taken, rank_array wanted)
 {
-    rank_array drawn = ranks_draw_new(type, taken, wanted.count, 1);
+    rank_array drawn = ranks_draw_new(test_device, type, taken, wanted.count, 1);
     ck_assert_int_eq(memcmp(drawn.items, wanted.items, wanted.count * sizeof(uint64_t)), 0);
     free(drawn.items);
 }
@@ -321,7 +321,8 @@ END_TEST
 START_TEST(a_narrow_gap_is_as_likely_as_a_wide_one)
 {
     enum { COUNT = 10000 };
-    rank_array drawn = ranks_draw_new(GPC_U64, RANKS(0, 1000000, UINT64_MAX), COUNT, 7);
+    rank_array drawn =
+        ranks_draw_new(test_device, GPC_U64, RANKS(0, 1000000, UINT64_MAX), COUNT, 7);
     for (uint64_t i = 1; i < COUNT; i++)
         ck_assert(drawn.items[i - 1] < drawn.items[i] && drawn.items[i] != 1000000);
     ck_assert_int_lt(llabs((long long)ranks_seek(drawn, 0, 1000000) - COUNT / 2), 250);
