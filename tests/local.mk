@@ -8,7 +8,11 @@ AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)/bin':"$$PATH" SOURCE_DIR='$(abs_src
 EXTRA_DIST += tests/harness.bash
 
 SUITE_LIBS = tests/libharness.la libgpucore.la $(CHECK_LIBS) -lm
+# The shared library hides gpci_*, so a test that calls those links the same objects directly.
+PRIVATE_SUITE_LIBS = tests/libharness.la tests/libprivate.la $(CHECK_LIBS) -lm
 if HAVE_CHECK
-check_LTLIBRARIES += tests/libharness.la
+check_LTLIBRARIES += tests/libharness.la tests/libprivate.la
+tests_libprivate_la_SOURCES = $(libgpucore_la_SOURCES)
+tests_libprivate_la_LIBADD = $(libgpucore_la_LIBADD)
 tests_libharness_la_SOURCES = tests/harness.c tests/harness.h
 endif

@@ -14,5 +14,5 @@ if HAVE_CHECK
 check_PROGRAMS += tests/core/core.test
 TESTS += tests/core/core.test
 tests_core_core_test_SOURCES = tests/core/core.c
-tests_core_core_test_LDADD = $(SUITE_LIBS)
+tests_core_core_test_LDADD = $(PRIVATE_SUITE_LIBS)
 endif
