@@ -1,6 +1,6 @@
 /* A kernel deals skewed keys into bins of about equal size, by a model of their distribution.
  *
- *     nvcc -forward-unknown-to-host-compiler cdf_bins.cu $(pkg-config --cflags --libs gpucore)
+ *     nvcc cdf_bins.cu $(pkg-config --cflags --libs gpucore)
  */
 #include <cstdio>
 #include <cstdlib>

@@ -65,9 +65,10 @@ for page in "$SOURCE_DIR"/man/*.[37]; do
         { text = /^\./ ? "" : text $0 "\n" }'
 done
 rm header.c
+seq 10 >keys.txt
 for example in *.c; do
     cc "$example" "${flags[@]}" -o example
-    ./example >/dev/null </dev/null || fail "$example failed"
+    ./example >/dev/null <keys.txt || fail "$example failed"
 done
 c++ events.cc "${flags[@]}" -o events
 expect_equal "$(./events | xargs)" "event 1 at 0.25 event 3 at 1.5"
@@ -75,7 +76,7 @@ expect_equal "$(./events | xargs)" "event 1 at 0.25 event 3 at 1.5"
 if grep -q 'HAVE_CUDA 1' "$BUILD_DIR/config.h"; then
     read -ra nvcc <<<"$(configured NVCC)"
     for example in "$SOURCE_DIR"/examples/*.cu; do
-        "${nvcc[@]}" -std=c++17 -arch=sm_75 -forward-unknown-to-host-compiler "${example##*/}" "${flags[@]}" -o example
+        "${nvcc[@]}" -std=c++17 -arch=sm_75 "${example##*/}" "${flags[@]}" -o example
     done
 fi
 
