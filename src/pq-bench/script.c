@@ -77,7 +77,11 @@ static void add_hold(script *plan, const script_options *options, phase *part)
         die("the run has more than 2^40 pops; give fewer --rounds");
     plan->largest_recycling = batch;
     add_step(plan, (step){.pops_asked = batch});
-    for (uint64_t round = 1; round <= part->rounds; round++)
+    /* An outline only counts the rounds before the last, so that too many are refused at once. */
+    uint64_t counted = plan->steps ? 0 : part->rounds - 1;
+    plan->step_count += counted;
+    plan->pop_count += counted * batch;
+    for (uint64_t round = counted + 1; round <= part->rounds; round++)
         add_step(plan, (step){.first = plan->pop_count - batch,
                               .pushes = batch,
                               .pops_asked = round < part->rounds ? batch : 0,

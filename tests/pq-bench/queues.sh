@@ -55,6 +55,7 @@ echo old >kept
 expect_failure 1 "offers only insert and pop" pq map.trace -o kept
 expect_equal "$(cat kept)" old
 expect_failure 1 "batches" pq keys.txt --phases hold --rounds 2^40
+expect_failure 1 "host memory" timeout 10 pq-bench --device cpu hold.trace --phases hold --rounds 1G
 expect_failure 2 "phases of its own" pq mixed.trace --phases hold
 expect_failure 2 "needs a graph" pq keys.txt --phases sssp
 expect_failure 2 "needs a graph" pq keys.txt --source 2
