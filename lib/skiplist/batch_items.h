@@ -29,7 +29,7 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
                                      const GPCI_SL_NODE *fetched, GPCI_WORD key, bool want_value,
                                      GPCI_WORD *value)
 {
-    uint64_t status = 0;
+    uint32_t status = 0;
     uint32_t match = GPCI_W(gpci_sl_match_quiet)(fetched, key, &status);
     if (gpci_sl_forward(status) || (!match && key > fetched->high)) {
         GPCI_SL_FRONT front;
@@ -89,7 +89,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t oper
         GPCI_SL_POKE(&node->values[gpci_lowest_bit(match)],
                      GPCI_W(value_of)(&job->batch, operation));
     if (match && op == GPC_OP_ERASE) {
-        uint32_t live = gpci_sl_live(GPCI_FETCH_AND(&node->status, ~(uint64_t)match, RELAXED));
+        uint32_t live = gpci_sl_live(GPCI_FETCH_AND(&node->status, ~match, RELAXED));
         if (live & match)
             outcome = live == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
     }

@@ -74,22 +74,23 @@ GPCI_INLINE void GPCI_W(export_leaves)(const gpci_sl_job *job, uint64_t begin, u
                 job->old.coding, job->old.keys, job->old.values, ranks[i]);
 }
 
+GPCI_INLINE void GPCI_W(find_differences)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
+{
+    uint64_t bits = 0;
+    for (uint64_t i = begin; i < end; i++)
+        bits |= GPCI_W(differences)(job, i);
+    GPCI_FETCH_OR(&job->list.control->tally[0], bits, RELAXED);
+}
+
 GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
 {
     const gpci_sl_merge *merge = &job->merge;
-    const GPCI_WORD *keys = merge->keys;
-    const GPCI_WORD *old = job->old.keys;
     tally seen;
     memset(seen.counts, 0, sizeof seen.counts);
-    for (uint64_t rank = 0; begin < end; begin += 32) {
+    for (; begin < end; begin += 32) {
         uint32_t fresh = 0;
         for (uint64_t i = begin; i < gpci_min(begin + 32, merge->count); i++) {
-            /* Each rank is at or soon after the last, so gallop. */
-            uint64_t reach = 4;
-            while (rank + reach < job->old.count && old[rank + reach] < keys[i])
-                reach *= 4;
-            gpci_sl_outcome outcome =
-                GPCI_W(mark)(job, i, &rank, gpci_min(rank + reach, job->old.count));
+            gpci_sl_outcome outcome = GPCI_W(mark)(job, i);
             fresh |= (uint32_t)(outcome == GPCI_SL_ADDED) << i % 32;
             if (outcome == GPCI_SL_DEFERRED)
                 note(&seen, outcome, ((const uint32_t *)merge->cargo)[i]);
@@ -100,13 +101,40 @@ GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint
     hand_in(job, &seen);
 }
 
+GPCI_INLINE GPCI_SL_NODE *GPCI_W(blank_node)(const gpci_sl_job *job, uint64_t at)
+{
+    return memset(GPCI_W(gpci_sl_node_at)(&job->list, at), 0, sizeof(GPCI_SL_NODE));
+}
+
 GPCI_INLINE void GPCI_W(build_leaves)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
 {
-    uint64_t item = gpci_sl_first_item(job, begin, 0, job->merge.count);
+    const gpci_sl_merge *merge = &job->merge;
+    uint64_t item = merge->count ? job->tile_starts[begin / GPCI_SL_TILE] : 0;
+    uint64_t fresh = merge->count ? gpci_sl_fresh_before(merge, item) : 0;
+    uint64_t old = begin * GPCI_SL_FILL - fresh;
     for (uint64_t leaf = begin; leaf < end; leaf++) {
-        GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job->list, GPCI_SL_FIRST_LEAF + leaf);
-        item = GPCI_W(build_leaf)(job, leaf, item, memset(node, 0, sizeof *node));
+        GPCI_SL_NODE *node = GPCI_W(blank_node)(job, GPCI_SL_FIRST_LEAF + leaf);
+        for (size_t slot = 0; slot < GPCI_SL_FILL && old + fresh < job->shape.size; slot++) {
+            while (fresh < merge->fresh_count && !gpci_sl_is_fresh(merge, item))
+                item++;
+            if (fresh < merge->fresh_count &&
+                (old == job->old.count || merge->old_ranks[item] == old)) {
+                node->keys[slot] = ((const GPCI_WORD *)merge->keys)[item];
+                node->values[slot] = GPCI_W(fresh_value)(job, item++);
+                fresh++;
+            } else {
+                node->keys[slot] = ((const GPCI_WORD *)job->old.keys)[old];
+                node->values[slot] = ((const GPCI_WORD *)job->old.values)[old++];
+            }
+        }
+        GPCI_W(finish_leaf)(job, leaf, node);
     }
+}
+
+GPCI_INLINE void GPCI_W(build_uppers)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
+{
+    for (uint64_t i = begin; i < end; i++)
+        GPCI_W(build_upper)(job, i, GPCI_W(blank_node)(job, job->shape.head[1] + i));
 }
 
 #define STEP(name, work)                                                                           \
@@ -130,6 +158,8 @@ STEP(settle, GPCI_W(run_pass)(&job, begin, end, SETTLE))
 STEP(contend, GPCI_W(run_pass)(&job, begin, end, CONTEND))
 STEP(scan, GPCI_W(run_pass)(&job, begin, end, SCAN))
 STEP(export_leaf, GPCI_W(export_leaves)(&job, begin, end))
+STEP(find_differences, GPCI_W(find_differences)(&job, begin, end))
+STEP(build_upper, GPCI_W(build_uppers)(&job, begin, end))
 STEP(mark, GPCI_W(mark_items)(&job, begin, end))
 STEP(build_leaf, GPCI_W(build_leaves)(&job, begin, end))
 

@@ -10,14 +10,27 @@ namespace
 
 /* All measured on an H100 with 2^24 keys. */
 constexpr unsigned THREADS = 128;
+/* A block stays until its slowest write ends, and a split takes several times as long as the rest.
+ */
+#ifndef V_CT
+#define V_CT 32
+#endif
+constexpr unsigned CONTEND_THREADS = V_CT;
 /* A merge into the list costs as much as inserting a share of its size by the protocol. */
-constexpr unsigned MERGE_RATIO = 8;
-/* Lost races after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
+constexpr unsigned MERGE_RATIO = 5;
+/* Waits after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
 constexpr unsigned PATIENCE = 10;
 /* So does one whose warp sends more inserts than this to the same leaf. */
 constexpr unsigned CROWD_IN_A_WARP = 4;
 
+/* Items of each thread, in kernels that do too little with one to keep memory busy. */
+constexpr unsigned STREAMED_ROUNDS = 16;
+constexpr unsigned MARK_ROUNDS = 4;
+constexpr unsigned MERGE_ROUNDS = 3;
+constexpr unsigned LOAD_ROUNDS = 5;
+
 constexpr unsigned WARPS = THREADS / GPCI_WARP;
+constexpr int SCAN_LANES = GPCI_WARP / 2;
 constexpr unsigned LINE_PARTS = 128 / sizeof(uint4);
 
 /* Nodes, or their first lines, in shared memory. The padding puts the same field of neighbouring
@@ -26,9 +39,23 @@ template <unsigned PARTS> struct staged {
     uint4 parts[PARTS + 1];
 };
 
+/* Starts a copy to shared memory, which with CACHED also goes through the first-level cache. */
+template <bool CACHED> __device__ __forceinline__ void copy_async(uint4 *to, const uint4 *from)
+{
+#if __CUDA_ARCH__ >= 800
+    if constexpr (CACHED)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
+                         static_cast<uint32_t>(__cvta_generic_to_shared(to))),
+                     "l"(from)
+                     : "memory");
+    else
+#endif
+        __pipeline_memcpy_async(to, from, sizeof *to);
+}
+
 /* Copies the first PARTS * 16 bytes of each lane's node, if it has one, to that lane's element of
  * `mine`'s array. Neighbouring lanes share a node, so each load is whole lines. */
-template <unsigned PARTS, class Node>
+template <bool CACHED, unsigned PARTS, class Node>
 __device__ __forceinline__ const Node *fetch(const Node *nodes, uint32_t at, staged<PARTS> *mine)
 {
     const unsigned lane = threadIdx.x % GPCI_WARP;
@@ -37,9 +64,8 @@ __device__ __forceinline__ const Node *fetch(const Node *nodes, uint32_t at, sta
         const unsigned from = round * (GPCI_WARP / PARTS) + lane / PARTS;
         const uint32_t node = __shfl_sync(GPCI_ALL_LANES, at, static_cast<int>(from));
         if (node)
-            __pipeline_memcpy_async(&(mine - lane)[from].parts[lane % PARTS],
-                                    reinterpret_cast<const uint4 *>(nodes + node) + lane % PARTS,
-                                    sizeof(uint4));
+            copy_async<CACHED>(&(mine - lane)[from].parts[lane % PARTS],
+                               reinterpret_cast<const uint4 *>(nodes + node) + lane % PARTS);
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -54,11 +80,12 @@ __device__ __forceinline__ void prefetch(const void *address)
 
 /* Adds a block's outcomes to the shared tally, and lists its deferred operations. Every thread of
  * the block calls it. Atomics on one word take turns, so there is one for the block. */
+template <unsigned BLOCK = THREADS>
 __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome outcome,
                                         uint64_t operation)
 {
     constexpr unsigned COUNTED = GPCI_SL_DEFERRED + 1;
-    __shared__ uint32_t counts[COUNTED][WARPS];
+    __shared__ uint32_t counts[COUNTED][BLOCK / GPCI_WARP];
     __shared__ uint64_t first_deferred;
     const unsigned lane = threadIdx.x % GPCI_WARP;
     const unsigned warp = threadIdx.x / GPCI_WARP;
@@ -91,39 +118,43 @@ __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome 
     job.batch.deferred[place] = static_cast<uint32_t>(operation);
 }
 
+template <unsigned ROUNDS> __device__ __forceinline__ uint64_t item_in(unsigned round)
+{
+    return (uint64_t{blockIdx.x} * ROUNDS + round) * THREADS + threadIdx.x;
+}
+
 using kernel = void(gpci_sl_job, uint64_t);
 
-template <kernel *KERNEL>
+template <kernel *KERNEL, unsigned ROUNDS = 1, unsigned BLOCK = THREADS>
 gpc_status launch(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
 {
-    return gpci_launch(owner, KERNEL, gpci_divide_up(count, THREADS), THREADS, 0, *job, count);
+    return gpci_launch(owner, KERNEL, gpci_divide_up(count, uint64_t{BLOCK} * ROUNDS), BLOCK, 0,
+                       *job, count);
+}
+
+/* A descent reads the upper levels from the first-level cache, which shared memory would shrink. */
+template <kernel *GUIDED, kernel *DESCENDING>
+gpc_status launch_search(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
+{
+    return (job->list.entries ? launch<GUIDED> : launch<DESCENDING>)(owner, job, count);
 }
 
 #define KERNEL(name, least_blocks)                                                  \
     __global__ __launch_bounds__(THREADS, least_blocks) void GPCI_W(name##_kernel)( \
         const __grid_constant__ gpci_sl_job job, uint64_t count)
-#define PLAIN_KERNEL(name)                           \
-    KERNEL(name, 1)                                  \
-    {                                                \
-        if (gpci_thread_index() < count)             \
-            GPCI_W(name)(&job, gpci_thread_index()); \
-    }
 
 /* clang-format off */
 #define GPCI_WIDTH 32
 #include "skiplist/gpu_batch.cuh"
 #include "skiplist/gpu_rebuild.cuh"
+#include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/gpu_batch.cuh"
 #include "skiplist/gpu_rebuild.cuh"
+#include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 /* clang-format on */
-
-#define ROW32(name) launch<name##_kernel32>,
-#define ROW64(name) launch<name##_kernel64>,
-const gpci_sl_primitives primitives32 = {GPCI_SL_PLAIN_STEPS(ROW32) GPCI_SL_TUNED_STEPS(ROW32)};
-const gpci_sl_primitives primitives64 = {GPCI_SL_PLAIN_STEPS(ROW64) GPCI_SL_TUNED_STEPS(ROW64)};
 
 gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
                uint64_t *scratch_bytes)

@@ -21,33 +21,39 @@ __device__ __forceinline__ GPCI_W(started)
 }
 
 /* The usual search is one entry and one line of memory, which eight lanes fetch together. */
-template <auto FINISH>
+template <auto FINISH, bool FETCH, bool CACHED>
 __device__ __forceinline__ gpci_sl_outcome GPCI_W(run_quiet)(const gpci_sl_job &job, uint64_t count,
                                                              uint64_t *operation)
 {
-    __shared__ staged<LINE_PARTS> lines[THREADS];
     GPCI_W(started) mine = GPCI_W(start)(job, count, true);
-    const GPCI_SL_NODE *leaf =
-        fetch(GPCI_W(gpci_sl_node_at)(&job.list, 0), mine.cursor.at, &lines[threadIdx.x]);
+    const GPCI_SL_NODE *leaf = GPCI_W(gpci_sl_node_at)(&job.list, mine.cursor.at);
+    if constexpr (FETCH) {
+        __shared__ staged<LINE_PARTS> lines[THREADS];
+        leaf = fetch<CACHED>(GPCI_W(gpci_sl_node_at)(&job.list, 0), mine.cursor.at,
+                             &lines[threadIdx.x]);
+    }
     *operation = mine.operation;
     return mine.cursor.at ? FINISH(&job, mine.operation, mine.key, &mine.cursor, leaf)
                           : GPCI_SL_ABSENT;
 }
 
-KERNEL(find, 8)
+template <bool FETCH> KERNEL(find, 8)
 {
     uint64_t operation = 0;
-    GPCI_W(run_quiet)<GPCI_W(find)>(job, count, &operation);
+    GPCI_W(run_quiet)<GPCI_W(find), FETCH, false>(job, count, &operation);
 }
 
-KERNEL(settle, 8)
+/* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
+template <bool FETCH> KERNEL(settle, 8)
 {
     uint64_t operation = 0;
-    const gpci_sl_outcome outcome = GPCI_W(run_quiet)<GPCI_W(settle)>(job, count, &operation);
+    const gpci_sl_outcome outcome =
+        GPCI_W(run_quiet)<GPCI_W(settle), FETCH, true>(job, count, &operation);
     hand_in(job, outcome, operation);
 }
 
-KERNEL(contend, 256 / GPCI_WIDTH)
+__global__ __launch_bounds__(CONTEND_THREADS, 32768 / GPCI_WIDTH / CONTEND_THREADS) void GPCI_W(
+    contend_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
 {
     GPCI_W(started) mine = GPCI_W(start)(job, count, false);
     gpci_sl_outcome outcome = mine.cursor.at ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
@@ -63,75 +69,79 @@ KERNEL(contend, 256 / GPCI_WIDTH)
     } else if (mine.cursor.at) {
         GPCI_W(report)(&job.batch, mine.operation, false, false, 0, 0);
     }
-    hand_in(job, outcome, mine.operation);
+    hand_in<CONTEND_THREADS>(job, outcome, mine.operation);
 }
 
-/* One scan by the 16 lanes of `group`, a slot each, so that reads and writes are whole lines. */
-__device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job, uint32_t group,
-                                                          uint32_t at, GPCI_WORD from,
-                                                          uint64_t first, uint64_t limit)
+/* Packed leaves lie in order, so those that follow a scan's first in memory are likely its next. */
+__device__ __forceinline__ void GPCI_W(prefetch_scan)(const gpci_sl_list &list, uint32_t at,
+                                                      uint64_t limit)
 {
-    constexpr unsigned LANES = GPCI_WARP / 2;
-    const unsigned slot = threadIdx.x % LANES;
+    constexpr unsigned PIECES = sizeof(GPCI_SL_NODE) / 64;
+    const unsigned piece = PIECES + threadIdx.x % SCAN_LANES;
+    if (piece / PIECES * GPCI_SL_FILL < limit && at + piece / PIECES < list.capacity)
+        prefetch(reinterpret_cast<const char *>(GPCI_W(gpci_sl_node_at)(&list, at)) + 64 * piece);
+}
+
+/* Each half of the warp runs one scan, a lane for each slot, so that reads and writes are whole
+ * lines. The halves keep in step. Returns how much of `room` is left. */
+__device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job, uint32_t at,
+                                                          GPCI_WORD from, uint64_t first,
+                                                          uint64_t room)
+{
+    const unsigned slot = threadIdx.x % SCAN_LANES;
     auto *keys = static_cast<GPCI_WORD *>(job.batch.arrays.scan_keys);
     auto *values = static_cast<GPCI_WORD *>(job.batch.arrays.scan_values);
-    /* Packed leaves lie in order, so those that follow in memory are likely the next. */
-    constexpr unsigned HALVES = sizeof(GPCI_SL_NODE) / 64;
-    if (slot / HALVES * GPCI_SL_FILL < limit && at + 1 + slot / HALVES < job.list.capacity)
-        prefetch(reinterpret_cast<const char *>(GPCI_W(gpci_sl_node_at)(&job.list, at + 1)) +
-                 64 * slot);
-    uint64_t count = 0;
-    while (at && count < limit) {
+    /* A half that has finished reads node 0, which is empty and its own successor. */
+    for (at = room ? at : 0; __any_sync(GPCI_ALL_LANES, at);) {
         const GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job.list, at);
-        const uint64_t status = node->status;
+        const uint32_t status = node->status;
         const GPCI_WORD key = node->keys[slot % GPCI_SL_SLOTS];
         const GPCI_WORD value = node->values[slot % GPCI_SL_SLOTS];
-        at = static_cast<uint32_t>(node->next);
-        if (gpci_sl_forward(status)) {
-            at = gpci_sl_forward(status);
-            continue;
-        }
-        const bool wanted = (gpci_sl_live(status) >> slot & 1) && key >= from;
+        const auto next = static_cast<uint32_t>(node->next);
+        const uint32_t forward = gpci_sl_forward(status);
+        const bool wanted = !forward && (gpci_sl_live(status) >> slot & 1) && key >= from;
         const uint32_t slots =
-            __ballot_sync(group, wanted) >> gpci_lowest_bit(group) & GPCI_SL_ALL_SLOTS;
+            __ballot_sync(GPCI_ALL_LANES, wanted) >> (threadIdx.x & SCAN_LANES) & GPCI_SL_ALL_SLOTS;
         unsigned rank = gpci_popcount(slots & ((1U << slot) - 1));
-        if (!gpci_sl_are_in_order(status, slots)) {
+        if (!__all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, slots))) {
             rank = 0;
 #pragma unroll
             for (int other = 0; other < GPCI_SL_SLOTS; other++)
-                rank += (__shfl_sync(group, key, other, LANES) < key) & slots >> other;
+                rank +=
+                    (__shfl_sync(GPCI_ALL_LANES, key, other, SCAN_LANES) < key) & slots >> other;
         }
-        if (wanted && count + rank < limit && keys)
-            keys[first + count + rank] = GPCI_W(gpci_decode)(job.batch.coding, key);
-        if (wanted && count + rank < limit && values)
-            values[first + count + rank] = value;
-        count += gpci_popcount(slots);
+        const auto taken = static_cast<unsigned>(gpci_min(gpci_popcount(slots), room));
+        if (wanted && rank < taken && keys)
+            keys[first + rank] = GPCI_W(gpci_decode)(job.batch.coding, key);
+        if (wanted && rank < taken && values)
+            values[first + rank] = value;
+        first += taken;
+        room -= taken;
+        at = forward ? forward : next;
+        at = room ? at : 0;
     }
-    return gpci_min(count, limit);
+    return room;
 }
 
 /* Each lane finds the first leaf of its own scan; then each half of the warp takes them in turn. */
-KERNEL(scan, 8)
+KERNEL(scan, GPCI_WIDTH == 32 ? 12 : 8)
 {
     GPCI_W(started) mine = GPCI_W(start)(job, count, true);
     uint64_t first = 0;
-    uint64_t found = 0;
-    const uint64_t limit =
-        mine.cursor.at ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
-    if (limit) {
+    uint64_t room = mine.cursor.at ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
+    if (room) {
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(&job.list, true, mine.key, 0, &mine.cursor, &front);
     }
-    const unsigned lane = threadIdx.x % GPCI_WARP;
-    const uint32_t group = 0xffffU << (lane & 16);
-    for (uint32_t left = __ballot_sync(GPCI_ALL_LANES, limit > 0) & group; left; left &= left - 1) {
-        const int leader = static_cast<int>(gpci_lowest_bit(left));
-        const uint64_t result = GPCI_W(scan_together)(
-            job, group, __shfl_sync(group, mine.cursor.at, leader),
-            __shfl_sync(group, mine.key, leader), __shfl_sync(group, first, leader),
-            __shfl_sync(group, limit, leader));
-        found = static_cast<int>(lane) == leader ? result : found;
+    for (int turn = 0; turn < SCAN_LANES; turn++) {
+        const uint32_t at = __shfl_sync(GPCI_ALL_LANES, mine.cursor.at, turn, SCAN_LANES);
+        const uint64_t limit = __shfl_sync(GPCI_ALL_LANES, room, turn, SCAN_LANES);
+        GPCI_W(prefetch_scan)(job.list, at, limit);
+        const uint64_t left =
+            GPCI_W(scan_together)(job, at, __shfl_sync(GPCI_ALL_LANES, mine.key, turn, SCAN_LANES),
+                                  __shfl_sync(GPCI_ALL_LANES, first, turn, SCAN_LANES), limit);
+        room -= static_cast<int>(threadIdx.x % SCAN_LANES) == turn ? left : 0;
     }
     if (mine.cursor.at)
-        gpci_sl_report_scan(&job.batch, mine.operation, found);
+        gpci_sl_report_scan(&job.batch, mine.operation, room);
 }

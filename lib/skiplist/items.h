@@ -58,7 +58,7 @@ GPCI_INLINE uint64_t gpci_sl_ordered_node(const gpci_sl_order *order, uint64_t i
     return order->nodes ? order->nodes[index] : GPCI_SL_FIRST_LEAF + index;
 }
 
-GPCI_INLINE uint32_t gpci_sl_pairs_in(uint64_t status)
+GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 {
     return gpci_sl_is_current_leaf(status) ? gpci_sl_live(status) : 0;
 }
@@ -69,35 +69,25 @@ GPCI_INLINE uint64_t gpci_sl_fresh_before(const gpci_sl_merge *merge, uint64_t i
            gpci_popcount(merge->fresh[item / 32] & ((1U << item % 32) - 1));
 }
 
-GPCI_INLINE uint64_t gpci_sl_old_rank(const gpci_sl_job *job, uint64_t item)
+/* Where a fresh item goes among all the pairs. For any item, it never decreases. */
+GPCI_INLINE uint64_t gpci_sl_place_of(const gpci_sl_job *job, uint64_t item)
 {
-    return job->old.count ? job->merge.old_ranks[item] : 0;
+    return (job->old.count ? job->merge.old_ranks[item] : 0) +
+           gpci_sl_fresh_before(&job->merge, item);
 }
 
-/* The first fresh item from `item` on, which must exist and has `earlier` fresh ones before it. */
-GPCI_INLINE uint64_t gpci_sl_next_fresh(const gpci_sl_merge *merge, uint64_t item, uint64_t earlier)
+GPCI_INLINE bool gpci_sl_is_fresh(const gpci_sl_merge *merge, uint64_t item)
 {
-    uint32_t bits = merge->fresh[item / 32] >> item % 32;
-    if (bits)
-        return item + gpci_lowest_bit(bits);
-    uint64_t word = item / 32 + 1;
-    if (!merge->fresh[word])
-        GPCI_SL_BISECT(word, merge->count / 32 + 1, merge->fresh_before[middle + 1] <= earlier);
-    return 32 * word + gpci_lowest_bit(merge->fresh[word]);
+    return merge->fresh[item / 32] >> item % 32 & 1;
 }
 
-/* The first item that belongs in packed leaf `leaf` or after it, known to lie from `low` to `high`.
- */
-GPCI_INLINE uint64_t gpci_sl_first_item(const gpci_sl_job *job, uint64_t leaf, uint64_t low,
-                                        uint64_t high)
+/* The first word from `word` on with a fresh item, or one past the last: a batch may repeat a key
+ * millions of times. */
+GPCI_INLINE uint64_t gpci_sl_skip_stale(const gpci_sl_merge *merge, uint64_t word)
 {
-    const gpci_sl_merge *merge = &job->merge;
-    uint64_t first = leaf * GPCI_SL_FILL;
-    low = gpci_max(low, first - gpci_min(first, job->old.count));
-    high = gpci_min(high, first + merge->count - merge->fresh_count);
-    GPCI_SL_BISECT(low, high,
-                   gpci_sl_old_rank(job, middle) + gpci_sl_fresh_before(merge, middle) < first);
-    return low;
+    uint64_t earlier = merge->fresh_before[word];
+    GPCI_SL_BISECT(word, merge->count / 32 + 1, merge->fresh_before[middle + 1] == earlier);
+    return word;
 }
 
 /* clang-format off */
@@ -105,11 +95,13 @@ GPCI_INLINE uint64_t gpci_sl_first_item(const gpci_sl_job *job, uint64_t leaf, u
 #include "skiplist/batch_items.h"
 #include "skiplist/guide_items.h"
 #include "skiplist/rebuild_items.h"
+#include "skiplist/sort_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
 #include "skiplist/guide_items.h"
 #include "skiplist/rebuild_items.h"
+#include "skiplist/sort_items.h"
 #undef GPCI_WIDTH
 /* clang-format on */
 

@@ -49,6 +49,7 @@ typedef struct gpci_sl_merge {
     void *keys;  /* codes */
     void *cargo; /* each item's value, or if `indexed` its operation, as a uint32_t */
     bool indexed;
+    unsigned unsorted_bits; /* the lower bits that the radix sort left out */
     uint64_t *old_ranks;    /* the old keys below each item; not kept if there are none */
     uint32_t *fresh;        /* a bit for each item; count / 32 + 1 words */
     uint64_t *fresh_before; /* for each word, and one more: the bits set in those before it */
@@ -73,18 +74,22 @@ typedef struct gpci_sl_job {
     gpci_sl_pairs old;
     gpci_sl_merge merge;
     gpci_sl_shape shape;
+    uint64_t *tile_starts; /* see bound_ranks and bound_items */
 } gpci_sl_job;
 
-/* Steps in which each item is a plain call of the function of that name, in batch_items.h,
- * rebuild_items.h or guide_items.h, on either back end. */
+/* Steps in which each item is a plain call of the function of that name, from items.h, on either
+ * back end. */
 #define GPCI_SL_PLAIN_STEPS(X) \
     X(count_range)             \
     X(recount)                 \
     X(list_node)               \
     X(count_leaf)              \
+    X(rank_packed_leaf)        \
     X(spread_rank)             \
     X(gather)                  \
-    X(build_upper)             \
+    X(finish_run)              \
+    X(bound_ranks)             \
+    X(bound_items)             \
     X(fit_bin)                 \
     X(fit_segment)             \
     X(place_leaf)              \
@@ -97,8 +102,13 @@ typedef struct gpci_sl_job {
     X(contend)                 \
     X(scan)                    \
     X(export_leaf)             \
+    X(find_differences)        \
     X(mark)                    \
-    X(build_leaf)
+    X(build_leaf)              \
+    X(build_upper)
+
+/* The items, or the leaves, that share one search of a whole array: a word of bits, and a warp. */
+enum { GPCI_SL_TILE = 32 };
 
 /* Nodes that one item of a recount adds up, to spare the shared counters. */
 enum { GPCI_SL_RECOUNT_NODES = 32 };

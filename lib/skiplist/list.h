@@ -30,6 +30,7 @@ typedef struct gpci_sl_work {
     uint64_t *old_ranks;
     uint32_t *fresh;
     uint64_t *fresh_before;
+    uint64_t *tile_starts;
     uint32_t *deferred[2];
     char *scratch; /* for a sort or a sum */
     uint64_t scratch_bytes;
@@ -57,6 +58,7 @@ struct gpc_skiplist {
     uint64_t emptied; /* leaves, since the last rebuild */
     uint64_t rebuilds;
     gpci_sl_shape packed; /* as of the last rebuild */
+    bool changed;         /* since then */
     bool ranked;          /* work.ranks_by_node is up to date */
     bool view_writes;
 };
@@ -73,10 +75,13 @@ gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *byt
 /* A job on the list as it is now, with nothing else filled in. */
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list);
 
-/* rebuild.c */
+/* sort.c */
 
 /* Fills job->merge with `count` operations of job->batch, sorted by key and then by item. */
 gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed);
+
+/* rebuild.c */
+
 /* Rebuilds the list with job->merge, which may be empty, added. *deferred counts the puts that it
  * leaves in job->batch.deferred. */
 gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred);

@@ -68,7 +68,8 @@ uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list)
 
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
 {
-    gpci_sl_job job = {.list = {.nodes = list->nodes.data, .capacity = list->room.nodes}};
+    gpci_sl_job job = {.list = {.nodes = list->nodes.data, .capacity = list->room.nodes},
+                       .tile_starts = list->work.tile_starts};
     lay_out_guide(list->guide.data, &list->packed, &job.list);
     return job;
 }
@@ -119,6 +120,8 @@ static uint64_t lay_out_work(void *buffer, gpci_sl_room room, uint64_t width, gp
     work->old_ranks = gpci_carve(&layout, room.batch * sizeof(uint64_t));
     work->fresh = gpci_carve(&layout, words * sizeof(uint32_t));
     work->fresh_before = gpci_carve(&layout, (words + 1) * sizeof(uint64_t));
+    work->tile_starts = gpci_carve(&layout, (gpci_max(room.batch, room.nodes) / GPCI_SL_TILE + 2) *
+                                                sizeof(uint64_t));
     work->scratch = gpci_carve(&layout, work->scratch_bytes);
     return layout.bytes;
 }
@@ -133,9 +136,9 @@ typedef struct plan {
 
 static gpc_status make_plan(gpc_skiplist *list, gpci_sl_room room, plan *made)
 {
-    /* Nodes are numbered by 32 bits, and a packed list has fewer than one for 8 pairs. */
-    if (room.size / 8 > (UINT32_MAX - POOL_SLACK) / POOL_FACTOR || room.nodes > UINT32_MAX ||
-        room.batch > GPCI_SL_MAX_WRITE)
+    /* Nodes are numbered by 31 bits, and a packed list has fewer than one for 8 pairs. */
+    if (room.size / 8 > (GPCI_SL_MAX_NODES - POOL_SLACK) / POOL_FACTOR ||
+        room.nodes > GPCI_SL_MAX_NODES || room.batch > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
     gpci_sl_shape shape = gpci_sl_shape_of(list, room.size);
     room.nodes =

@@ -19,6 +19,10 @@ static gpc_status order_leaves(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
     const gpci_sl_work *work = &list->work;
     job->order = (gpci_sl_order){.ranks = work->ranks, .ranks_by_node = work->ranks_by_node};
     *count = list->packed.head[1] - GPCI_SL_FIRST_LEAF;
+    if (!list->changed) {
+        job->shape = list->packed;
+        return list->steps->rank_packed_leaf(owner, job, *count + 1);
+    }
     if (list->used > list->packed.head[GPCI_SL_LEVELS]) {
         gpci_radix_job sort = {
             .count = list->used - GPCI_SL_FIRST_LEAF,
@@ -61,46 +65,6 @@ gpc_status gpci_sl_rank_leaves(gpc_skiplist *list)
     return GPC_OK;
 }
 
-gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
-{
-    const gpci_sl_work *work = &list->work;
-    const gpci_sl_batch *batch = &job->batch;
-    gpci_layout scratch = {work->scratch, 0};
-    gpci_radix_job sort = {
-        .count = count,
-        .key_bytes = list->width,
-        .value_bytes = indexed ? sizeof(uint32_t) : list->width,
-        .end_bit = 8 * list->width,
-        .keys = {work->keys},
-        .values = {work->cargo},
-    };
-    job->merge = (gpci_sl_merge){
-        .count = count,
-        .keys = work->keys,
-        .cargo = work->cargo,
-        .indexed = indexed,
-        .old_ranks = work->old_ranks,
-        .fresh = work->fresh,
-        .fresh_before = work->fresh_before,
-    };
-    if (!indexed && batch->arrays.values && batch->coding.always == 0) {
-        sort.keys_in = batch->arrays.keys;
-        sort.values_in = batch->arrays.values;
-    } else {
-        sort.keys[1] = gpci_carve(&scratch, count * sort.key_bytes);
-        sort.values[1] = gpci_carve(&scratch, count * sort.value_bytes);
-        GPCI_TRY(list->steps->gather(&list->owner, job, count));
-    }
-    GPCI_TRY(gpci_radix_sort(&list->owner, &sort, work->scratch + scratch.bytes,
-                             work->scratch_bytes - scratch.bytes));
-    /* Later steps need the scratch, so a result that ended there moves out. */
-    if (sort.keys[0] != work->keys) {
-        GPCI_TRY(gpci_copy(&list->owner, work->keys, sort.keys[0], count * sort.key_bytes));
-        GPCI_TRY(gpci_copy(&list->owner, work->cargo, sort.values[0], count * sort.value_bytes));
-    }
-    return GPC_OK;
-}
-
 static gpc_status fit_guide(gpc_skiplist *list, gpci_sl_job *job)
 {
     gpci_owner *owner = &list->owner;
@@ -124,11 +88,15 @@ static gpc_status build(gpc_skiplist *list, gpci_sl_job *job)
     list->packed = gpci_sl_shape_of(list, list->size);
     list->used = head[GPCI_SL_LEVELS];
     list->emptied = 0;
+    list->changed = false;
     list->ranked = false;
     job->list = gpci_sl_new_job(list).list;
     job->shape = list->packed;
     job->shape.highs = list->work.leaf_highs[0];
     job->shape.cells = list->work.leaf_nodes[0];
+    if (job->merge.count > 0)
+        GPCI_TRY(list->steps->bound_items(&list->owner, job,
+                                          gpci_divide_up(head[1] - head[0], GPCI_SL_TILE) + 1));
     GPCI_TRY(list->steps->build_leaf(&list->owner, job, head[1] - head[0]));
     GPCI_TRY(list->steps->build_upper(&list->owner, job, head[GPCI_SL_LEVELS] - head[1]));
     return fit_guide(list, job);
@@ -143,6 +111,8 @@ static gpc_status find_fresh(gpc_skiplist *list, gpci_sl_job *job, uint64_t *def
     bool may_defer = job->batch.arrays.ops || job->batch.op == GPC_OP_PUT;
     if (may_defer)
         GPCI_TRY(gpci_fill(owner, &tally[GPCI_SL_DEFERRED], 0, sizeof *tally));
+    if (job->old.count > 0)
+        GPCI_TRY(list->steps->bound_ranks(owner, job, words + 1));
     GPCI_TRY(list->steps->mark(owner, job, 32 * words));
     GPCI_TRY(sum(list, merge->fresh_before, words));
     if (may_defer)

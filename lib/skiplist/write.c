@@ -13,7 +13,9 @@ enum {
     CROWD_RATIO = 16384,
     /* In lock-free mode, a launch has at most this many operations, or as many as the list has
      * pairs, so that they spread over many leaves. */
-    LEAST_LAUNCH = 256
+    LEAST_LAUNCH = 256,
+    /* Between such launches, a smaller list is descended faster than it is rebuilt. */
+    LEAST_NODES_WORTH_A_PAUSE = 1 << 15
 };
 
 /* Runs a step that counts its outcomes, and brings the counts here. Afterwards job->batch.deferred
@@ -31,6 +33,7 @@ static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_jo
     _Static_assert(offsetof(gpci_sl_control, tally) ==
                        offsetof(gpci_sl_control, used) + sizeof seen.used,
                    "one copy fetches both");
+    list->changed = true;
     list->ranked = false;
     GPCI_TRY(gpci_fill(owner, control->tally, 0, sizeof control->tally));
     GPCI_TRY(step(owner, job, count));
@@ -85,33 +88,40 @@ static gpc_status add_tuned(gpc_skiplist *list, gpci_sl_job *job, uint64_t count
 {
     uint64_t crowd = gpci_max(LEAST_CROWD, list->size / CROWD_RATIO);
     while (count > 0 && !is_worth_a_merge(list, count) && list->used < list->room.nodes) {
+        uint64_t tried = count;
         job->batch.patience = count >= crowd ? list->backend->patience : 0;
-        GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
+        GPCI_TRY(run_counted(list, list->steps->contend, job, tried, &count));
         take_deferred(list, &job->batch);
-        if (count >= crowd)
+        /* Some give up by bad luck; if most do, they are a crowd. */
+        if (count >= crowd && count > tried / 2)
             break;
     }
     return count ? merge(list, job, count, true) : GPC_OK;
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+/* The greatest term in the continued fraction of a / b, or UINT64_MAX if they share a factor. */
+static uint64_t greatest_quotient(uint64_t a, uint64_t b)
 {
+    uint64_t greatest = 0;
     while (b != 0) {
         uint64_t rest = a % b;
+        greatest = gpci_max(greatest, a / b);
         a = b;
         b = rest;
     }
-    return a;
+    return a == 1 ? greatest : UINT64_MAX;
 }
 
-/* A step near the golden section visits every operation once, and any run of its steps is spread
- * evenly over the batch, so even sorted keys don't crowd one leaf. */
+/* A stride that visits every operation once, with any run of its steps spread evenly over the
+ * batch, so that even sorted keys don't crowd one leaf. The smaller the terms of count / stride the
+ * more even that is, and they are smallest near the golden section. */
 static uint64_t spreading_stride(uint64_t count)
 {
-    uint64_t stride = gpci_max(gpci_multiply_high(count, UINT64_C(0x9e3779b97f4a7c15)), 1);
-    while (greatest_common_divisor(count, stride) != 1)
-        stride++;
-    return stride;
+    uint64_t golden = gpci_max(gpci_multiply_high(count, UINT64_C(0x9e3779b97f4a7c15)), 1);
+    uint64_t tries = 0;
+    while (greatest_quotient(count, (golden + tries) % count) > 3 + tries / 64)
+        tries++;
+    return (golden + tries) % count;
 }
 
 /* Runs the whole batch through the concurrent protocol. Rebuilds only reclaim nodes. */
@@ -122,14 +132,14 @@ static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add
     if (may_add && (batch->skip_repeats || total > gpci_max(list->size, LEAST_LAUNCH)))
         batch->stride = spreading_stride(total);
     for (uint64_t done = 0; done < total;) {
-        /* A list that stays small under many writes still gets ever larger launches. */
-        uint64_t most = gpci_max(gpci_max(list->size, done / 8), LEAST_LAUNCH);
+        uint64_t most = gpci_max(gpci_max(list->size, done), LEAST_LAUNCH);
         uint64_t count = batch->stride ? gpci_min(total - done, most) : total;
         batch->first = done;
         batch->pending = NULL;
         for (done += count; count > 0; take_deferred(list, batch)) {
             GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
-            GPCI_TRY(rebuild_if_due(list));
+            if (count > 0 || list->used >= LEAST_NODES_WORTH_A_PAUSE)
+                GPCI_TRY(rebuild_if_due(list));
         }
     }
     return GPC_OK;

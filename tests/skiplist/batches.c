@@ -162,6 +162,27 @@ START_TEST(dead_nodes_are_reclaimed)
 }
 END_TEST
 
+/* Large batches of 64-bit keys are sorted by their upper bits first. Runs that agree in those are
+ * short, or long and of one key, or long and out of order; or the upper bits never differ. */
+START_TEST(keys_that_differ_only_in_low_bits)
+{
+    enum { COUNT = 530000 };
+    uint64_t *many = test_allocate(COUNT, sizeof *many);
+    twin t;
+    twin_open_with(&t, test_device, _i % 2 ? GPC_I64 : GPC_U64, (gpc_skiplist_options){0});
+    for (uint64_t i = 0; i < COUNT; i++) {
+        uint64_t run = gpci_scramble(test_random(&t.seed) % (_i == 2 ? COUNT / 40 : COUNT / 4));
+        many[i] = (_i == 3 ? run >> 40 : run) ^ (test_random(&t.seed) % 16);
+        if (_i == 1 && i % 100 == 0)
+            many[i] = 12345;
+    }
+    ck_assert_ok(_i == 1 ? twin_write(&t, GPC_OP_PUT, NULL, many, COUNT)
+                         : twin_load(&t, many, COUNT));
+    twin_close(&t);
+    free(many);
+}
+END_TEST
+
 START_TEST(a_packed_list_is_compact)
 {
     twin t;
@@ -387,6 +408,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, ascending_descending_and_equal_keys, 4);
     test_add_loop(suite, erase_everything_and_refill, 4);
     test_add_loop(suite, dead_nodes_are_reclaimed, 4);
+    test_add_loop(suite, keys_that_differ_only_in_low_bits, 4);
     test_add_loop(suite, a_packed_list_is_compact, 2);
     test_add_loop(suite, a_wrong_model_gives_right_answers, 2);
     test_add_loop(suite, a_reservation_is_enough, 2);

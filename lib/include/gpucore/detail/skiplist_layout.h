@@ -9,10 +9,10 @@
 enum {
     GPCI_SL_SLOTS = 14,  /* what fits 128 bytes with 32-bit keys */
     GPCI_SL_FILL = 10,   /* of a packed node: 14.2 bytes a key, and room to grow by 40% */
-    GPCI_SL_LEVELS = 12, /* enough for 2^32 nodes that are half full */
+    GPCI_SL_LEVELS = 12, /* enough for 2^31 nodes that are half full */
     GPCI_SL_ALL_SLOTS = (1 << GPCI_SL_SLOTS) - 1,
-    GPCI_SL_ELECTED = GPCI_SL_SLOTS + 1, /* as a claim count: full, and a thread is copying it */
-    GPCI_SL_ONE_CLAIM = 1 << 16,
+    GPCI_SL_ELECTED = GPCI_SL_SLOTS + 1, /* the claim after the last slot: it copies the node */
+    GPCI_SL_MAX_NODES = INT32_MAX,
     GPCI_SL_FIRST_LEAF =
         1,            /* node 0 means "none"; a rebuild writes the leaves in order from here */
     GPCI_SL_HOPS = 4, /* steps to the right after which a descent is likely the shorter way */
@@ -21,41 +21,39 @@ enum {
     GPCI_SL_CELLS = 32 /* in an entry: the bits of its map */
 };
 
-/* The status word:
+/* The status word. If bit 31 is set, the others name the node that replaced this one. Otherwise:
  *   bits 0-13   the live slots
- *   bits 16-19  how many slots were claimed, or GPCI_SL_ELECTED
- *   bits 20-23  the level plus one; 0 in a node that was never part of the list
- *   bits 24-27  how many of the first slots are in key order
- *   bits 32-63  the node that replaced this one, or 0; once set, the other bits mean nothing */
+ *   bits 16-19  the level plus one; 0 in a node that was never part of the list
+ *   bits 20-23  how many of the first slots are in key order */
 
-GPCI_INLINE uint64_t gpci_sl_packed_status(unsigned level, unsigned count)
+GPCI_INLINE uint32_t gpci_sl_packed_status(unsigned level, unsigned count)
 {
-    return ((1U << count) - 1) | count << 16 | (level + 1) << 20 | count << 24;
+    return ((1U << count) - 1) | (level + 1) << 16 | count << 20;
 }
 
-GPCI_INLINE uint32_t gpci_sl_live(uint64_t status)
+GPCI_INLINE uint32_t gpci_sl_forward_status(uint32_t replacement)
 {
-    return (uint32_t)status & GPCI_SL_ALL_SLOTS;
+    return 1U << 31 | replacement;
 }
 
-GPCI_INLINE unsigned gpci_sl_claimed(uint64_t status)
+GPCI_INLINE uint32_t gpci_sl_forward(uint32_t status)
 {
-    return (uint32_t)status >> 16 & 15;
+    return status >> 31 ? status & GPCI_SL_MAX_NODES : 0;
 }
 
-GPCI_INLINE uint32_t gpci_sl_forward(uint64_t status)
+GPCI_INLINE uint32_t gpci_sl_live(uint32_t status)
 {
-    return (uint32_t)(status >> 32);
+    return status & GPCI_SL_ALL_SLOTS;
 }
 
-GPCI_INLINE bool gpci_sl_is_current_leaf(uint64_t status)
+GPCI_INLINE bool gpci_sl_is_current_leaf(uint32_t status)
 {
-    return !gpci_sl_forward(status) && (status >> 20 & 15) == 1;
+    return status >> 31 == 0 && (status >> 16 & 15) == 1;
 }
 
-GPCI_INLINE bool gpci_sl_are_in_order(uint64_t status, uint32_t slots)
+GPCI_INLINE bool gpci_sl_are_in_order(uint32_t status, uint32_t slots)
 {
-    return slots >> (status >> 24 & 15) == 0;
+    return slots >> (status >> 20 & 15) == 0;
 }
 
 /* A two-level piecewise-linear CDF. The keys' range is cut into equal bins, each bin into as many

@@ -2,16 +2,18 @@
 
 /* 128 bytes, or 256 with 64-bit keys. */
 typedef struct __attribute__((aligned(16))) GPCI_SL_NODE {
-    uint64_t status;               /* any writer, by compare-and-swap */
+    uint32_t status;               /* any writer, by compare-and-swap */
+    uint32_t claims;               /* any writer, by adding one; the first claims each get a slot */
     GPCI_WORD keys[GPCI_SL_SLOTS]; /* each by the thread that claimed its slot */
     GPCI_WORD high;                /* the greatest key in its range; set before it is shared */
-    GPCI_WORD next;                /* a hint; unused where `high` is the greatest code */
+    GPCI_WORD next;                /* a hint; 0 where `high` is the greatest code */
     GPCI_WORD values[GPCI_SL_SLOTS + GPCI_WIDTH / 64]; /* like keys; above the leaves, hints */
 } GPCI_SL_NODE;
 
 /* A copy of the start of a node. Only the keys that its status calls live mean anything. */
 typedef struct __attribute__((aligned(16))) GPCI_SL_FRONT {
-    uint64_t status;
+    uint32_t status;
+    uint32_t claims;
     GPCI_WORD keys[GPCI_SL_SLOTS];
 } GPCI_SL_FRONT;
 
@@ -25,7 +27,7 @@ GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet
                                             GPCI_SL_FRONT *front)
 {
 #ifdef __CUDA_ARCH__
-    uint64_t status = quiet ? 0 : GPCI_LOAD(&node->status, ACQUIRE);
+    uint32_t status = quiet ? 0 : GPCI_LOAD(&node->status, ACQUIRE);
     GPCI_UNROLL
     for (unsigned i = 0; i < sizeof *front / sizeof(uint4); i++) {
         const uint4 part = ((const uint4 *)node)[i];
@@ -40,10 +42,18 @@ GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet
         return;
     }
     front->status = GPCI_LOAD(&node->status, ACQUIRE);
+    front->claims = GPCI_SL_PEEK(&node->claims);
     GPCI_UNROLL
     for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
         front->keys[i] = GPCI_SL_PEEK(&node->keys[i]);
 #endif
+}
+
+/* Gives a private node `count` live slots, which are to hold keys in order. */
+GPCI_INLINE void GPCI_W(gpci_sl_pack)(GPCI_SL_NODE *node, unsigned level, unsigned count)
+{
+    node->status = gpci_sl_packed_status(level, count);
+    node->claims = count;
 }
 
 /* The bit of the live slot that holds the key, or 0. */
@@ -58,7 +68,7 @@ GPCI_INLINE uint32_t GPCI_W(gpci_sl_match)(const GPCI_SL_FRONT *front, GPCI_WORD
 
 /* The same for a node that no one is writing keys to, by vector compares where the CPU has them. */
 GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_quiet)(const GPCI_SL_NODE *node, GPCI_WORD key,
-                                                 uint64_t *status)
+                                                 uint32_t *status)
 {
 #if defined(__SSE2__) && !defined(__CUDACC__)
     uint32_t slots = 0;

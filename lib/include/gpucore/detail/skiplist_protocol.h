@@ -14,9 +14,8 @@
  * 5. No node is reused until a rebuild, which runs alone.
  *
  * Reads take a bounded number of steps unless writes complete meanwhile. A write retries only
- * because another thread changed the status word, which can happen only 15 times in a node without
- * some operation completing, and it waits for another thread's copy only a bounded time: so the
- * list is lock-free.
+ * because the status word changed, which means that another operation completed, and it waits for
+ * another thread's copy only a bounded time: so the list is lock-free.
  *
  * A `quiet` search promises that no slot is claimed and no node replaced while it runs. It needs
  * no acquire, which on a GPU empties the first-level cache. */

@@ -17,7 +17,7 @@ GPCI_OUTLINE uint32_t GPCI_W(gpci_sl_follow)(GPCI_SL_NODE *nodes, uint32_t repla
     for (uint32_t later; (later = gpci_sl_forward(GPCI_LOAD(&nodes[at].status, ACQUIRE))) != 0;)
         at = later;
     if (at != replacement)
-        GPCI_STORE(&nodes[replaced].status, (uint64_t)at << 32, RELEASE);
+        GPCI_STORE(&nodes[replaced].status, gpci_sl_forward_status(at), RELEASE);
     if (hint)
         GPCI_STORE(hint, (GPCI_WORD)at, RELEASE);
     return at;

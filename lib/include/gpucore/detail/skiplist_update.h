@@ -8,14 +8,14 @@ typedef struct GPCI_SL_WRITE {
     GPCI_WORD key;
     GPCI_WORD value;
     GPCI_WORD expected; /* for a swap; becomes the value that was found */
-    unsigned patience;  /* lost races after which it gives up; 0 is never */
+    unsigned patience;  /* waits for copiers after which it gives up; 0 is never */
     uint32_t spare;     /* private nodes left from a copy that lost its race */
     unsigned spare_count;
     uint32_t right; /* after a split, the new right node, and `key` is its lower bound; else 0 */
 } GPCI_SL_WRITE;
 
-GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, uint64_t status, GPCI_WORD high,
-                                            GPCI_WORD next)
+GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, unsigned level, unsigned count,
+                                            GPCI_WORD high, GPCI_WORD next)
 {
 #ifdef __CUDA_ARCH__
     GPCI_UNROLL
@@ -24,7 +24,7 @@ GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, uint64_t status,
 #else
     memset(node, 0, sizeof *node);
 #endif
-    node->status = status;
+    GPCI_W(gpci_sl_pack)(node, level, count);
     node->high = high;
     node->next = next;
 }
@@ -54,11 +54,9 @@ GPCI_OUTLINE GPCI_WORD GPCI_W(gpci_sl_copy)(GPCI_SL_NODE *nodes, uint32_t old, u
 
     unsigned count = gpci_popcount(slots) + 1;
     unsigned lower = split ? (count + 1) / 2 : count;
-    GPCI_W(gpci_sl_start_node)(&nodes[copy], gpci_sl_packed_status(level, lower), high,
-                               split ? copy + 1 : next);
+    GPCI_W(gpci_sl_start_node)(&nodes[copy], level, lower, high, split ? copy + 1 : next);
     if (split)
-        GPCI_W(gpci_sl_start_node)(&nodes[copy + 1], gpci_sl_packed_status(level, count - lower),
-                                   high, next);
+        GPCI_W(gpci_sl_start_node)(&nodes[copy + 1], level, count - lower, high, next);
     GPCI_WORD separator = 0;
     GPCI_UNROLL
     for (unsigned i = 0; i <= GPCI_SL_SLOTS; i++) {
@@ -99,15 +97,15 @@ GPCI_INLINE bool GPCI_W(gpci_sl_get_spares)(const gpci_sl_list *list, GPCI_SL_WR
 /* Replaces a full node by a copy that has the write in it, less the slot `match`. Returns false if
  * the node changed meanwhile. The release publishes the copy. */
 GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl_cursor *cursor,
-                                         uint64_t status, uint32_t match, GPCI_SL_WRITE *write,
+                                         uint32_t status, uint32_t match, GPCI_SL_WRITE *write,
                                          bool split)
 {
     GPCI_SL_NODE *nodes = (GPCI_SL_NODE *)list->nodes;
     GPCI_WORD separator =
         GPCI_W(gpci_sl_copy)(nodes, cursor->at, gpci_sl_live(status) & ~match, cursor->level,
                              write->key, write->value, write->spare, split);
-    if (!GPCI_SWAP_IF(&nodes[cursor->at].status, &status, (uint64_t)write->spare << 32, RELEASE,
-                      RELAXED)) {
+    if (!GPCI_SWAP_IF(&nodes[cursor->at].status, &status, gpci_sl_forward_status(write->spare),
+                      RELEASE, RELAXED)) {
         nodes[write->spare].status = 0;
         nodes[write->spare + split].status = 0;
         return false;
@@ -116,19 +114,6 @@ GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl
     write->right = split ? write->spare + 1 : 0;
     write->key = separator;
     return true;
-}
-
-/* Sets the bit of a written slot and clears `match`, unless the node's content is no longer what
- * `status` says. Other threads' claims don't count as a change. The release publishes the slot. */
-GPCI_INLINE bool GPCI_W(gpci_sl_publish)(GPCI_SL_NODE *node, uint64_t status, unsigned slot,
-                                         uint32_t match)
-{
-    for (uint32_t live = gpci_sl_live(status);;) {
-        if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << slot | match), RELEASE, RELAXED))
-            return true;
-        if (gpci_sl_forward(status) || gpci_sl_live(status) != live)
-            return false;
-    }
 }
 
 /* Whether what was found ends the write with nothing changed, and if so with which outcome. */
@@ -151,46 +136,45 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
                                                         GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
     uint32_t last_node = 0;
-    unsigned claim = 0; /* on that node: a slot plus one, or GPCI_SL_ELECTED, or 0 for none */
-    unsigned waits = 0; /* for its copier */
-    uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);
-    for (unsigned attempt = 0;; attempt++) {
+    uint32_t claim = 0; /* on that node, from 1; beyond GPCI_SL_ELECTED it got nothing */
+    unsigned waits = 0; /* for that node's copier */
+    unsigned all_waits = 0;
+    for (uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);;) {
         gpci_sl_outcome refusal = GPCI_SL_ABSENT;
         if (GPCI_W(gpci_sl_is_refused)(list, cursor->at, match, write, &refusal))
             return refusal;
-        if (cursor->at != last_node)
-            last_node = cursor->at, claim = 0, waits = 0;
-
-        /* The claim after the last slot elects the thread that copies the node. */
         GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
-        uint64_t status = front->status;
-        if (!claim && gpci_sl_claimed(status) < GPCI_SL_ELECTED &&
-            GPCI_SWAP_IF(&node->status, &status, status + GPCI_SL_ONE_CLAIM, RELAXED, RELAXED)) {
-            status += GPCI_SL_ONE_CLAIM;
-            claim = gpci_sl_claimed(status);
-            if (claim != GPCI_SL_ELECTED) {
+        if (cursor->at != last_node) {
+            last_node = cursor->at;
+            waits = 0;
+            /* Looking first bounds the count by the number of threads. */
+            claim =
+                1 + (front->claims < GPCI_SL_ELECTED ? GPCI_FETCH_ADD(&node->claims, 1U, RELAXED)
+                                                     : front->claims);
+            if (claim <= GPCI_SL_SLOTS) {
                 GPCI_SL_POKE(&node->keys[claim - 1], write->key);
                 GPCI_SL_POKE(&node->values[claim - 1], write->value);
             }
         }
 
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
-        if (claim && claim != GPCI_SL_ELECTED) {
-            if (GPCI_W(gpci_sl_publish)(node, status, claim - 1, match))
+        uint32_t status = front->status;
+        if (claim <= GPCI_SL_SLOTS) {
+            /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
+            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << (claim - 1) | match), RELEASE,
+                             RELAXED))
                 return done;
-        } else if (claim || (gpci_sl_claimed(front->status) == GPCI_SL_ELECTED &&
-                             waits++ >= GPCI_SL_COPY_WAITS)) {
+        } else if (claim == GPCI_SL_ELECTED || waits >= GPCI_SL_COPY_WAITS) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
             if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
                 return GPCI_SL_DEFERRED;
             if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
                 return done;
-        }
-        /* A thread with a claim holds others up, so it neither waits nor gives up. */
-        if (!claim && attempt + 1 == write->patience)
+        } else if (++all_waits == write->patience) {
             return GPCI_SL_DEFERRED;
-        if (!claim)
-            gpci_back_off(attempt);
+        } else {
+            gpci_back_off(waits++);
+        }
         cursor->hops = GPCI_SL_HOPS;
         match = GPCI_W(gpci_sl_locate)(list, false, write->key, cursor->level, cursor, front);
     }
@@ -233,8 +217,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_erase)(const gpci_sl_list *list, gpci
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, key); match != 0;
          match = GPCI_W(gpci_sl_locate)(list, false, key, 0, cursor, front)) {
         /* While the bit stays set, it is still this key's. */
-        uint64_t *word = &GPCI_W(gpci_sl_node_at)(list, cursor->at)->status;
-        for (uint64_t status = front->status; !gpci_sl_forward(status) && (status & match);)
+        uint32_t *word = &GPCI_W(gpci_sl_node_at)(list, cursor->at)->status;
+        for (uint32_t status = front->status; !gpci_sl_forward(status) && (status & match);)
             if (GPCI_SWAP_IF(word, &status, status ^ match, RELAXED, RELAXED))
                 return gpci_sl_live(status) == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
     }
