@@ -27,3 +27,6 @@ if HAVE_CUDA
 tests_skiplist_views_test_SOURCES += tests/skiplist/crowd.cu
 endif
 endif
+
+dist_man_MANS += man/gpc_skiplist.3 man/gpc_skiplist_view.3
+EXTRA_DIST += docs/protocol.md examples/price_index.c examples/count_keys.cu
