@@ -16,3 +16,40 @@ tests_libprivate_la_SOURCES = $(libgpucore_la_SOURCES)
 tests_libprivate_la_LIBADD = $(libgpucore_la_LIBADD)
 tests_libharness_la_SOURCES = tests/harness.c tests/harness.h
 endif
+
+# `make check-tsan` builds the structures and their suites again, for the CPU and under
+# ThreadSanitizer. The CPU runs the same protocol code as the GPU.
+TSAN_LIBRARY = $(filter-out lib/trace/% lib/core/backend_gpu.c,$(filter %.c,$(libgpucore_la_SOURCES)))
+TSAN_SUITES = tests_core_core_test tests_skiplist_views_test tests_skiplist_batches_test \
+	tests_pqueue_pqueue_test
+TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread
+tsan_objects = $(patsubst %.c,tsan/%.o,$(filter %.c,$(1)))
+
+tsan/config.h: config.h
+	@rm -rf tsan && $(MKDIR_P) tsan
+	$(AM_V_GEN)sed 's/HAVE_CUDA 1/HAVE_CUDA 0/' config.h >$@
+
+tsan/%.o: %.c tsan/config.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(TSAN_COMPILE) -c -o $@ $<
+
+# setarch turns address randomisation off, which older sanitizers need on recent kernels.
+tsan-suites: $(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c \
+		$(foreach suite,$(TSAN_SUITES),$($(suite)_SOURCES)))
+	@set -e; $(foreach suite,$(TSAN_SUITES), \
+		$(TSAN_COMPILE) -o tsan/$(suite) \
+			$(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c $($(suite)_SOURCES)) \
+			$(CHECK_LIBS) $(XXHASH_LIBS) -lm; \
+		GPUCORE_TEST_DEVICE=cpu TSAN_OPTIONS=halt_on_error=1 \
+			$$(setarch -R true 2>/dev/null && echo setarch -R) tsan/$(suite) >tsan/$(suite).log || \
+			{ cat tsan/$(suite).log; exit 1; }; \
+		echo "PASS: $(suite), under ThreadSanitizer";)
+
+check-tsan:
+	@rm -rf tsan
+	@$(MAKE) $(AM_MAKEFLAGS) tsan-suites
+
+clean-local:
+	rm -rf tsan
+
+.PHONY: check-tsan tsan-suites
