@@ -5,7 +5,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src \
 	$(CUDA_CPPFLAGS) $(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(GSL_CFLAGS) \
 	$(JANSSON_CFLAGS) $(CHECK_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARN_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(CPU_CFLAGS) $(WARN_CFLAGS)
 
 bin_PROGRAMS =
 check_PROGRAMS =

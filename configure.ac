@@ -26,6 +26,9 @@ AC_CHECK_HEADER([Random123/philox.h], [],
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+# Without this, every population count on x86-64 is a call into libgcc.
+AS_CASE([$host_cpu], [x86_64], [AC_SUBST([CPU_CFLAGS], [-mpopcnt])])
+
 GPC_CUDA
 
 AC_ARG_ENABLE([werror],

@@ -123,8 +123,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t ope
     uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
     if (writes) {
         outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front,
-                                        op == GPC_OP_PUT ? GPCI_SL_PUT : GPCI_SL_INSERT, key, value,
-                                        NULL, batch->patience);
+                                        op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key,
+                                        value, NULL, batch->patience);
     } else if (op == GPC_OP_ERASE) {
         outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key);
     } else if (match) {

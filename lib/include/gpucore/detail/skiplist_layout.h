@@ -193,7 +193,12 @@ GPCI_INLINE gpci_sl_cursor gpci_sl_enter(const gpci_sl_list *list, uint64_t key)
     return cursor;
 }
 
-typedef enum gpci_sl_write_kind { GPCI_SL_INSERT, GPCI_SL_PUT, GPCI_SL_SWAP } gpci_sl_write_kind;
+typedef enum gpci_sl_write_kind {
+    GPCI_SL_INSERT,
+    GPCI_SL_PUT,
+    GPCI_SL_BATCH_PUT, /* a put with no swaps beside it */
+    GPCI_SL_SWAP
+} gpci_sl_write_kind;
 
 typedef enum gpci_sl_outcome {
     /* A batch counts the first four in gpci_sl_control.tally. */

@@ -8,6 +8,7 @@ typedef struct GPCI_SL_WRITE {
     GPCI_WORD key;
     GPCI_WORD value;
     GPCI_WORD expected; /* for a swap; becomes the value that was found */
+    bool has_seen;      /* a batch put has found `expected` */
     unsigned patience;  /* waits for copiers after which it gives up; 0 is never */
     uint32_t spare;     /* private nodes left from a copy that lost its race */
     unsigned spare_count;
@@ -130,6 +131,21 @@ GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_list *list, uint32_t a
     return write->expected != expected;
 }
 
+/* Whether a batch put that has lost a race can end without writing. If the key's value has changed
+ * since it last looked, a put or an erase came between, and this put takes effect just before that
+ * one, unseen. So all the puts that wait on a hot key end with the next that succeeds. */
+GPCI_INLINE bool GPCI_W(gpci_sl_is_overtaken)(const gpci_sl_list *list, uint32_t at, uint32_t match,
+                                              GPCI_SL_WRITE *write)
+{
+    if (write->kind != GPCI_SL_BATCH_PUT || !match)
+        return false;
+    GPCI_WORD value = GPCI_W(gpci_sl_value_at)(list, at, gpci_lowest_bit(match));
+    bool changed = write->has_seen && value != write->expected;
+    write->expected = value;
+    write->has_seen = true;
+    return changed || value == write->value;
+}
+
 /* One level's part of a write, on the level of the cursor, which is located. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list,
                                                         gpci_sl_cursor *cursor,
@@ -177,6 +193,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
         }
         cursor->hops = GPCI_SL_HOPS;
         match = GPCI_W(gpci_sl_locate)(list, false, write->key, cursor->level, cursor, front);
+        if (GPCI_W(gpci_sl_is_overtaken)(list, cursor->at, match, write))
+            return GPCI_SL_REPLACED;
     }
 }
 
@@ -188,7 +206,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci
                                                   GPCI_WORD key, GPCI_WORD value,
                                                   GPCI_WORD *expected, unsigned patience)
 {
-    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, patience, 0, 0, 0};
+    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, false, patience, 0, 0, 0};
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
     for (uint32_t level = 0;;) {
         gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, &write);
