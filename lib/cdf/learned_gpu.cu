@@ -8,18 +8,19 @@
 namespace
 {
 
-/* A cell's size varies with the sample. At this many to a tile, hardly one in 10^5 exceeds it. */
+/* A cell's size varies with the sample. At this many to a tile, one rarely exceeds it. */
 constexpr unsigned CELLS_PER_TILE = 4;
 constexpr unsigned MAX_DEPTH = MAX_SEGMENT_DEPTH + MAX_CELL_DEPTH;
 /* Large mixed cells cost a block each, for long. Past either limit the radix sort is faster. */
 constexpr unsigned MAX_MIXED_TILES = 8;
 constexpr unsigned MAX_MIXED_SHARE = 8;
-/* Below these counts CUB is faster on Hopper, for 64-bit keys and for pairs with 32-bit keys. Bare
- * 32-bit keys stay with it: a smooth distribution gains less than a hostile one loses. */
-constexpr uint64_t LEAST_WIDE_COUNT = 1 << 20;
+/* Below these counts CUB is faster on an H100: for 64-bit keys, and for 32-bit keys with 32-bit
+ * values. Other 32-bit keys stay with it, because there the merge sort of a hostile input loses
+ * more than 15%. */
+constexpr uint64_t LEAST_WIDE_COUNT = 1 << 19;
 constexpr uint64_t LEAST_NARROW_PAIRS = 1 << 23;
 
-template <class S> using SampleSorter = TileSorter<Shape<typename S::Code, NoValue>>;
+template <class S> using SampleSorter = TileSorter<SampleShape<typename S::Code>>;
 
 struct Layout {
     Plan plan;
@@ -155,7 +156,7 @@ uint64_t least_worthwhile(const gpci_sort_job *job)
 {
     if (gpc_key_bytes(job->type) == 8)
         return LEAST_WIDE_COUNT;
-    return job->value_bytes > 0 ? LEAST_NARROW_PAIRS : UINT64_MAX;
+    return job->value_bytes == 4 ? LEAST_NARROW_PAIRS : UINT64_MAX;
 }
 
 uint64_t scratch_bytes(const gpc_device * /* device */, const gpci_sort_job *job)

@@ -34,7 +34,7 @@ typedef struct gpci_fit_job {
 gpc_status gpci_fit_scratch(gpc_device *device, uint64_t knots, uint64_t *bytes);
 gpc_status gpci_fit(gpci_owner *owner, const gpci_fit_job *job, const gpci_buffer *scratch);
 
-/* A GPU sorts up to this many codes by comparing each with all, in a tenth of a radix sort's time.
+/* A GPU sorts up to this many codes by comparing each with all, which beats a radix sort.
  */
 enum { GPCI_SMALL_SAMPLE = 4096 };
 gpc_status gpci_sort_small_sample_gpu(gpci_owner *owner, const uint64_t *sample, uint32_t count,

@@ -6,6 +6,7 @@
 
 /* The codes that a segment's knots are taken from: four or more for each. */
 constexpr unsigned SEGMENT_SAMPLE = 4 * MAX_CELLS;
+template <class Code> using SampleShape = Shape<Code, NoValue, SEGMENT_SAMPLE / THREADS>;
 
 struct Segment {
     uint32_t target; /* where it goes in the output */
@@ -146,7 +147,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
 {
     __shared__ BlockSum<uint64_t> sum;
     __shared__ Segment own;
-    using S = Shape<Code, NoValue>;
+    using S = SampleShape<Code>;
     auto &sorter = shared_as<TileSorter<S>>();
     uint32_t *places = sorter.stage.map.shifts;
 

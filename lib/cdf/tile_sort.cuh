@@ -7,8 +7,13 @@
 
 #include <cub/block/block_merge_sort.cuh>
 
-/* With more items in a slot, not all equal, a merge sort of the tile is faster. A power of two. */
-constexpr unsigned CROWDED_SLOT = 32;
+/* With more items in a slot, not all equal, the tile is sorted by merging. Insertion is less work
+ * up to 32, but leaves it to a few threads, which only a long launch can hide. A power of two. */
+static __device__ __forceinline__ unsigned crowded_slot()
+{
+    constexpr unsigned LONG_LAUNCH = 2048;
+    return gridDim.x > LONG_LAUNCH ? 32 : 16;
+}
 
 /* A straight line from codes in [low, high] to slots below SLOTS - 1. */
 template <class Code, unsigned SLOTS> struct Line {
@@ -120,10 +125,10 @@ template <class S> struct TileSorter {
     {
         const Code *codes = stage.tile.codes;
         bool mixed = false;
-        for (unsigned i = threadIdx.x; i < count; i += THREADS) {
+        for (unsigned i = threadIdx.x; i < count && !mixed; i += THREADS) {
             const unsigned slot = line.slot_of(codes[i]);
             const unsigned begin = start_of(slot);
-            mixed |= start_of(slot + 1) - begin > CROWDED_SLOT && codes[i] != codes[begin];
+            mixed = start_of(slot + 1) - begin > crowded_slot() && codes[i] != codes[begin];
         }
         return __syncthreads_or(mixed);
     }
@@ -158,7 +163,7 @@ template <class S> struct TileSorter {
                 (bit / 4 % 4 * THREADS + threadIdx.x) * 8 + bit % 4 * 2 + bit / 16;
             const unsigned begin = start_of(slot);
             const unsigned end = start_of(slot + 1);
-            if (end - begin <= CROWDED_SLOT)
+            if (end - begin <= crowded_slot())
                 order_slot(begin, end);
         }
     }
@@ -218,7 +223,7 @@ template <class S> struct TileSorter {
             places[k] = __byte_perm(atomicAdd(word, 1U << half) >> half, slot, 0x5410);
             turns |= places[k];
         });
-        const bool crowded = __syncthreads_or((turns & UINT16_MAX) >= CROWDED_SLOT);
+        const bool crowded = __syncthreads_or((turns & UINT16_MAX) >= crowded_slot());
         const uint32_t several = turn_counts_to_starts();
         __syncthreads();
         for_each_item<S>(count, [&](unsigned k, unsigned) {

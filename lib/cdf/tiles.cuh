@@ -23,11 +23,13 @@ constexpr unsigned MAX_CELLS = 1U << MAX_CELL_DEPTH;
 
 using NoValue = cub::NullType;
 
-template <class CodeType, class ValueType> struct Shape {
+/* A tile takes at most 64 KiB. */
+template <class CodeType, class ValueType, unsigned MAX_ITEMS = 16> struct Shape {
     using Code = CodeType;
     using Value = ValueType;
     static constexpr bool PAIRS = !std::is_same_v<Value, NoValue>;
-    static constexpr unsigned ITEMS = sizeof(Code) + (PAIRS ? sizeof(Value) : 0) <= 8 ? 16 : 8;
+    static constexpr unsigned ITEMS =
+        sizeof(Code) + (PAIRS ? sizeof(Value) : 0) <= 8 ? MAX_ITEMS : 8;
     static constexpr unsigned STRETCH = GPCI_WARP * ITEMS; /* of a tile, for each warp */
     static constexpr unsigned TILE = THREADS * ITEMS;
     static constexpr Code MAX_CODE = ~Code{0};

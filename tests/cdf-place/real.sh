@@ -19,10 +19,10 @@ place "$DATA/ycsb_load.txt"
 expect_equal "$(cells '' ops)" 1000
 
 # Enough copies that a GPU takes the learned path, if it has the shared memory for it.
-gen-trace -n 2^20 | place --values 8
+gen-trace -n 2^19 | place --values 8
 usual=$(cells place$ method)
 for file in cloudPhysicsIO.txt ourairports_runway_airport_ids.txt; do
     gen-trace "$DATA/$file" -o one.trace
-    for _ in {1..22}; do cat one.trace; done | place --values 8
+    for _ in {1..11}; do cat one.trace; done | place --values 8
     expect_equal "$(cells place$ method)" "$usual"
 done

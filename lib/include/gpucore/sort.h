@@ -16,7 +16,7 @@ GPC_BEGIN_DECLS
 typedef struct gpc_sorter gpc_sorter;
 
 typedef enum gpc_sort_method {
-    GPC_SORT_AUTO = 0,    /* whichever is faster for the device, the widths and the count */
+    GPC_SORT_AUTO = 0,    /* chosen by the device, the widths and the count */
     GPC_SORT_LEARNED = 1, /* by the keys' CDF; the values of equal keys come in any order */
     GPC_SORT_RADIX = 2    /* stable: CUB's on a GPU, a threaded one on the CPU */
 } gpc_sort_method;
