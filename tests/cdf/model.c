@@ -337,7 +337,8 @@ START_TEST(version_1_still_loads)
     ck_assert_ok(gpc_cdf_load(test_device, file, bytes, &model));
     ck_assert_int_eq(describe(model).type, GPC_I32);
     ck_assert_ok(gpc_cdf_quantiles(model, knots, 5, NULL));
-    ck_assert_mem_eq(knots, ((int32_t[]){-50, -30, -10, 10, 30}), sizeof knots);
+    for (int i = 0; i < 5; i++)
+        ck_assert_int_eq(knots[i], 20 * i - 50);
     gpc_cdf_destroy(model);
 }
 END_TEST
