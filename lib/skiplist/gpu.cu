@@ -10,12 +10,6 @@ namespace
 
 /* All measured on an H100 with 2^24 keys. */
 constexpr unsigned THREADS = 128;
-/* A block stays until its slowest write ends, and a split takes several times as long as the rest.
- */
-#ifndef V_CT
-#define V_CT 32
-#endif
-constexpr unsigned CONTEND_THREADS = V_CT;
 /* A merge into the list costs as much as inserting a share of its size by the protocol. */
 constexpr unsigned MERGE_RATIO = 5;
 /* Waits after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
@@ -80,12 +74,11 @@ __device__ __forceinline__ void prefetch(const void *address)
 
 /* Adds a block's outcomes to the shared tally, and lists its deferred operations. Every thread of
  * the block calls it. Atomics on one word take turns, so there is one for the block. */
-template <unsigned BLOCK = THREADS>
 __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome outcome,
                                         uint64_t operation)
 {
     constexpr unsigned COUNTED = GPCI_SL_DEFERRED + 1;
-    __shared__ uint32_t counts[COUNTED][BLOCK / GPCI_WARP];
+    __shared__ uint32_t counts[COUNTED][WARPS];
     __shared__ uint64_t first_deferred;
     const unsigned lane = threadIdx.x % GPCI_WARP;
     const unsigned warp = threadIdx.x / GPCI_WARP;
@@ -125,10 +118,10 @@ template <unsigned ROUNDS> __device__ __forceinline__ uint64_t item_in(unsigned 
 
 using kernel = void(gpci_sl_job, uint64_t);
 
-template <kernel *KERNEL, unsigned ROUNDS = 1, unsigned BLOCK = THREADS>
+template <kernel *KERNEL, unsigned ROUNDS = 1>
 gpc_status launch(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
 {
-    return gpci_launch(owner, KERNEL, gpci_divide_up(count, uint64_t{BLOCK} * ROUNDS), BLOCK, 0,
+    return gpci_launch(owner, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS, 0,
                        *job, count);
 }
 

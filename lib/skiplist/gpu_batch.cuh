@@ -52,8 +52,7 @@ template <bool FETCH> KERNEL(settle, 8)
     hand_in(job, outcome, operation);
 }
 
-__global__ __launch_bounds__(CONTEND_THREADS, 32768 / GPCI_WIDTH / CONTEND_THREADS) void GPCI_W(
-    contend_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
+KERNEL(contend, 256 / GPCI_WIDTH)
 {
     GPCI_W(started) mine = GPCI_W(start)(job, count, false);
     gpci_sl_outcome outcome = mine.cursor.at ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
@@ -69,7 +68,7 @@ __global__ __launch_bounds__(CONTEND_THREADS, 32768 / GPCI_WIDTH / CONTEND_THREA
     } else if (mine.cursor.at) {
         GPCI_W(report)(&job.batch, mine.operation, false, false, 0, 0);
     }
-    hand_in<CONTEND_THREADS>(job, outcome, mine.operation);
+    hand_in(job, outcome, mine.operation);
 }
 
 /* Packed leaves lie in order, so those that follow a scan's first in memory are likely its next. */

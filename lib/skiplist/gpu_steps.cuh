@@ -19,7 +19,7 @@ const gpci_sl_primitives GPCI_W(primitives) = {
     launch_search<GPCI_W(settle_kernel) < true>,
     GPCI_W(settle_kernel) < false >>
     ,
-    launch<GPCI_W(contend_kernel), 1, CONTEND_THREADS>,
+    launch<GPCI_W(contend_kernel)>,
     launch<GPCI_W(scan_kernel)>,
     launch<GPCI_W(export_leaf_kernel)>,
     launch<GPCI_W(find_differences_kernel), STREAMED_ROUNDS>,

@@ -170,7 +170,10 @@ static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
         wanted.node_bytes + wanted.guide_bytes + wanted.work_bytes > owner->max_bytes)
         return GPC_ERR_LIMIT;
     GPCI_TRY(gpci_reserve(owner, &list->nodes, wanted.node_bytes, node_bytes(list, list->used)));
-    GPCI_TRY(gpci_reserve(owner, &list->guide, wanted.guide_bytes, guide_bytes(&list->packed)));
+    uint64_t held = list->guide.bytes;
+    GPCI_TRY(gpci_reserve(owner, &list->guide, wanted.guide_bytes, held));
+    /* The next growth copies the padding between the tables too. */
+    GPCI_TRY(gpci_fill(owner, (char *)list->guide.data + held, 0, list->guide.bytes - held));
     GPCI_TRY(gpci_reserve(owner, &list->work_buffer, wanted.work_bytes, 0));
     lay_out_work(list->work_buffer.data, wanted.room, list->width, &wanted.work);
     list->room = wanted.room;

@@ -48,8 +48,7 @@ static gpc_status start_empty(gpc_skiplist *list, const gpc_cdf *model)
     if (model)
         GPCI_TRY(copy_model(list, model));
     GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){0, 0, 0}, false));
-    /* Growth copies these whole, padding included, and scans count on node 0 being zeros. */
-    GPCI_TRY(gpci_fill(&list->owner, list->guide.data, 0, list->guide.bytes));
+    /* Scans count on node 0 being zeros. */
     GPCI_TRY(gpci_fill(&list->owner, list->nodes.data, 0, list->nodes.bytes));
     return gpci_sl_clear(list);
 }

@@ -30,9 +30,22 @@
 #include <emmintrin.h>
 #endif
 
-/* Polls of a node that another thread is copying, before making a copy too. A copy takes about
- * five accesses, which queue at the same cache line as the polls. */
-enum { GPCI_SL_COPY_WAITS = 16 };
+/* How many polls of a node that another thread is copying come before making a copy too. A copy
+ * that loses wastes its nodes, so only a few deputies step in soon, one after another. */
+enum { GPCI_SL_DEPUTIES = 16, GPCI_SL_FIRST_DEPUTY_WAITS = 6, GPCI_SL_CROWD_WAITS = 64 };
+
+/* Whether a thread that got no slot in a node should now copy it. */
+GPCI_INLINE bool gpci_sl_is_time_to_copy(const gpci_sl_list *list, uint32_t claim, unsigned waits)
+{
+    uint32_t deputy = claim - GPCI_SL_ELECTED;
+    if (deputy == 0 || waits < GPCI_SL_FIRST_DEPUTY_WAITS)
+        return deputy == 0;
+    if (deputy <= GPCI_SL_DEPUTIES)
+        return waits + 1 >= GPCI_SL_FIRST_DEPUTY_WAITS + deputy;
+    /* With no node left there is nothing to wait for, and the attempt reports that. */
+    return waits >= GPCI_SL_CROWD_WAITS ||
+           GPCI_LOAD(&list->control->used, RELAXED) > list->capacity;
+}
 
 #define GPCI_SL_NODE GPCI_W(gpci_sl_node)
 #define GPCI_SL_FRONT GPCI_W(gpci_sl_front)

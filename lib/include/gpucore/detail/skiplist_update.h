@@ -87,7 +87,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_get_spares)(const gpci_sl_list *list, GPCI_SL_WR
     if (first + count > list->capacity) {
         /* A rebuild reads every node below the capacity, so the odd one out must say it is dead. */
         if (first < list->capacity)
-            GPCI_W(gpci_sl_node_at)(list, first)->status = 0;
+            memset(GPCI_W(gpci_sl_node_at)(list, first), 0, sizeof(GPCI_SL_NODE));
         return false;
     }
     write->spare = (uint32_t)first;
@@ -152,7 +152,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
                                                         GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
     uint32_t last_node = 0;
-    uint32_t claim = 0; /* on that node, from 1; beyond GPCI_SL_ELECTED it got nothing */
+    uint32_t claim = 0; /* its turn at that node, from 1 */
     unsigned waits = 0; /* for that node's copier */
     unsigned all_waits = 0;
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);;) {
@@ -164,9 +164,9 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
             last_node = cursor->at;
             waits = 0;
             /* Looking first bounds the count by the number of threads. */
-            claim =
-                1 + (front->claims < GPCI_SL_ELECTED ? GPCI_FETCH_ADD(&node->claims, 1U, RELAXED)
-                                                     : front->claims);
+            claim = 1 + (front->claims < GPCI_SL_ELECTED + GPCI_SL_DEPUTIES
+                             ? GPCI_FETCH_ADD(&node->claims, 1U, RELAXED)
+                             : front->claims);
             if (claim <= GPCI_SL_SLOTS) {
                 GPCI_SL_POKE(&node->keys[claim - 1], write->key);
                 GPCI_SL_POKE(&node->values[claim - 1], write->value);
@@ -180,7 +180,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
             if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << (claim - 1) | match), RELEASE,
                              RELAXED))
                 return done;
-        } else if (claim == GPCI_SL_ELECTED || waits >= GPCI_SL_COPY_WAITS) {
+        } else if (gpci_sl_is_time_to_copy(list, claim, waits)) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
             if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
                 return GPCI_SL_DEFERRED;
