@@ -13,7 +13,7 @@ constexpr unsigned THREADS = 128;
 /* A merge into the list costs as much as inserting a share of its size by the protocol. */
 constexpr unsigned MERGE_RATIO = 5;
 /* Waits after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
-constexpr unsigned PATIENCE = 10;
+constexpr unsigned PATIENCE = 13;
 /* So does one whose warp sends more inserts than this to the same leaf. */
 constexpr unsigned CROWD_IN_A_WARP = 4;
 

@@ -12,7 +12,7 @@ enum {
     LEAVES_A_SEGMENT = 16,
     /* Below this size a descent reads three nodes at most, and the model would outweigh them. */
     LEAST_GUIDED_SIZE = 1000,
-    /* The pool is this many times a packed list, and some: a launch may double the list. */
+    /* The pool is this many times a packed list, and some, so that a rebuild is seldom forced. */
     POOL_FACTOR = 2,
     POOL_SLACK = 1024
 };

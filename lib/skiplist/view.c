@@ -4,8 +4,9 @@
 #include <gpucore/skiplist_view.h>
 
 /* Free nodes for a view. The first write to a node may find it full and take two for it and a
- * share of its parent's; from then on a split comes only every five writes or more. */
-enum { NODES_A_FIRST_WRITE = 3, WRITES_A_NODE = 2, SLACK_NODES = 1024 };
+ * share of its parent's; from then on a split comes only every five writes or more. Crowds waste
+ * some too, mostly while the list is small. */
+enum { NODES_A_FIRST_WRITE = 3, WRITES_A_NODE = 2, CROWDED_WRITES = 1 << 16, SLACK_NODES = 1024 };
 
 static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_view *view)
 {
@@ -13,7 +14,7 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
         return GPC_ERR_LIMIT;
     if (writes > 0) {
         uint64_t nodes = list->used + NODES_A_FIRST_WRITE * gpci_min(writes, list->used) +
-                         writes / WRITES_A_NODE + SLACK_NODES;
+                         writes / WRITES_A_NODE + gpci_min(writes, CROWDED_WRITES) + SLACK_NODES;
         GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + writes, 0, nodes}, true));
     }
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type, writes == 0, list->coding,

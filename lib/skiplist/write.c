@@ -11,8 +11,9 @@ enum {
      * than the size over the ratio, still finish sooner than a rebuild. */
     LEAST_CROWD = 512,
     CROWD_RATIO = 16384,
-    /* In lock-free mode, a launch has at most this many operations, or as many as the list has
-     * pairs, so that they spread over many leaves. */
+    /* In lock-free mode, a launch has at most so many operations for each pair in the list, so that
+     * they spread over many leaves. On an H100, 2 loads a little faster than 1 or 3. */
+    LAUNCH_RATIO = 2,
     LEAST_LAUNCH = 256,
     /* Between such launches, a smaller list is descended faster than it is rebuilt. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15
@@ -132,7 +133,7 @@ static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add
     if (may_add && (batch->skip_repeats || total > gpci_max(list->size, LEAST_LAUNCH)))
         batch->stride = spreading_stride(total);
     for (uint64_t done = 0; done < total;) {
-        uint64_t most = gpci_max(gpci_max(list->size, done), LEAST_LAUNCH);
+        uint64_t most = gpci_max(LAUNCH_RATIO * gpci_max(list->size, done), LEAST_LAUNCH);
         uint64_t count = batch->stride ? gpci_min(total - done, most) : total;
         batch->first = done;
         batch->pending = NULL;

@@ -177,6 +177,23 @@ START_TEST(an_exhausted_pool_gives_a_status)
 }
 END_TEST
 
+/* Threads that claim slots or a copy may stall for good. Here all have, at the only leaf. */
+START_TEST(stalled_threads_stop_no_one)
+{
+    enum { COUNT = 100 };
+    const uint32_t claims = GPCI_SL_ELECTED;
+    scene s = open_scene(0, COUNT);
+    ck_assert_ok(gpc_skiplist_view_begin(s.list, COUNT, &s.job.view, NULL));
+    gpci_sl_node32 *leaf = gpci_sl_node_at32(&s.job.view.list, GPCI_SL_FIRST_LEAF);
+    ck_assert_ok(gpc_device_copy(test_device, &leaf->claims, &claims, sizeof claims, NULL));
+    ck_assert_ok(gpc_skiplist_view_end(s.list, NULL));
+    run_crowd(&s, CROWD_ASCENDING, COUNT, 1, COUNT);
+    check_ledger(&s, false);
+    ck_assert_uint_eq(s.ledger[CROWD_FULL], 0);
+    close_scene(&s);
+}
+END_TEST
+
 START_TEST(an_open_view_makes_the_list_busy)
 {
     uint64_t size = 0;
@@ -204,6 +221,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, ascending_inserts_in_one_launch, 4);
     test_add_loop(suite, equal_inserts_add_one_key, 2);
     test_add_loop(suite, an_exhausted_pool_gives_a_status, 2);
+    test_add(suite, stalled_threads_stop_no_one);
     test_add(suite, an_open_view_makes_the_list_busy);
     return suite;
 }

@@ -14,8 +14,8 @@
  * 5. No node is reused until a rebuild, which runs alone.
  *
  * Reads take a bounded number of steps unless writes complete meanwhile. A write retries only
- * because the status word changed, which means that another operation completed, and it waits for
- * another thread's copy only a bounded time: so the list is lock-free.
+ * because the status word changed, which means that another operation completed, and a copier that
+ * stalls is relieved after a bounded time: so the list is lock-free.
  *
  * A `quiet` search promises that no slot is claimed and no node replaced while it runs. It needs
  * no acquire, which on a GPU empties the first-level cache. */
@@ -30,21 +30,33 @@
 #include <emmintrin.h>
 #endif
 
-/* How many polls of a node that another thread is copying come before making a copy too. A copy
- * that loses wastes its nodes, so only a few deputies step in soon, one after another. */
-enum { GPCI_SL_DEPUTIES = 16, GPCI_SL_FIRST_DEPUTY_WAITS = 6, GPCI_SL_CROWD_WAITS = 64 };
+/* Polls of a full node that show no change before its copier is taken to have stalled or left. On a
+ * GPU they take about 60 microseconds, several times a copy. */
+enum { GPCI_SL_IDLE_POLLS = 10 };
 
-/* Whether a thread that got no slot in a node should now copy it. */
-GPCI_INLINE bool gpci_sl_is_time_to_copy(const gpci_sl_list *list, uint32_t claim, unsigned waits)
+/* A write's dealings with one node. */
+typedef struct gpci_sl_turn {
+    uint32_t node;
+    uint32_t claim; /* from 1: up to GPCI_SL_SLOTS a slot, then GPCI_SL_ELECTED, then nothing */
+    unsigned waits;
+    unsigned idle_polls;
+    uint64_t seen; /* the status and the claims at the latest poll */
+} gpci_sl_turn;
+
+/* Whether a thread that has been waiting becomes a copier too. A copy that loses wastes its nodes,
+ * so each takeover counts as a claim, which starts the other waiters' count again. */
+GPCI_INLINE bool gpci_sl_takes_over(const gpci_sl_list *list, gpci_sl_turn *turn, uint32_t status,
+                                    uint32_t claims, uint32_t *claims_word)
 {
-    uint32_t deputy = claim - GPCI_SL_ELECTED;
-    if (deputy == 0 || waits < GPCI_SL_FIRST_DEPUTY_WAITS)
-        return deputy == 0;
-    if (deputy <= GPCI_SL_DEPUTIES)
-        return waits + 1 >= GPCI_SL_FIRST_DEPUTY_WAITS + deputy;
+    uint64_t seen = (uint64_t)status << 32 | claims;
+    turn->idle_polls = seen == turn->seen ? turn->idle_polls + 1 : 0;
+    turn->seen = seen;
+    if (turn->waits < GPCI_SL_IDLE_POLLS)
+        return false;
     /* With no node left there is nothing to wait for, and the attempt reports that. */
-    return waits >= GPCI_SL_CROWD_WAITS ||
-           GPCI_LOAD(&list->control->used, RELAXED) > list->capacity;
+    return GPCI_LOAD(&list->control->used, RELAXED) > list->capacity ||
+           (turn->idle_polls >= GPCI_SL_IDLE_POLLS &&
+            GPCI_SWAP_IF(claims_word, &claims, claims + 1, RELAXED, RELAXED));
 }
 
 #define GPCI_SL_NODE GPCI_W(gpci_sl_node)

@@ -146,50 +146,55 @@ GPCI_INLINE bool GPCI_W(gpci_sl_is_overtaken)(const gpci_sl_list *list, uint32_t
     return changed || value == write->value;
 }
 
+/* Takes the next turn at a node, and if that is a slot, writes the pair to it. Looking at `claims`
+ * first bounds the count by the number of threads. */
+GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t at, uint32_t claims,
+                                               const GPCI_SL_WRITE *write)
+{
+    if (claims < GPCI_SL_ELECTED)
+        claims = GPCI_FETCH_ADD(&node->claims, 1U, RELAXED);
+    if (claims < GPCI_SL_SLOTS) {
+        GPCI_SL_POKE(&node->keys[claims], write->key);
+        GPCI_SL_POKE(&node->values[claims], write->value);
+    }
+    gpci_sl_turn turn = {at, claims + 1, 0, 0, 0};
+    return turn;
+}
+
 /* One level's part of a write, on the level of the cursor, which is located. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list,
                                                         gpci_sl_cursor *cursor,
                                                         GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
-    uint32_t last_node = 0;
-    uint32_t claim = 0; /* its turn at that node, from 1 */
-    unsigned waits = 0; /* for that node's copier */
-    unsigned all_waits = 0;
+    gpci_sl_turn turn = {0, 0, 0, 0, 0};
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);;) {
         gpci_sl_outcome refusal = GPCI_SL_ABSENT;
         if (GPCI_W(gpci_sl_is_refused)(list, cursor->at, match, write, &refusal))
             return refusal;
         GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
-        if (cursor->at != last_node) {
-            last_node = cursor->at;
-            waits = 0;
-            /* Looking first bounds the count by the number of threads. */
-            claim = 1 + (front->claims < GPCI_SL_ELECTED + GPCI_SL_DEPUTIES
-                             ? GPCI_FETCH_ADD(&node->claims, 1U, RELAXED)
-                             : front->claims);
-            if (claim <= GPCI_SL_SLOTS) {
-                GPCI_SL_POKE(&node->keys[claim - 1], write->key);
-                GPCI_SL_POKE(&node->values[claim - 1], write->value);
-            }
-        }
+        uint32_t status = front->status;
+        if (cursor->at != turn.node)
+            turn = GPCI_W(gpci_sl_claim)(node, cursor->at, front->claims, write);
+        else if (turn.claim > GPCI_SL_ELECTED &&
+                 gpci_sl_takes_over(list, &turn, status, front->claims, &node->claims))
+            turn.claim = GPCI_SL_ELECTED;
 
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
-        uint32_t status = front->status;
-        if (claim <= GPCI_SL_SLOTS) {
+        if (turn.claim <= GPCI_SL_SLOTS) {
             /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
-            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << (claim - 1) | match), RELEASE,
-                             RELAXED))
+            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << (turn.claim - 1) | match),
+                             RELEASE, RELAXED))
                 return done;
-        } else if (gpci_sl_is_time_to_copy(list, claim, waits)) {
+        } else if (turn.claim == GPCI_SL_ELECTED) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
             if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
                 return GPCI_SL_DEFERRED;
             if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
                 return done;
-        } else if (++all_waits == write->patience) {
+        } else if (write->patience != 0 && --write->patience == 0) {
             return GPCI_SL_DEFERRED;
         } else {
-            gpci_back_off(waits++);
+            gpci_back_off(turn.waits++);
         }
         cursor->hops = GPCI_SL_HOPS;
         match = GPCI_W(gpci_sl_locate)(list, false, write->key, cursor->level, cursor, front);
