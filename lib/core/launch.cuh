@@ -9,6 +9,20 @@
 constexpr unsigned GPCI_WARP = 32;
 constexpr unsigned GPCI_ALL_LANES = 0xffffffffU;
 
+/* For __launch_bounds__: `blocks`, or as many as a multiprocessor of the target holds. Only the
+ * data-centre cards hold 2048 threads and 32 blocks. */
+constexpr unsigned gpci_resident_blocks(unsigned threads, unsigned blocks)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800 && __CUDA_ARCH__ != 900 && __CUDA_ARCH__ != 1000
+    const unsigned by_threads = (__CUDA_ARCH__ == 750 ? 1024 : 1536) / threads;
+    const unsigned most = by_threads < 16 ? by_threads : 16;
+#else
+    const unsigned by_threads = 2048 / threads;
+    const unsigned most = by_threads < 32 ? by_threads : 32;
+#endif
+    return blocks < most ? blocks : most;
+}
+
 static __device__ __forceinline__ uint64_t gpci_thread_index()
 {
     return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;

@@ -132,9 +132,9 @@ gpc_status launch_search(gpci_owner *owner, const gpci_sl_job *job, uint64_t cou
     return (job->list.entries ? launch<GUIDED> : launch<DESCENDING>)(owner, job, count);
 }
 
-#define KERNEL(name, least_blocks)                                                  \
-    __global__ __launch_bounds__(THREADS, least_blocks) void GPCI_W(name##_kernel)( \
-        const __grid_constant__ gpci_sl_job job, uint64_t count)
+#define KERNEL(name, least_blocks)                                                          \
+    __global__ __launch_bounds__(THREADS, gpci_resident_blocks(THREADS, least_blocks)) void \
+        GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
 
 /* clang-format off */
 #define GPCI_WIDTH 32
