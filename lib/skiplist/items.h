@@ -21,7 +21,7 @@ GPCI_INLINE uint64_t gpci_sl_operation(const gpci_sl_batch *batch, uint64_t item
 {
     if (batch->pending)
         return batch->pending[item];
-    return batch->stride ? (batch->first + item) * batch->stride % batch->arrays.count : item;
+    return batch->stride ? (batch->first + item * batch->stride) % batch->arrays.count : item;
 }
 
 GPCI_INLINE unsigned gpci_sl_op_of(const gpci_sl_batch *batch, uint64_t operation)

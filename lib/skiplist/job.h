@@ -11,7 +11,7 @@
 GPC_BEGIN_DECLS
 
 /* Operations on the list, all in device memory. Item i of a step is operation pending[i], or with
- * no such list operation (first + i) * stride % count, or with no stride simply i. */
+ * no such list operation (first + i * stride) % count, or with no stride simply i. */
 typedef struct gpci_sl_batch {
     gpc_skiplist_batch arrays;
     uint8_t op;         /* of every operation, if arrays.ops is NULL */
@@ -131,7 +131,7 @@ typedef struct gpci_sl_backend {
                       uint64_t *scratch_bytes);
     unsigned
         merge_ratio;   /* new keys go in by a rebuild if the list is at most this many times more */
-    unsigned patience; /* in a batch large enough to crowd a node; 0 where none can */
+    unsigned patience; /* in a batch large enough to crowd a node; 0 where threads are too few */
 } gpci_sl_backend;
 
 extern const gpci_sl_backend gpci_sl_cpu;

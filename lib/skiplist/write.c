@@ -125,25 +125,60 @@ static uint64_t spreading_stride(uint64_t count)
     return (golden + tries) % count;
 }
 
+/* One launch of the concurrent protocol, and again for those that found the pool empty. */
+static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, uint64_t stride,
+                          uint64_t count)
+{
+    job->batch.first = first;
+    job->batch.stride = stride;
+    job->batch.pending = NULL;
+    for (; count > 0; take_deferred(list, &job->batch)) {
+        GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
+        if (count > 0 || list->used >= LEAST_NODES_WORTH_A_PAUSE)
+            GPCI_TRY(rebuild_if_due(list));
+    }
+    return GPC_OK;
+}
+
+static uint64_t largest_launch(uint64_t pairs)
+{
+    return gpci_max(LAUNCH_RATIO * pairs, LEAST_LAUNCH);
+}
+
+/* For many threads: neighbouring ones get operations that are far apart. */
+static gpc_status contend_scattered(gpc_skiplist *list, gpci_sl_job *job)
+{
+    const uint64_t total = job->batch.arrays.count;
+    const uint64_t stride = spreading_stride(total);
+    for (uint64_t done = 0, count = 0; done < total; done += count) {
+        count = gpci_min(total - done, largest_launch(gpci_max(list->size, done)));
+        GPCI_TRY(contend(list, job, done * stride % total, stride, count));
+    }
+    return GPC_OK;
+}
+
+/* For few threads: every 2^k-th operation, then those halfway between, and so on. Sorted keys then
+ * sweep the leaves in order, from the cache. */
+static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
+{
+    const uint64_t total = job->batch.arrays.count;
+    uint64_t stride = 1;
+    while (total / stride > largest_launch(list->size))
+        stride *= 2;
+    GPCI_TRY(contend(list, job, 0, stride, gpci_divide_up(total, stride)));
+    for (; stride > 1; stride /= 2)
+        GPCI_TRY(
+            contend(list, job, stride / 2, stride, gpci_divide_up(total - stride / 2, stride)));
+    return GPC_OK;
+}
+
 /* Runs the whole batch through the concurrent protocol. Rebuilds only reclaim nodes. */
 static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
 {
-    gpci_sl_batch *batch = &job->batch;
-    const uint64_t total = batch->arrays.count;
-    if (may_add && (batch->skip_repeats || total > gpci_max(list->size, LEAST_LAUNCH)))
-        batch->stride = spreading_stride(total);
-    for (uint64_t done = 0; done < total;) {
-        uint64_t most = gpci_max(LAUNCH_RATIO * gpci_max(list->size, done), LEAST_LAUNCH);
-        uint64_t count = batch->stride ? gpci_min(total - done, most) : total;
-        batch->first = done;
-        batch->pending = NULL;
-        for (done += count; count > 0; take_deferred(list, batch)) {
-            GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
-            if (count > 0 || list->used >= LEAST_NODES_WORTH_A_PAUSE)
-                GPCI_TRY(rebuild_if_due(list));
-        }
-    }
-    return GPC_OK;
+    const uint64_t total = job->batch.arrays.count;
+    if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->size, LEAST_LAUNCH)))
+        return contend(list, job, 0, 0, total);
+    return list->backend->patience ? contend_scattered(list, job) : contend_in_sweeps(list, job);
 }
 
 static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
