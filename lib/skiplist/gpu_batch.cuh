@@ -91,7 +91,7 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
     auto *keys = static_cast<GPCI_WORD *>(job.batch.arrays.scan_keys);
     auto *values = static_cast<GPCI_WORD *>(job.batch.arrays.scan_values);
     /* A half that has finished reads node 0, which is empty and its own successor. */
-    for (at = room ? at : 0; __any_sync(GPCI_ALL_LANES, at);) {
+    for (at = room ? at : 0; __any_sync(GPCI_ALL_LANES, at != 0);) {
         const GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job.list, at);
         const uint32_t status = node->status;
         const GPCI_WORD key = node->keys[slot % GPCI_SL_SLOTS];

@@ -35,7 +35,7 @@ GPCI_INLINE bool GPCI_W(is_in_run)(const gpci_sl_merge *merge, uint64_t item, GP
 GPCI_INLINE void GPCI_W(sink)(const gpci_sl_merge *merge, uint64_t first, uint64_t item)
 {
     GPCI_WORD *keys = (GPCI_WORD *)merge->keys;
-    size_t cargo_bytes = merge->indexed ? sizeof(uint32_t) : sizeof(GPCI_WORD);
+    size_t cargo_bytes = GPCI_WIDTH == 32 || merge->indexed ? 4 : 8;
     GPCI_WORD key = keys[item];
     if (keys[item - 1] <= key)
         return;

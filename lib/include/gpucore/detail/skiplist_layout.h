@@ -137,6 +137,15 @@ GPCI_INLINE uint32_t gpci_sl_cell_of(const gpci_sl_list *list, uint64_t key)
 #define GPCI_SL_POKE(word, value) GPCI_STORE(word, value, RELAXED)
 #endif
 
+/* Takes one from an allowance, in which 0 means no limit. True if that was the last. */
+GPCI_INLINE bool gpci_sl_runs_out(unsigned *allowance)
+{
+    if (*allowance == 0)
+        return false;
+    --*allowance;
+    return *allowance == 0;
+}
+
 /* Moves to the first node of the top level, or of `least_level` if that is higher. */
 GPCI_INLINE void gpci_sl_go_to_top(const gpci_sl_list *list, gpci_sl_cursor *cursor,
                                    unsigned least_level)

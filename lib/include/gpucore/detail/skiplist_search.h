@@ -42,7 +42,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPC
     *match = cursor->level == level ? GPCI_W(gpci_sl_match)(front, key) : 0;
     if (*match || key <= node->high)
         return true;
-    if (cursor->hops != 0 && --cursor->hops == 0)
+    if (gpci_sl_runs_out(&cursor->hops))
         gpci_sl_go_to_top(list, cursor, level);
     else
         GPCI_W(gpci_sl_take_hint)(cursor, &node->next, quiet);

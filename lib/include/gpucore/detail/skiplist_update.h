@@ -182,7 +182,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
         if (turn.claim <= GPCI_SL_SLOTS) {
             /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
-            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << (turn.claim - 1) | match),
+            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << turn.claim >> 1 | match),
                              RELEASE, RELAXED))
                 return done;
         } else if (turn.claim == GPCI_SL_ELECTED) {
@@ -191,7 +191,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
                 return GPCI_SL_DEFERRED;
             if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
                 return done;
-        } else if (write->patience != 0 && --write->patience == 0) {
+        } else if (gpci_sl_runs_out(&write->patience)) {
             return GPCI_SL_DEFERRED;
         } else {
             gpci_back_off(turn.waits++);
