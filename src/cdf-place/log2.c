@@ -18,9 +18,7 @@ typedef uint64_t histogram[LOG2_RESULTS];
 
 static void clear_histogram(const bench *run, const log2_job *job)
 {
-    device_require(run->device,
-                   gpc_device_fill(run->device, job->histogram, 0, sizeof(histogram), run->stream),
-                   "clear the histogram");
+    bench_fill(run, job->histogram, 0, sizeof(histogram));
 }
 
 static bool gives(bench *run, log2_job job, uint64_t argument, unsigned exact)
@@ -92,7 +90,7 @@ void compare_logarithms(bench *run, const place_settings *settings)
         for (size_t i = 0; i == 0 || i < launches->count; i++) {
             bench_case which = {.engine = method_names[c.job.method]};
             c.launch = launches->count ? launches->items[i].launch : (launch_shape){1, 1};
-            case_launch(&which, launches, c.launch);
+            bench_case_launch(&which, launches, c.launch);
             bench_repeat(run, &which, trial, &c);
         }
     }

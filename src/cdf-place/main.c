@@ -3,7 +3,6 @@
 #include "common/model_file.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { TUNED, PROBE, SORT };
 static const char *const engine_names[] = {
@@ -33,13 +32,11 @@ static void option_scales(const option_spec *spec, const char *text, void *targe
 
 #define AT(field) .offset = offsetof(place_settings, field)
 
-static const char *const value_widths[] = {"0", "4", "8", NULL};
-
 static const option_spec placing_specs[] = {
     {"engine", "LIST", "tuned, probe or sort, side by side (default tuned)", option_choice_list,
      AT(engines), .choices = engine_names},
-    {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_choice,
-     AT(values), .choices = value_widths},
+    {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_value_bytes,
+     AT(value_bytes)},
     {0}};
 
 static const option_spec model_specs[] = {
@@ -71,18 +68,12 @@ static const option_spec experiment_specs[] = {
 static void refuse_given(const option_spec *specs, const char *reason)
 {
     for (; specs->name; specs++)
-        if (option_given(specs->name))
-            die_usage("--%s %s", specs->name, reason);
-}
-
-static bool is_stdout(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
+        option_forbid(specs->name, reason);
 }
 
 static int stdout_users(const place_settings *s)
 {
-    return is_stdout(s->output.path) + is_stdout(s->save_model) + is_stdout(s->dump);
+    return names_stdout(s->output.path) + names_stdout(s->save_model) + names_stdout(s->dump);
 }
 
 static void check_engines(const place_settings *s)
@@ -107,8 +98,6 @@ static void check_engines(const place_settings *s)
 
 static void check_combination(const place_settings *s)
 {
-    if (option_given("to") && !s->output.path)
-        die_usage("--to needs -o");
     if (s->model && (option_given("sample") || option_given("sampling")))
         die_usage("--model replaces the fit, so it can't go with --sample or --sampling");
     if (s->dump && (s->samples.count > 1 || s->scales.count > 1 || s->searches.count > 1 ||
@@ -158,9 +147,7 @@ typedef struct outputs {
 
 static outputs open_outputs(const place_settings *s)
 {
-    outputs out = {0};
-    if (s->output.path)
-        out.keys = output_open(&s->output);
+    outputs out = {.keys = output_open_if_asked(&s->output)};
     if (s->save_model)
         out.model = output_file_open(s->save_model, true);
     if (s->dump)

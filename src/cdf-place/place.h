@@ -12,7 +12,7 @@ typedef struct place_settings {
     input_options input;
     output_options output;
     option_list engines;
-    int values; /* the bytes of a value, over 4 */
+    size_t value_bytes;
     const char *model;
     const char *save_model;
     bool plot;
@@ -44,11 +44,6 @@ typedef struct workload {
     FILE *dump;
 } workload;
 
-typedef struct memory_need {
-    uint64_t host;
-    uint64_t device;
-} memory_need;
-
 typedef struct engine {
     bool sorts;
     bool uses_a_model;
@@ -74,10 +69,6 @@ gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool
 void workload_done_with(workload *work, gpc_cdf *model);
 /* Times the phase `fit` and returns its row, or NULL if the model was given. */
 report_row *workload_fit(workload *work, gpc_cdf *model);
-
-/* Where an option's value goes: in the rows' names if it was given several. */
-fields *case_fields(bench_case *which, const option_list *list);
-void case_launch(bench_case *which, const option_list *list, launch_shape launch);
 
 /* How well a model predicts the ranks of the keys. */
 typedef struct accuracy {

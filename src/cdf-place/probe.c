@@ -71,11 +71,9 @@ static report_row *place(probing *p)
     bench *run = p->work->run;
     gpc_device *device = run->device;
     for (size_t i = 0; i < ARRAYS; i++)
-        device_require(device, gpc_device_fill(device, p->device[i], 0, p->bytes[i], run->stream),
-                       "clear the output");
+        bench_fill(run, p->device[i], 0, p->bytes[i]);
     bench_start(run);
-    device_require(device, gpc_device_fill(device, p->claims, 0, p->claim_bytes, run->stream),
-                   "free the slots");
+    bench_fill(run, p->claims, 0, p->claim_bytes);
     device_require(device,
                    gpc_cdf_view_begin(p->model, GPC_CDF_VIEW_VERSION, &p->job.view, run->stream),
                    "view the model");
@@ -258,9 +256,9 @@ static void run_case(probing p, uint64_t sample)
     const place_settings *settings = p.work->settings;
     bench_case which = {.engine = "probe"};
     p.model = workload_model(p.work, &which, sample, true);
-    fields_real(case_fields(&which, &settings->scales), "scale", p.scale);
-    fields_text(case_fields(&which, &settings->searches), "search", search_names[p.search]);
-    case_launch(&which, &settings->launches, p.launch);
+    fields_real(bench_case_fields(&which, &settings->scales), "scale", p.scale);
+    fields_text(bench_case_fields(&which, &settings->searches), "search", search_names[p.search]);
+    bench_case_launch(&which, &settings->launches, p.launch);
     fields_count(&which.fixed, "reserve", settings->reserve);
     take_memory(&p, sample);
     bench_repeat(p.work->run, &which, trial, &p);

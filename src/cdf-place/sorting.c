@@ -6,9 +6,6 @@
 #include <gpucore/sort.h>
 #include <stdlib.h>
 
-/* Fills the outputs before each repetition, so that an earlier result can't pass the check. */
-enum { POISON = 0xa5 };
-
 typedef struct sorting {
     workload *work;
     const char *engine;
@@ -64,18 +61,12 @@ static void report_sorter(const sorting *s, report_row *row)
         fields_text(&row->details, "method", stats.method == GPC_SORT_RADIX ? "radix" : "learned");
 }
 
-static void poison(const bench *run, void *memory, uint64_t bytes)
-{
-    device_require(run->device, gpc_device_fill(run->device, memory, POISON, bytes, run->stream),
-                   "clear the output");
-}
-
 static void trial(bench *run, void *context)
 {
     sorting *s = context;
     workload *work = s->work;
-    poison(run, s->sorted_keys, work->count * work->key_bytes);
-    poison(run, s->sorted_values, work->count * work->value_bytes);
+    bench_fill(run, s->sorted_keys, SPOILED_BYTE, work->count * work->key_bytes);
+    bench_fill(run, s->sorted_values, SPOILED_BYTE, work->count * work->value_bytes);
     report_row *fit = s->model ? workload_fit(work, s->model) : NULL;
     report_row *row = place(s);
     if (run->verify || run->warming_up)
@@ -90,9 +81,7 @@ static void trial(bench *run, void *context)
         report_accuracy(row, &s->accuracy);
     report_sorter(s, row);
     if (fit) {
-        report_row *both = bench_record(run, "fit+place", work->count, fit->seconds + row->seconds,
-                                        fit->cpu_seconds + row->cpu_seconds);
-        both->table_only = true;
+        report_row *both = bench_record_sum(run, "fit+place", work->count, fit, row);
         fit->verified = both->verified = run->verify;
     }
 }

@@ -14,15 +14,11 @@ const char *const sampling_names[] = {
 /* A trace of inserts, such as YCSB's load, is as good as bare keys. */
 static void *inserted_keys(const input_data *data, size_t key_bytes)
 {
+    input_require_ops(data, 1U << GPC_OP_INSERT, "only keys and inserts can be placed");
     char *keys = allocate(data->count, key_bytes);
     uint64_t count = 0;
     for (size_t p = 0; p < data->phase_count; p++) {
         const input_phase *phase = &data->phases[p];
-        for (gpc_op op = 0; op <= GPC_OP_POP; op++)
-            if (op != GPC_OP_INSERT && phase->op_counts[op] > 0)
-                die("%s: phase '%s' has the operation '%s', but only keys and inserts can be "
-                    "placed",
-                    data->info.name, phase->name, gpc_op_name(op));
         if (phase->count > 0)
             memcpy(keys + count * key_bytes, phase->keys, phase->count * key_bytes);
         count += phase->count;
@@ -71,8 +67,7 @@ static void upload(workload *work)
 
 void workload_read(workload *work, bench *run, const place_settings *settings)
 {
-    *work =
-        (workload){.settings = settings, .run = run, .value_bytes = 4 * (size_t)settings->values};
+    *work = (workload){.settings = settings, .run = run, .value_bytes = settings->value_bytes};
     input_options input = settings->input;
     input.foresee = foresee;
     input.foresee_context = work;
@@ -114,18 +109,6 @@ const void *workload_reference(workload *work)
     return work->reference;
 }
 
-fields *case_fields(bench_case *which, const option_list *list)
-{
-    return list->count > 1 ? &which->swept : &which->fixed;
-}
-
-void case_launch(bench_case *which, const option_list *list, launch_shape launch)
-{
-    char *text = text_format("%ux%u", launch.blocks, launch.threads);
-    fields_text(case_fields(which, list), "launch", text);
-    free(text);
-}
-
 gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool extremes)
 {
     const place_settings *settings = work->settings;
@@ -136,7 +119,7 @@ gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool
                                extremes};
     gpc_cdf *model = NULL;
     device_require(device, gpc_cdf_create(device, work->type, &options, &model), "make a model");
-    fields_count(case_fields(which, &settings->samples), "sample", sample);
+    fields_count(bench_case_fields(which, &settings->samples), "sample", sample);
     fields_text(&which->fixed, "sampling", sampling_names[settings->sampling]);
     return model;
 }

@@ -178,6 +178,26 @@ void bench_download(bench *run, void *host, const void *device_memory, uint64_t 
     copy_aside(run, host, device_memory, bytes, "copy from the device");
 }
 
+void bench_fill(const bench *run, void *device_memory, uint8_t byte, uint64_t bytes)
+{
+    if (bytes > 0)
+        device_require(run->device,
+                       gpc_device_fill(run->device, device_memory, byte, bytes, run->stream),
+                       "fill device memory");
+}
+
+fields *bench_case_fields(bench_case *which, const option_list *list)
+{
+    return list->count > 1 ? &which->swept : &which->fixed;
+}
+
+void bench_case_launch(bench_case *which, const option_list *list, launch_shape launch)
+{
+    char *text = text_format("%ux%u", launch.blocks, launch.threads);
+    fields_text(bench_case_fields(which, list), "launch", text);
+    free(text);
+}
+
 void bench_progress(const bench *run, const char *phase)
 {
     const char *engine = run->state->which->engine, *space = phase[0] ? " " : "";
@@ -258,6 +278,15 @@ report_row *bench_record(bench *run, const char *phase, uint64_t ops, double sec
             (report_row **)reallocate((void *)results->rows, state->row_room, sizeof(report_row *));
     }
     results->rows[results->row_count++] = row;
+    return row;
+}
+
+report_row *bench_record_sum(bench *run, const char *phase, uint64_t ops, const report_row *first,
+                             const report_row *second)
+{
+    report_row *row = bench_record(run, phase, ops, first->seconds + second->seconds,
+                                   first->cpu_seconds + second->cpu_seconds);
+    row->table_only = true;
     return row;
 }
 

@@ -47,6 +47,14 @@ typedef struct bench_case {
     fields fixed; /* other options: fields only */
 } bench_case;
 
+/* Where the value of an option goes, by the number of values in its list. */
+fields *bench_case_fields(bench_case *which, const option_list *list);
+void bench_case_launch(bench_case *which, const option_list *list, launch_shape launch);
+
+typedef struct memory_need {
+    uint64_t host, device;
+} memory_need;
+
 typedef struct bench {
     gpc_device *device;
     gpc_stream stream;
@@ -86,6 +94,11 @@ bench_activity bench_aside(bench *run, bench_activity activity);
 void *bench_upload(bench *run, const void *host, uint64_t bytes);
 void bench_download(bench *run, void *host, const void *device_memory, uint64_t bytes);
 
+/* Sets each byte of device memory, on the run's stream. */
+void bench_fill(const bench *run, void *device_memory, uint8_t byte, uint64_t bytes);
+/* For the answers, so that an engine which writes nothing can't pass on those of the run before. */
+enum { SPOILED_BYTE = 0xa5 };
+
 /* Runs `trial` once to warm up and then --repeat times. A trial starts from scratch and times one
  * or more phases; the rows of the warm-up are dropped. Frees the fields of `which`. */
 typedef void bench_trial(bench *run, void *context);
@@ -103,9 +116,13 @@ typedef struct bench_time {
     double seconds, cpu_seconds;
 } bench_time;
 bench_time bench_pause(bench *run);
-/* A row whose time the caller took some other way, such as the sum of two phases. */
+/* A row whose time the caller took some other way, such as in parts. */
 report_row *bench_record(bench *run, const char *phase, uint64_t ops, double seconds,
                          double cpu_seconds);
+
+/* A line of the table alone, for two phases as one. */
+report_row *bench_record_sum(bench *run, const char *phase, uint64_t ops, const report_row *first,
+                             const report_row *second);
 
 /* Prints the report on standard output, or on standard error if data has taken that. */
 void bench_report(bench *run, bool to_stderr);

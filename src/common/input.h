@@ -87,6 +87,9 @@ typedef struct input_data {
 
 void input_load(const input_options *options, input_data *data);
 void input_free(input_data *data);
+/* Ends the program if a phase has an operation whose bit, 1 << op, `offered` lacks. The message
+ * ends with `limit`. */
+void input_require_ops(const input_data *data, unsigned offered, const char *limit);
 
 GPC_END_DECLS
 

@@ -271,3 +271,12 @@ void input_free(input_data *data)
     free(data->graph.weights);
     *data = (input_data){0};
 }
+
+void input_require_ops(const input_data *data, unsigned offered, const char *limit)
+{
+    for (size_t i = 0; i < data->phase_count; i++)
+        for (gpc_op op = 0; op < (gpc_op)INPUT_OP_KINDS; op++)
+            if (!(offered >> op & 1) && data->phases[i].op_counts[op] > 0)
+                die("%s: phase '%s' has the operation '%s', but %s", data->info.name,
+                    data->phases[i].name, gpc_op_name(op), limit);
+}

@@ -157,6 +157,14 @@ void option_choice(const option_spec *spec, const char *text, void *target)
     option_refuse(spec, text, "is not one of %s", names);
 }
 
+void option_value_bytes(const option_spec *spec, const char *text, void *target)
+{
+    static const char *const widths[] = {"0", "4", "8", NULL};
+    int choice = 0;
+    option_choice(&(option_spec){.name = spec->name, .choices = widths}, text, &choice);
+    *(size_t *)target = (size_t)choice * sizeof(uint32_t);
+}
+
 void option_launch(const option_spec *spec, const char *text, void *target)
 {
     uint64_t blocks = 0, threads = 0;
@@ -208,4 +216,12 @@ void option_choice_list(const option_spec *spec, const char *text, void *target)
 void option_launch_list(const option_spec *spec, const char *text, void *target)
 {
     parse_list(spec, text, target, option_launch);
+}
+
+bool option_list_has(const option_list *choices, int choice)
+{
+    for (size_t i = 0; i < choices->count; i++)
+        if (choices->items[i].choice == choice)
+            return true;
+    return false;
 }

@@ -181,6 +181,12 @@ bool option_given(const char *name)
     abort(); /* the program asked about an option that it lacks */
 }
 
+void option_forbid(const char *name, const char *reason)
+{
+    if (option_given(name))
+        die_usage("--%s %s", name, reason);
+}
+
 char *options_line(void)
 {
     char *line = text_format("%s", "");

@@ -59,6 +59,8 @@ option_files options_parse(const option_program *program, const option_group *gr
                            char **argv);
 /* Whether the command line named the option with this long name. */
 bool option_given(const char *name);
+/* Ends the program with "--NAME REASON" and status 2 if the command line named that option. */
+void option_forbid(const char *name, const char *reason);
 /* The options as they were given, in one line; for free(). */
 char *options_line(void);
 
@@ -84,6 +86,8 @@ typedef struct option_list {
     } items[OPTION_LIST_MAX];
 } option_list;
 
+bool option_list_has(const option_list *choices, int choice);
+
 /* Parsers, with the type of their target. */
 option_parser option_flag;   /* bool */
 option_parser option_text;   /* const char * */
@@ -93,6 +97,9 @@ option_parser option_choice; /* int or an enum: the index in choices */
 option_parser option_launch; /* launch_shape */
 /* These fill an option_list. No value may be given twice. */
 option_parser option_count_list, option_real_list, option_choice_list, option_launch_list;
+
+/* size_t: the bytes of a value, 0, 4 or 8. */
+option_parser option_value_bytes;
 
 /* For parsers of one's own. Each takes the whole of `text` or returns false. */
 bool parse_count(const char *text, uint64_t *count);

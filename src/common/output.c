@@ -42,6 +42,13 @@ output *output_open(const output_options *options)
     return out;
 }
 
+output *output_open_if_asked(const output_options *options)
+{
+    if (!options->path && options->format != GPC_FORMAT_AUTO)
+        die_usage("--to needs -o FILE");
+    return options->path ? output_open(options) : NULL;
+}
+
 void output_start(output *out, gpc_key_type type, const char *origin, uint64_t count)
 {
     out->options.type = type;

@@ -16,6 +16,9 @@ GPC_BEGIN_DECLS
 
 typedef struct output_file output_file;
 
+/* Whether the path is "-". Accepts NULL. */
+bool names_stdout(const char *path);
+
 /* "-" is standard output. `binary` content is refused to a terminal. */
 output_file *output_file_open(const char *path, bool binary);
 /* Write through one of these. Closing reports the stream's errors, so they need no check. */
@@ -36,6 +39,8 @@ typedef struct output_options {
 typedef struct output output;
 
 output *output_open(const output_options *options);
+/* For programs that write data only when asked: NULL without -o, and then --to is wrong usage. */
+output *output_open_if_asked(const output_options *options);
 /* Once, before any data. `origin` says how the data was made, and may be NULL. `count` is the
  * exact number of keys to come, or 0 if it is not known. */
 void output_start(output *out, gpc_key_type type, const char *origin, uint64_t count);

@@ -150,11 +150,16 @@ static int open_path(output_file *file, const char *path)
     return descriptor;
 }
 
+bool names_stdout(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
 output_file *output_file_open(const char *path, bool binary)
 {
     output_file *file = allocate(1, sizeof *file);
     (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, with a message */
-    if (strcmp(path, "-") == 0) {
+    if (names_stdout(path)) {
         *file = (output_file){.name = "standard output", .stream = stdout};
     } else {
         file->name = file->path = text_format("%s", path);

@@ -7,13 +7,10 @@
 static const char *const engine_names[] = {"tuned", "sort", "heap", NULL};
 static const engine_type *const engines[] = {&tuned_engine, &sort_engine, &heap_engine};
 
-static const char *const value_sizes[] = {"0", "4", "8", NULL};
-enum { VALUE_SIZE_STEP = 4 };
-
 typedef struct command {
     option_list engines;
     option_list phases;
-    int value_size; /* an index in value_sizes */
+    size_t value_bytes;
     bool greatest_first;
     uint64_t rounds;
     bool undercut;
@@ -32,8 +29,8 @@ static const option_spec queue_options[] = {
     {"phases", "LIST",
      "for bare keys, any of push, pop and hold (default push,pop); for a graph, sssp",
      option_choice_list, .offset = offsetof(command, phases), .choices = phase_names},
-    {"values", "BYTES", "0, 4 or 8 bytes that travel with each key (default 4)", option_choice,
-     .offset = offsetof(command, value_size), .choices = value_sizes},
+    {"values", "BYTES", "0, 4 or 8 bytes that travel with each key (default 4)", option_value_bytes,
+     .offset = offsetof(command, value_bytes)},
     {"greatest-first", NULL, "pop the greatest keys first", option_flag,
      .offset = offsetof(command, greatest_first)},
     {"rounds", "N",
@@ -57,7 +54,7 @@ static void parse(command *line, int argc, char **argv)
 {
     *line = (command){.engines = {.count = 1},
                       .phases = {2, {{.choice = PHASE_PUSH}, {.choice = PHASE_POP}}},
-                      .value_size = 1,
+                      .value_bytes = sizeof(uint32_t),
                       .source = 1};
     const option_group groups[] = {{"The queue", queue_options, line}, bench_group(&line->bench),
                                    input_group(&line->input),          output_group(&line->output),
@@ -66,20 +63,6 @@ static void parse(command *line, int argc, char **argv)
     line->input.files = files.names;
     line->input.file_count = files.count;
     line->input.graphs = true;
-}
-
-static bool has_phase(const command *line, int phase_number)
-{
-    for (size_t i = 0; i < line->phases.count; i++)
-        if (line->phases.items[i].choice == phase_number)
-            return true;
-    return false;
-}
-
-static void refuse_option(const char *name, const char *reason)
-{
-    if (option_given(name))
-        die_usage("--%s %s", name, reason);
 }
 
 /* What can be told before the input is read. */
@@ -92,9 +75,9 @@ static void require_consistent(const command *line, const bench *run)
         if (engines[choice]->least_first_only && line->greatest_first)
             die_usage("the %s engine does not offer --greatest-first", engine_names[choice]);
     }
-    if (!has_phase(line, PHASE_HOLD)) {
-        refuse_option("rounds", "needs --phases hold");
-        refuse_option("undercut", "needs --phases hold");
+    if (!option_list_has(&line->phases, PHASE_HOLD)) {
+        option_forbid("rounds", "needs --phases hold");
+        option_forbid("undercut", "needs --phases hold");
     }
 }
 
@@ -102,24 +85,23 @@ static void run_graph(const command *line, bench *run, const input_data *input, 
 {
     if (line->engines.count > 1 || engines[line->engines.items[0].choice] != &tuned_engine)
         die_usage("only the tuned engine runs shortest paths, which push through a view");
-    if (line->phases.count > 1 || !has_phase(line, PHASE_SSSP))
-        refuse_option("phases", "can only be sssp for a graph");
-    if (line->value_size != 1)
-        refuse_option("values", "can only be 4 for a graph: a value is a node");
-    refuse_option("greatest-first", "does not apply to a graph");
+    if (line->phases.count > 1 || !option_list_has(&line->phases, PHASE_SSSP))
+        option_forbid("phases", "can only be sssp for a graph");
+    if (line->value_bytes != sizeof(uint32_t))
+        option_forbid("values", "can only be 4 for a graph: a value is a node");
+    option_forbid("greatest-first", "does not apply to a graph");
     sssp_run(run, &input->graph, line->source, line->bench.batch, out);
 }
 
 static script_options choose_script(const command *line, const input_data *input)
 {
-    refuse_option("source", "needs a graph");
+    option_forbid("source", "needs a graph");
     if (input->kind == INPUT_PHASES)
-        refuse_option("phases", "is for bare keys, and the input has phases of its own");
-    if (has_phase(line, PHASE_SSSP))
+        option_forbid("phases", "is for bare keys, and the input has phases of its own");
+    if (option_list_has(&line->phases, PHASE_SSSP))
         die_usage("the phase sssp needs a graph");
     script_options options = {.shape = {input->info.type, gpc_key_bytes(input->info.type),
-                                        (size_t)line->value_size * VALUE_SIZE_STEP,
-                                        line->greatest_first},
+                                        line->value_bytes, line->greatest_first},
                               .rule = {line->common.seed, line->undercut},
                               .batch = line->bench.batch,
                               .rounds = line->rounds,
@@ -164,7 +146,7 @@ int main(int argc, char **argv)
     parse(&line, argc, argv);
     bench *run = bench_open(&line.common, &line.bench);
     require_consistent(&line, run);
-    output *out = line.output.path ? output_open(&line.output) : NULL;
+    output *out = output_open_if_asked(&line.output);
     input_load(&line.input, &input);
     bench_describe_data(run, &input);
     if (input.kind == INPUT_GRAPH)
@@ -173,7 +155,7 @@ int main(int argc, char **argv)
         run_script(&line, run, &input, out);
     input_free(&input);
     output_close(out);
-    bench_report(run, line.output.path && strcmp(line.output.path, "-") == 0);
+    bench_report(run, names_stdout(line.output.path));
     bench_close(run);
-    return 0;
+    return EXIT_SUCCESS;
 }

@@ -146,15 +146,6 @@ static void report_rounds(const replay *player, report_row *row, uint64_t rounds
                     (double)clock.slowest_later_round / NANOSECONDS);
 }
 
-/* A push leaves its sorting to the pop, so the table also shows the two as one. */
-static void report_together(bench *run, const report_row *push, const report_row *pop)
-{
-    report_row *row =
-        bench_record(run, "push+pop", push->ops + pop->ops, push->seconds + pop->seconds,
-                     push->cpu_seconds + pop->cpu_seconds);
-    row->table_only = true;
-}
-
 static void fetch_answers(const replay *player, size_t value_bytes)
 {
     uint64_t count = player->run->gpu ? player->plan->pop_count : 0;
@@ -163,18 +154,13 @@ static void fetch_answers(const replay *player, size_t value_bytes)
     bench_download(player->run, player->answers.values, player->popped.values, count * value_bytes);
 }
 
-/* So that an engine which writes nothing can't pass on the answers of the run before. */
 static void spoil_answers(const replay *player)
 {
-    enum { SPOILED = 0xa5 };
-    bench *run = player->run;
     const script *plan = player->plan;
-    gpc_status status = gpc_device_fill(run->device, player->popped.keys, SPOILED,
-                                        plan->pop_count * plan->shape.key_bytes, run->stream);
-    if (status == GPC_OK)
-        status = gpc_device_fill(run->device, player->popped.values, SPOILED,
-                                 plan->pop_count * plan->shape.value_bytes, run->stream);
-    device_require(run->device, status, "clear the answers");
+    bench_fill(player->run, player->popped.keys, SPOILED_BYTE,
+               plan->pop_count * plan->shape.key_bytes);
+    bench_fill(player->run, player->popped.values, SPOILED_BYTE,
+               plan->pop_count * plan->shape.value_bytes);
 }
 
 static void check_answers(const replay *player)
@@ -204,9 +190,10 @@ static void trial(bench *run, void *context)
         report_usage(row, plan->shape, player->engine->usage(player->queue));
         if (part->rounds > 0)
             report_rounds(player, row, part->rounds);
+        /* A push leaves its sorting to the pop, so the table also shows the two as one. */
         if (previous && part->name == phase_names[PHASE_POP] &&
             part[-1].name == phase_names[PHASE_PUSH])
-            report_together(run, previous, row);
+            bench_record_sum(run, "push+pop", previous->ops + row->ops, previous, row);
         previous = row;
     }
     uint64_t left = player->engine->usage(player->queue).size;

@@ -125,10 +125,6 @@ static void add_trace_batch(script *plan, const input_phase *source, uint64_t be
 
 static void add_trace_phase(script *plan, const input_phase *source, uint64_t batch)
 {
-    for (gpc_op op = 0; op < (gpc_op)INPUT_OP_KINDS; op++)
-        if (op != GPC_OP_INSERT && op != GPC_OP_POP && source->op_counts[op] > 0)
-            die("phase %s has the operation %s, but a queue offers only insert and pop",
-                source->name, gpc_op_name(op));
     begin_phase(plan, source->name, true);
     for (uint64_t i = 0, begin = 0, end; begin < source->count; i++, begin = end) {
         end = batch ? begin + gpci_min(batch, source->count - begin) : source->batch_starts[i + 1];
@@ -159,6 +155,8 @@ static script compose(script plan, const input_data *input, const script_options
 
 script script_outline(const input_data *input, const script_options *options)
 {
+    input_require_ops(input, 1U << GPC_OP_INSERT | 1U << GPC_OP_POP,
+                      "a queue offers only insert and pop");
     return compose((script){0}, input, options);
 }
 

@@ -60,14 +60,11 @@ static void start_search(bench *run, const search *job)
 {
     uint64_t *distances = job->task.distances;
     uint64_t zero = 0;
-    gpc_status status = gpc_device_fill(run->device, distances, UINT8_MAX,
-                                        job->arcs.node_count * sizeof *distances, run->stream);
-    if (status == GPC_OK)
-        status = gpc_device_fill(run->device, distances + job->source, 0, sizeof *distances,
-                                 run->stream);
-    if (status == GPC_OK)
-        status = gpc_pqueue_push(tuned_queue(job->engine), &zero, &job->source, 1, run->stream);
-    device_require(run->device, status, "start the search");
+    bench_fill(run, distances, UINT8_MAX, job->arcs.node_count * sizeof *distances);
+    bench_fill(run, distances + job->source, 0, sizeof *distances);
+    device_require(run->device,
+                   gpc_pqueue_push(tuned_queue(job->engine), &zero, &job->source, 1, run->stream),
+                   "start the search");
 }
 
 /* Returns whether there was anything to pop. */

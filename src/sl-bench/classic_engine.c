@@ -55,9 +55,7 @@ static uint64_t estimate(const engine_setup *setup)
 
 static void zero(const classic_map *self, void *memory, uint64_t bytes)
 {
-    const bench *run = self->setup->run;
-    device_require(run->device, gpc_device_fill(run->device, memory, 0, bytes, run->stream),
-                   "clear the list");
+    bench_fill(self->setup->run, memory, 0, bytes);
 }
 
 static void clear(void *map)

@@ -1,7 +1,5 @@
 #include "sl-bench/command.h"
 
-#include <stdlib.h>
-
 enum { DEFAULT_ROUNDS = 200, MAX_ROUNDS = 1000000 };
 
 static const char *engine_names[MAX_ENGINES + 1];
@@ -77,16 +75,9 @@ const engine_type *command_engine(const command *line, size_t index)
     return engine_types[line->engines.items[index].choice];
 }
 
-static bool has_phase(const command *line, bare_phase which)
-{
-    for (size_t i = 0; i < line->workload.phases.count; i++)
-        if (line->workload.phases.items[i].choice == (int)which)
-            return true;
-    return false;
-}
-
 static void require_agreement(const command *line)
 {
+    const option_list *phases = &line->workload.phases;
     unsigned taken = 0;
     for (size_t i = 0; i < line->engines.count; i++) {
         const engine_type *engine = command_engine(line, i);
@@ -99,13 +90,11 @@ static void require_agreement(const command *line)
             die_usage("--%s needs --engine %s", engine_options[i].name, engine_options[i].engines);
     if (line->serial && line->measure == MEASURE_NONE)
         die_usage("--serial needs --measure time or --measure access");
-    if (option_given("rounds") && !has_phase(line, BARE_CHURN))
+    if (option_given("rounds") && !option_list_has(phases, BARE_CHURN))
         die_usage("--rounds needs churn in --phases");
-    if (line->measure != MEASURE_NONE && !has_phase(line, BARE_FIND) &&
-        !has_phase(line, BARE_CHURN))
+    if (line->measure != MEASURE_NONE && !option_list_has(phases, BARE_FIND) &&
+        !option_list_has(phases, BARE_CHURN))
         die_usage("--measure needs find in --phases");
-    if (option_given("to") && !line->output.path)
-        die_usage("--to needs -o FILE");
 }
 
 void command_parse(command *line, int argc, char **argv)
@@ -146,10 +135,11 @@ size_t command_case_count(const command *line, const engine_type *engine)
 }
 
 static void choose(const command *line, sweep option, size_t choice, engine_setup *setup,
-                   fields *named)
+                   bench_case *which)
 {
     const char *name = engine_options[option].name;
     const option_list *list = &line->sweeps[option];
+    fields *named = bench_case_fields(which, list);
     uint64_t count = list->items[choice].count;
     if (option == SWEEP_ENTRIES) {
         setup->entries = count ? count : GPC_SKIPLIST_NO_ENTRIES;
@@ -162,9 +152,7 @@ static void choose(const command *line, sweep option, size_t choice, engine_setu
         fields_text(named, name, placement_names[setup->placement]);
     } else {
         setup->launch = list->items[choice].launch;
-        char *text = text_format("%ux%u", setup->launch.blocks, setup->launch.threads);
-        fields_text(named, name, text);
-        free(text);
+        bench_case_launch(which, list, setup->launch);
     }
 }
 
@@ -180,8 +168,7 @@ bench_case command_case(const command *line, const engine_type *engine, size_t i
         if (choices == 0)
             continue;
         stride /= choices;
-        choose(line, option, index / stride % choices, setup,
-               choices > 1 ? &which.swept : &which.fixed);
+        choose(line, option, index / stride % choices, setup, &which);
     }
     return which;
 }

@@ -6,7 +6,6 @@
 #include "sl-bench/trial.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static workload plan_workload(const command *line, const input_data *input)
 {
@@ -70,10 +69,6 @@ static uint64_t largest_engine_bytes(const command *line, bench *run, const work
     return largest;
 }
 
-typedef struct memory_need {
-    uint64_t host, device;
-} memory_need;
-
 /* The input's keys are counted. */
 static memory_need need_of(const command *line, bench *run, const workload *work)
 {
@@ -133,7 +128,7 @@ int main(int argc, char **argv)
 {
     static command line;
     command_parse(&line, argc, argv);
-    output *out = line.output.path ? output_open(&line.output) : NULL;
+    output *out = output_open_if_asked(&line.output);
     bench *run = bench_open(&line.common, &line.bench);
     if (!run->gpu && option_given("launch"))
         bench_remark(run, "--launch has no effect on the CPU; --threads does.");
@@ -157,7 +152,7 @@ int main(int argc, char **argv)
 
     run_engines(&line, run, &work, model, out);
     output_close(out);
-    bench_report(run, out && strcmp(line.output.path, "-") == 0);
+    bench_report(run, names_stdout(line.output.path));
 
     gpc_cdf_destroy(model);
     workload_free(&work);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { SPOILED_BYTE = 0xa5 };
-
 typedef struct part_sizes {
     uint64_t bytes[ANSWER_PARTS];
 } part_sizes;
@@ -103,13 +101,8 @@ void stage_close(stage *on)
 
 static void spoil(const stage *on, part_sizes sizes)
 {
-    const bench *run = on->run;
     for (unsigned part = 0; part < ANSWER_PARTS; part++)
-        if (sizes.bytes[part])
-            device_require(run->device,
-                           gpc_device_fill(run->device, on->parts[part].device, SPOILED_BYTE,
-                                           sizes.bytes[part], run->stream),
-                           "prepare a phase");
+        bench_fill(on->run, on->parts[part].device, SPOILED_BYTE, sizes.bytes[part]);
 }
 
 void stage_spoil(const stage *on, const op_list *list)

@@ -52,7 +52,7 @@ expect_equal "$(cells sort/hold ops verified)" "0 1"
 DEVICE=cpu
 gen-trace -n 100 --workload a -o map.trace
 echo old >kept
-expect_failure 1 "offers only insert and pop" pq map.trace -o kept
+expect_failure 1 "map.trace: phase 'run' has the operation 'find', but a queue offers only insert" pq map.trace -o kept
 expect_equal "$(cat kept)" old
 expect_failure 1 "batches" pq keys.txt --phases hold --rounds 2^40
 expect_failure 1 "host memory" timeout 10 pq-bench --device cpu hold.trace --phases hold --rounds 1G
@@ -61,4 +61,5 @@ expect_failure 2 "needs a graph" pq keys.txt --phases sssp
 expect_failure 2 "needs a graph" pq keys.txt --source 2
 expect_failure 2 "needs --phases hold" pq keys.txt --rounds 2
 expect_failure 2 "--greatest-first" pq keys.txt --engine sort --greatest-first
+expect_failure 2 "--to needs -o" pq keys.txt --to text
 expect_failure 2 "--values" pq keys.txt --values 2
