@@ -146,6 +146,16 @@ static gpci_sort_job job_of(const gpc_sorter *sorter, uint64_t count)
                            .seed = sorter->options.seed};
 }
 
+gpc_status gpc_sorter_method_for(const gpc_sorter *sorter, uint64_t count, gpc_sort_method *method)
+{
+    if (!sorter || !method)
+        return GPC_ERR_ARGUMENT;
+    gpci_sort_job job = job_of(sorter, count);
+    bool learned = learns(sorter->owner.device, sorter->options.method, &job);
+    *method = learned ? GPC_SORT_LEARNED : GPC_SORT_RADIX;
+    return GPC_OK;
+}
+
 static gpc_status reserve(gpc_sorter *sorter, uint64_t count)
 {
     gpci_owner *owner = &sorter->owner;

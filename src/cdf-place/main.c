@@ -2,6 +2,7 @@
 #include "cdf-place/place.h"
 #include "common/model_file.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { TUNED, PROBE, SORT };
@@ -37,6 +38,8 @@ static const option_spec placing_specs[] = {
      AT(engines), .choices = engine_names},
     {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_value_bytes,
      AT(value_bytes)},
+    {"always-learn", NULL, "tuned: sort by the model even where the radix sort is the faster",
+     option_flag, AT(always_learn)},
     {0}};
 
 static const option_spec model_specs[] = {
@@ -80,15 +83,15 @@ static void check_engines(const place_settings *s)
 {
     bool sorts = false;
     bool models = false;
-    bool probes = false;
     for (size_t i = 0; i < s->engines.count; i++) {
         sorts |= engines[s->engines.items[i].choice]->sorts;
         models |= engines[s->engines.items[i].choice]->uses_a_model;
-        probes |= s->engines.items[i].choice == PROBE;
     }
     if (!models)
         refuse_given(model_specs, "needs --engine tuned or probe");
-    if (!probes) {
+    if (!option_list_has(&s->engines, TUNED))
+        option_forbid("always-learn", "needs --engine tuned");
+    if (!option_list_has(&s->engines, PROBE)) {
         refuse_given(probe_specs, "needs --engine probe");
         refuse_given(experiment_specs, "needs --engine probe or --log2");
     }
@@ -168,6 +171,14 @@ static void write_outputs(const workload *work, const gpc_cdf *model, outputs ou
     output_file_close(out.model);
 }
 
+static NO_RETURN void die_past_reserve(const workload *work)
+{
+    (void)fflush(stdout); /* so that the message follows the report */
+    die("at scale %s the keys run past the reserve of %" PRIu64 " slots; use --reserve %" PRIu64
+        ", or a larger --scale or --sample",
+        text_real(work->overrun_scale).text, work->settings->reserve, work->overrun_reserve);
+}
+
 static void place_keys(bench *run, const place_settings *s)
 {
     outputs out = open_outputs(s);
@@ -181,10 +192,14 @@ static void place_keys(bench *run, const place_settings *s)
 
     const gpc_cdf *model = work.given_model ? work.given_model : work.first_fit;
     bool stdout_taken = stdout_users(s) > 0;
-    write_outputs(&work, model, out);
-    bench_report(run, stdout_taken);
+    if (!work.overrun_reserve)
+        write_outputs(&work, model, out);
+    if (run->results.row_count > 0)
+        bench_report(run, stdout_taken);
     if (s->plot)
         plot_model(&work, model, stdout_taken || s->bench.report != REPORT_TABLE ? stderr : stdout);
+    if (work.overrun_reserve)
+        die_past_reserve(&work);
     workload_free(&work);
 }
 

@@ -13,6 +13,7 @@ typedef struct place_settings {
     output_options output;
     option_list engines;
     size_t value_bytes;
+    bool always_learn;
     const char *model;
     const char *save_model;
     bool plot;
@@ -42,6 +43,9 @@ typedef struct workload {
     gpc_cdf *given_model;
     gpc_cdf *first_fit;
     FILE *dump;
+    /* Of the combinations that ran past the reserve, the one that needs the largest; else 0. */
+    uint64_t overrun_reserve;
+    double overrun_scale;
 } workload;
 
 typedef struct engine {
@@ -67,8 +71,10 @@ const void *workload_reference(workload *work);
  * call also puts the sample's options in the case. */
 gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool extremes);
 void workload_done_with(workload *work, gpc_cdf *model);
-/* Times the phase `fit` and returns its row, or NULL if the model was given. */
-report_row *workload_fit(workload *work, gpc_cdf *model);
+/* Fits the model, unless it was given. */
+void workload_fit(workload *work, gpc_cdf *model);
+/* Times that as the phase `fit` and returns its row, or NULL if the model was given. */
+report_row *workload_time_fit(workload *work, gpc_cdf *model);
 
 /* How well a model predicts the ranks of the keys. */
 typedef struct accuracy {

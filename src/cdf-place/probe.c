@@ -83,7 +83,7 @@ static report_row *place(probing *p)
 }
 
 /* Linear probing ends at the same slot in whatever order the keys come, so the cure is exact. */
-static NO_RETURN void die_past_reserve(const probing *p)
+static uint64_t reserve_needed(const probing *p)
 {
     const uint64_t *homes = p->host[HOMES];
     uint64_t *arrivals = allocate(p->job.range, sizeof *arrivals);
@@ -95,34 +95,42 @@ static NO_RETURN void die_past_reserve(const probing *p)
     free(arrivals);
     if (waiting <= p->work->settings->reserve)
         die_wrong("probe/place: a key found no slot, although there was room");
-    die("at scale %s the keys run past the reserve of %" PRIu64 " slots; use --reserve %" PRIu64
-        ", or a larger --scale or --sample",
-        text_real(p->scale).text, p->work->settings->reserve, waiting);
+    return waiting;
+}
+
+static void abandon(const probing *p)
+{
+    workload *work = p->work;
+    uint64_t reserve = reserve_needed(p);
+    char *reason = text_format("needs --reserve %" PRIu64, reserve);
+    bench_abandon(work->run, reason);
+    free(reason);
+    if (reserve > work->overrun_reserve) {
+        work->overrun_reserve = reserve;
+        work->overrun_scale = p->scale;
+    }
 }
 
 /* The rank errors are the model's; the rest is measured on the slots. */
-static accuracy measure_slots(const probing *p)
+static accuracy measure_slots(const probing *p, bool *past_reserve)
 {
     const uint64_t *homes = p->host[HOMES];
     const uint64_t *slots = p->host[SLOTS];
     bool *predicted = allocate(p->job.range, sizeof *predicted);
     accuracy sum = {.rank_error_sum = p->ranks.rank_error_sum,
                     .max_rank_error = p->ranks.max_rank_error};
-    bool past_reserve = false;
     for (uint64_t i = 0; i < p->work->count; i++) {
         if (homes[i] >= p->job.range || (p->predictions && homes[i] != p->predictions[i]))
             die_wrong("probe/place: the key at index %" PRIu64 " has offset %" PRIu64
                       ", which the model does not predict",
                       i, homes[i]);
-        past_reserve |= slots[i] == GPCI_NO_SLOT;
+        *past_reserve |= slots[i] == GPCI_NO_SLOT;
         sum.collisions += predicted[homes[i]];
         predicted[homes[i]] = true;
         sum.displacement_sum += (double)(slots[i] - homes[i]);
         sum.max_displacement = gpci_max(sum.max_displacement, slots[i] - homes[i]);
     }
     free(predicted);
-    if (past_reserve)
-        die_past_reserve(p);
     return sum;
 }
 
@@ -163,14 +171,19 @@ static void study_model(probing *p)
 static void trial(bench *run, void *context)
 {
     probing *p = context;
-    report_row *fit = workload_fit(p->work, p->model);
+    report_row *fit = workload_time_fit(p->work, p->model);
     report_row *row = place(p);
     for (size_t i = 0; i < (run->verify ? ARRAYS : TABLE_KEYS); i++)
         bench_download(run, p->host[i], p->device[i], p->bytes[i]);
     bench_aside(run, run->verify ? ASIDE_CHECK : ASIDE_OTHER);
     if (run->warming_up)
         study_model(p);
-    accuracy measured = measure_slots(p);
+    bool past_reserve = false;
+    accuracy measured = measure_slots(p, &past_reserve);
+    if (past_reserve) {
+        abandon(p);
+        return;
+    }
     if (run->verify)
         check(p);
     row->verified = run->verify;
@@ -259,10 +272,11 @@ static void run_case(probing p, uint64_t sample)
     fields_real(bench_case_fields(&which, &settings->scales), "scale", p.scale);
     fields_text(bench_case_fields(&which, &settings->searches), "search", search_names[p.search]);
     bench_case_launch(&which, &settings->launches, p.launch);
+    fields_count(&which.fixed, "values", p.work->value_bytes);
     fields_count(&which.fixed, "reserve", settings->reserve);
     take_memory(&p, sample);
     bench_repeat(p.work->run, &which, trial, &p);
-    if (p.work->dump)
+    if (p.work->dump && !p.work->overrun_reserve)
         dump(&p);
     free_memory(&p);
     workload_done_with(p.work, p.model);

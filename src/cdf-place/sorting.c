@@ -10,6 +10,7 @@ typedef struct sorting {
     workload *work;
     const char *engine;
     gpc_cdf *model; /* NULL for `sort` */
+    bool learns;    /* else the sorter goes by radix, and the model serves only the report */
     gpc_sorter *sorter;
     void *sorted_keys;
     void *sorted_values;
@@ -25,13 +26,28 @@ static gpc_sorter_options sorter_options(const workload *work, gpc_sort_method m
                                 .seed = work->settings->common.seed};
 }
 
+/* A sort by radix waits for no fit, so its row has no operations. */
+static report_row *time_fit(const sorting *s)
+{
+    workload *work = s->work;
+    if (!s->model || s->model == work->given_model)
+        return NULL;
+    if (s->learns)
+        return workload_time_fit(work, s->model);
+    if (work->run->warming_up)
+        workload_fit(work, s->model);
+    bench_start(work->run);
+    return bench_stop(work->run, "fit", 0);
+}
+
 static report_row *place(sorting *s)
 {
     workload *work = s->work;
     bench *run = work->run;
     bench_start(run);
-    device_require(run->device, gpc_sorter_set_model(s->sorter, s->model, run->stream),
-                   "use the model");
+    if (s->learns)
+        device_require(run->device, gpc_sorter_set_model(s->sorter, s->model, run->stream),
+                       "use the model");
     device_require(run->device,
                    gpc_sort_pairs(s->sorter, work->device_keys, work->device_values, work->count,
                                   s->sorted_keys, s->sorted_values, run->stream),
@@ -67,7 +83,7 @@ static void trial(bench *run, void *context)
     workload *work = s->work;
     bench_fill(run, s->sorted_keys, SPOILED_BYTE, work->count * work->key_bytes);
     bench_fill(run, s->sorted_values, SPOILED_BYTE, work->count * work->value_bytes);
-    report_row *fit = s->model ? workload_fit(work, s->model) : NULL;
+    report_row *fit = time_fit(s);
     report_row *row = place(s);
     if (run->verify || run->warming_up)
         bench_download(run, work->result, s->sorted_keys, work->count * work->key_bytes);
@@ -86,10 +102,16 @@ static void trial(bench *run, void *context)
     }
 }
 
-static void run_case(workload *work, bench_case *which, gpc_cdf *model)
+static gpc_sort_method tuned_method(const workload *work)
+{
+    return work->settings->always_learn ? GPC_SORT_LEARNED : GPC_SORT_AUTO;
+}
+
+/* Returns whether the sort used the model. */
+static bool run_case(workload *work, bench_case *which, gpc_cdf *model)
 {
     bench *run = work->run;
-    gpc_sorter_options options = sorter_options(work, model ? GPC_SORT_AUTO : GPC_SORT_RADIX);
+    gpc_sorter_options options = sorter_options(work, model ? tuned_method(work) : GPC_SORT_RADIX);
     sorting s = {.work = work,
                  .engine = which->engine,
                  .model = model,
@@ -102,23 +124,34 @@ static void run_case(workload *work, bench_case *which, gpc_cdf *model)
                    "make a sorter");
     device_require(run->device, gpc_sorter_reserve(s.sorter, work->count, run->stream),
                    "reserve scratch memory");
+    gpc_sort_method method = GPC_SORT_AUTO;
+    device_require(run->device, gpc_sorter_method_for(s.sorter, work->count, &method),
+                   "ask the sorter");
+    s.learns = method == GPC_SORT_LEARNED;
+    fields_count(&which->fixed, "values", work->value_bytes);
     bench_repeat(run, which, trial, &s);
     gpc_sorter_destroy(s.sorter);
     gpc_device_free(run->device, s.sorted_keys);
     gpc_device_free(run->device, s.sorted_values);
     free(s.host_values);
+    return s.learns;
 }
 
 static void run_tuned(workload *work)
 {
     const option_list *samples = &work->settings->samples;
+    bool learned = false;
     for (size_t i = 0; i == 0 || i < samples->count; i++) {
         bench_case which = {.engine = "tuned"};
         uint64_t sample = samples->count ? samples->items[i].count : GPC_CDF_DEFAULT_SAMPLE;
         gpc_cdf *model = workload_model(work, &which, sample, false);
-        run_case(work, &which, model);
+        learned = run_case(work, &which, model);
         workload_done_with(work, model);
     }
+    if (!learned)
+        bench_remark(work->run,
+                     "The tuned engine sorted by radix here, so its times include no model%s.",
+                     work->settings->always_learn ? "" : "; --always-learn overrides that");
 }
 
 static void run_sort(workload *work)
@@ -129,7 +162,7 @@ static void run_sort(workload *work)
 static memory_need need(const workload *work)
 {
     gpc_device *device = work->run->device;
-    gpc_sorter_options options = sorter_options(work, GPC_SORT_AUTO);
+    gpc_sorter_options options = sorter_options(work, tuned_method(work));
     uint64_t items = work->count * (work->key_bytes + work->value_bytes);
     uint64_t scratch = 0;
     device_require(device, gpc_sorter_estimate(device, work->type, &options, work->count, &scratch),

@@ -134,13 +134,19 @@ void workload_done_with(workload *work, gpc_cdf *model)
         work->first_fit = model;
 }
 
-report_row *workload_fit(workload *work, gpc_cdf *model)
+void workload_fit(workload *work, gpc_cdf *model)
 {
-    bench *run = work->run;
+    const bench *run = work->run;
+    if (model != work->given_model)
+        device_require(run->device, gpc_cdf_fit(model, work->device_keys, work->count, run->stream),
+                       "fit the model");
+}
+
+report_row *workload_time_fit(workload *work, gpc_cdf *model)
+{
     if (model == work->given_model)
         return NULL;
-    bench_start(run);
-    device_require(run->device, gpc_cdf_fit(model, work->device_keys, work->count, run->stream),
-                   "fit the model");
-    return bench_stop(run, "fit", work->count);
+    bench_start(work->run);
+    workload_fit(work, model);
+    return bench_stop(work->run, "fit", work->count);
 }

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ typedef struct bench_state {
     double aside_seconds[ASIDE_KINDS];
     const bench_case *which;
     uint64_t repetition;
+    bool abandoned;
     size_t row_room;
 } bench_state;
 
@@ -105,7 +107,8 @@ void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint6
     fields_text(context, "input", name);
     fields_count(context, "input_count", count);
     fields_text(context, "input_unit", things);
-    text_append(&run->results.heading, "Input: %s %s", text_count(count).text, things);
+    text_append(&run->results.heading, "Input: %s %.*s", text_count(count).text,
+                (int)strlen(things) - (count == 1), things);
     if (type_name) {
         fields_text(context, "key_type", type_name);
         text_append(&run->results.heading, " (%s)", type_name);
@@ -213,19 +216,43 @@ void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *conte
     report *results = &run->results;
     size_t rows_before = results->row_count;
     run->state->which = which;
-    for (uint64_t round = 0; round <= results->repetitions; round++) {
+    run->state->abandoned = false;
+    for (uint64_t round = 0; round <= results->repetitions && !run->state->abandoned; round++) {
         run->warming_up = round == 0;
         run->last_repetition = round == results->repetitions;
         run->state->repetition = round - 1;
         bench_progress(run, "");
         trial(run, context);
         bench_aside(run, ASIDE_OTHER);
-        while (run->warming_up && results->row_count > rows_before)
+        while ((run->warming_up || run->state->abandoned) && results->row_count > rows_before)
             report_row_free(results->rows[--results->row_count]);
     }
     run->state->which = NULL;
     fields_free(&which->swept);
     fields_free(&which->fixed);
+}
+
+/* NAME/OPTION:VALUE..., for free(). */
+static char *label_of(const bench_case *which, const char *name)
+{
+    char *label = text_printable(name);
+    for (size_t i = 0; i < which->swept.count; i++) {
+        short_text buffer;
+        const field *option = &which->swept.items[i];
+        text_append(&label, "/%s:%s", option->name, field_exact(option, &buffer));
+    }
+    return label;
+}
+
+void bench_abandon(bench *run, const char *reason)
+{
+    const bench_case *which = run->state->which;
+    const field *before = fields_find(&run->results.context, "abandoned_cases");
+    fields_count(&run->results.context, "abandoned_cases", before ? before->count + 1 : 1);
+    char *label = label_of(which, which->engine);
+    bench_remark(run, "Left out: %s, which %s.", label, reason);
+    free(label);
+    run->state->abandoned = true;
 }
 
 void bench_start(bench *run)
@@ -258,16 +285,11 @@ report_row *bench_record(bench *run, const char *phase, uint64_t ops, double sec
     report_row *row = allocate(1, sizeof *row);
     *row = (report_row){.engine = text_printable(which->engine),
                         .phase = text_printable(phase),
-                        .label = text_printable(phase),
+                        .label = label_of(which, phase),
                         .repetition = state->repetition,
                         .ops = ops,
                         .seconds = seconds,
                         .cpu_seconds = cpu_seconds};
-    for (size_t i = 0; i < which->swept.count; i++) {
-        short_text buffer;
-        const field *option = &which->swept.items[i];
-        text_append(&row->label, "/%s:%s", option->name, field_exact(option, &buffer));
-    }
     fields_copy(&row->options, &which->swept);
     fields_copy(&row->options, &which->fixed);
 

@@ -72,8 +72,8 @@ bench *bench_open(const common_settings *common, const bench_settings *settings)
 /* Free all that was made on the device first. */
 void bench_close(bench *run);
 
-/* Says what the run is about: `count` `things` ("keys", "operations", "arcs"), which the context
- * has as input, key_type, input_count and input_unit. Ends ASIDE_READ. */
+/* Says what the run is about: `count` `things` (a plural: "keys", "operations", "arcs"), which the
+ * context has as input, key_type, input_count and input_unit. Ends ASIDE_READ. */
 void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint64_t count,
                           const char *things);
 /* The same for loaded input, with how it was made (input_origin). */
@@ -103,6 +103,10 @@ enum { SPOILED_BYTE = 0xa5 };
  * or more phases; the rows of the warm-up are dropped. Frees the fields of `which`. */
 typedef void bench_trial(bench *run, void *context);
 void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *context);
+
+/* Within a trial that is about to return: drops the case's rows and its further repetitions, and
+ * gives the reason below the table. */
+void bench_abandon(bench *run, const char *reason);
 
 /* Within a trial, adds the phase under way to the progress line. */
 void bench_progress(const bench *run, const char *phase);

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 struct output {
+    const char *path;
     output_file *file;
     gpc_writer_options options;
     gpc_writer *writer;
@@ -20,6 +21,20 @@ static gpc_compression compression_for(const char *path)
     if (suffix && strcasecmp(suffix, ".gz") == 0)
         return GPC_COMPRESSION_GZIP;
     return suffix && strcasecmp(suffix, ".zst") == 0 ? GPC_COMPRESSION_ZSTD : GPC_COMPRESSION_NONE;
+}
+
+/* The name never chooses the format, which surprises whoever writes -o keys.txt. */
+static void note_misleading_name(const char *path)
+{
+    static const struct {
+        const char *suffix, *format;
+    } suggestions[] = {
+        {".txt", "text"}, {".csv", "text"}, {".npy", "npy"}, {".sosd", "sosd"}, {".raw", "raw"}};
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < LENGTH(suggestions); i++)
+        if (strcasecmp(suffix, suggestions[i].suffix) == 0)
+            note("%s: wrote a trace, the default; --to %s writes what the name suggests", path,
+                 suggestions[i].format);
 }
 
 static void check(const output *out, gpc_status status)
@@ -38,6 +53,7 @@ output *output_open(const output_options *options)
     out->options = (gpc_writer_options){.struct_size = sizeof out->options,
                                         .format = options->format,
                                         .compression = compression_for(path)};
+    out->path = path;
     out->file = output_file_open(path, options->format != GPC_FORMAT_TEXT);
     return out;
 }
@@ -85,5 +101,7 @@ void output_close(output *out)
     check(out, gpc_writer_finish(out->writer));
     gpc_writer_destroy(out->writer);
     output_file_close(out->file);
+    if (out->options.format == GPC_FORMAT_AUTO)
+        note_misleading_name(out->path);
     free(out);
 }

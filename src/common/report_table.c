@@ -75,6 +75,24 @@ static int by_time(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* A new column goes after that of the cell before it, so that related counters stay together. */
+static void add_columns(fields *columns, const fields *cells)
+{
+    size_t next = 0;
+    for (const field *cell = cells->items; cell < cells->items + cells->count; cell++) {
+        if (!fields_find(columns, cell->name)) {
+            fields_count(columns, cell->name, strlen(cell->name));
+            field added = columns->items[columns->count - 1];
+            memmove(columns->items + next + 1, columns->items + next,
+                    (columns->count - 1 - next) * sizeof added);
+            columns->items[next] = added;
+        }
+        const field *column = fields_find(columns, cell->name);
+        next = (size_t)(column - columns->items) + 1;
+        fields_count(columns, cell->name, gpci_max(column->count, strlen(cell->text)));
+    }
+}
+
 static void add_line(table *page, report_row **rows, size_t count)
 {
     qsort((void *)rows, count, sizeof(report_row *), by_time);
@@ -85,11 +103,7 @@ static void add_line(table *page, report_row **rows, size_t count)
     for (size_t i = 0; i < line.median->counters.count; i++)
         set_counter_cell(&line.cells, &line.median->counters.items[i]);
 
-    for (const field *cell = line.cells.items; cell < line.cells.items + line.cells.count; cell++) {
-        const field *column = fields_find(&page->columns, cell->name);
-        fields_count(&page->columns, cell->name,
-                     gpci_max(column ? column->count : strlen(cell->name), strlen(cell->text)));
-    }
+    add_columns(&page->columns, &line.cells);
     page->lines[page->line_count++] = line;
 }
 

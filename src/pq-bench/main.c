@@ -7,6 +7,8 @@
 static const char *const engine_names[] = {"tuned", "sort", "heap", NULL};
 static const engine_type *const engines[] = {&tuned_engine, &sort_engine, &heap_engine};
 
+enum { LARGEST_SIZED = 1 << 29 };
+
 typedef struct command {
     option_list engines;
     option_list phases;
@@ -89,6 +91,8 @@ static void run_graph(const command *line, bench *run, const input_data *input, 
         option_forbid("phases", "can only be sssp for a graph");
     if (line->value_bytes != sizeof(uint32_t))
         option_forbid("values", "can only be 4 for a graph: a value is a node");
+    if (line->input.type != GPC_U64)
+        option_forbid("type", "can only be u64 for a graph: a key is a distance");
     option_forbid("greatest-first", "does not apply to a graph");
     sssp_run(run, &input->graph, line->source, line->bench.batch, out);
 }
@@ -111,22 +115,48 @@ static script_options choose_script(const command *line, const input_data *input
     return options;
 }
 
-static void require_memory(const command *line, bench *run, const input_data *input,
-                           const script_options *options)
+/* A header may claim more than an engine can even size, so a large need is scaled from a part's. */
+static uint64_t largest_engine_bytes(const command *line, bench *run, const script *outline)
 {
-    script outline = script_outline(input, options);
-    engine_setup setup = {run, outline.shape, outline.largest_size};
+    uint64_t parts = 1 + outline->largest_size / LARGEST_SIZED;
+    engine_setup setup = {run, outline->shape, outline->largest_size / parts};
     uint64_t largest = 0;
     for (size_t i = 0; i < line->engines.count; i++)
         largest = gpci_max(largest, engines[line->engines.items[i].choice]->estimate(&setup));
-    replay_require_memory(run, &outline, largest);
+    return parts * largest;
+}
+
+static void require_memory(const command *line, bench *run, const input_data *input)
+{
+    script_options options = choose_script(line, input);
+    script outline = script_outline(input, &options);
+    memory_need need = replay_need(run, &outline);
+    need.device += largest_engine_bytes(line, run, &outline);
+    if (input->keys) /* the script takes these over */
+        need.host -= input->count * outline.shape.key_bytes;
+    bool by_keys = input->kind == INPUT_KEYS && !line->rounds;
+    bench_require_memory(run, need.host, need.device, by_keys ? input->count : outline.pop_count,
+                         by_keys ? "keys" : "pushes");
     script_free(&outline);
+}
+
+typedef struct forecast {
+    const command *line;
+    bench *run;
+} forecast;
+
+static void foresee_keys(void *context, gpc_key_type type, uint64_t count)
+{
+    const forecast *of = context;
+    require_memory(of->line, of->run,
+                   &(input_data){.info.type = type, .kind = INPUT_KEYS, .count = count});
 }
 
 static void run_script(const command *line, bench *run, input_data *input, output *out)
 {
+    require_memory(line, run, input);
     script_options options = choose_script(line, input);
-    require_memory(line, run, input, &options);
+    fields_count(&run->results.context, "value_bytes", line->value_bytes);
     script plan = script_make(input, &options);
     replay *player = replay_open(run, &plan);
     for (size_t i = 0; i < line->engines.count; i++) {
@@ -147,6 +177,9 @@ int main(int argc, char **argv)
     bench *run = bench_open(&line.common, &line.bench);
     require_consistent(&line, run);
     output *out = output_open_if_asked(&line.output);
+    forecast ahead = {&line, run};
+    line.input.foresee = foresee_keys;
+    line.input.foresee_context = &ahead;
     input_load(&line.input, &input);
     bench_describe_data(run, &input);
     if (input.kind == INPUT_GRAPH)

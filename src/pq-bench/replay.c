@@ -27,14 +27,14 @@ struct replay {
     void *queue;
 };
 
-void replay_require_memory(bench *run, const script *plan, uint64_t engine_bytes)
+memory_need replay_need(const bench *run, const script *plan)
 {
     size_t bytes = item_bytes(plan->shape);
     uint64_t host = plan->step_count * sizeof(step) + plan->item_count * plan->shape.key_bytes +
                     (run->gpu ? plan->pop_count * bytes : 0) +
                     (run->verify ? checker_bytes(plan) : 0);
-    uint64_t device = (plan->item_count + plan->pop_count + plan->largest_recycling) * bytes;
-    bench_require_memory(run, host, device + engine_bytes, plan->pop_count, "pushes");
+    return (memory_need){host,
+                         (plan->item_count + plan->pop_count + plan->largest_recycling) * bytes};
 }
 
 static item_arrays upload_input(bench *run, const script *plan)

@@ -7,8 +7,8 @@
 
 typedef struct replay replay;
 
-/* Ends the program unless the script, of which an outline is enough, fits beside an engine. */
-void replay_require_memory(bench *run, const script *plan, uint64_t engine_bytes);
+/* The memory of a script, of which an outline is enough, beside an engine's own. */
+memory_need replay_need(const bench *run, const script *plan);
 
 replay *replay_open(bench *run, const script *plan);
 void replay_close(replay *player);

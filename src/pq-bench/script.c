@@ -45,8 +45,19 @@ static void add_step(script *plan, step next)
     part->ops += next.pops_asked;
 }
 
+/* An outline moves all `count` items in one step and only counts the others, which keeps it quick.
+ */
+static uint64_t batch_to_take(script *plan, uint64_t count, uint64_t batch)
+{
+    if (plan->steps || count == 0)
+        return batch;
+    plan->step_count += (count - 1) / batch;
+    return count;
+}
+
 static void add_pushes(script *plan, uint64_t batch)
 {
+    batch = batch_to_take(plan, plan->item_count, batch);
     for (uint64_t first = 0, count; first < plan->item_count; first += count) {
         count = gpci_min(batch, plan->item_count - first);
         add_step(plan, (step){.first = first, .pushes = count});
@@ -55,6 +66,7 @@ static void add_pushes(script *plan, uint64_t batch)
 
 static void add_pops(script *plan, uint64_t batch)
 {
+    batch = batch_to_take(plan, plan->size, batch);
     while (plan->size > 0)
         add_step(plan, (step){.pops_asked = gpci_min(batch, plan->size)});
 }
@@ -147,9 +159,6 @@ static script compose(script plan, const input_data *input, const script_options
             add_trace_phase(&plan, &input->phases[i], options->batch);
     }
     drain(&plan);
-    if (plan.shape.value_bytes == 4 && plan.item_count > UINT32_MAX)
-        die("4-byte values can't tell %s items apart; give --values 8",
-            text_count(plan.item_count).text);
     return plan;
 }
 
@@ -163,6 +172,9 @@ script script_outline(const input_data *input, const script_options *options)
 script script_make(input_data *input, const script_options *options)
 {
     script outline = script_outline(input, options);
+    if (outline.shape.value_bytes == 4 && outline.item_count > UINT32_MAX)
+        die("4-byte values can't tell %s items apart; give --values 8",
+            text_count(outline.item_count).text);
     script plan = {.steps = allocate(outline.step_count, sizeof *plan.steps),
                    .keys = input->kind == INPUT_KEYS
                                ? input->keys

@@ -37,3 +37,22 @@ expect_failure 1 "use --reserve 500000," "${run[@]}" --reserve 499999
 place --engine probe --scale 0.5 --reserve 500000 equal.trace
 expect_equal "$(cells place$ collisions ideal_collisions mean_displacement max_displacement max_rank_error)" \
     "999999 999999 499999.5 999999 0"
+
+# The combinations that fit are reported before the error, which names the reserve for them all.
+gen-trace -n 1000 --dist uniform:7,7 -o few.trace
+run=(cdf-place --device "$DEVICE" --engine 'probe,sort' --scale '0.5,4,0.25' --reserve 10 few.trace)
+expect_failure 1 "at scale 0.25 the keys run past the reserve of 10 slots; use --reserve 750," \
+    "${run[@]}" --report csv -o failed.trace
+mv failure.out report.csv
+expect_equal "$(cells place$\|place/s name verified)" \
+    "cdf-place/probe/place/scale:4 1;cdf-place/sort/place 1"
+[ ! -e failed.trace ] || fail "a failed run left its keys"
+expect_failure 1 "past the reserve" "${run[@]}"
+grep -qx 'Left out: probe/scale:0.5, which needs --reserve 500.' failure.out || fail "$(cat failure.out)"
+expect_failure 1 "past the reserve" "${run[@]}" --report json
+grep -q '"abandoned_cases": *2' failure.out || fail "the JSON does not say that it is incomplete"
+place "${run[@]:1}" --reserve 750
+
+# The ideal hash stands beside the collisions, whichever engine comes first.
+cdf-place --device "$DEVICE" --repeat 1 --engine tuned,probe keys.trace >table.txt
+grep -q 'ideal_collisions  *collisions' table.txt || fail "$(cat table.txt)"

@@ -14,9 +14,9 @@ expect_keys "113872 48974 15943 65595455" "$DATA/cloudPhysicsIO.txt"
 expect_keys "42049 42049 501 99950" --column zip_code "$DATA/zipcodes.csv"
 expect_keys "42049 33424 -176.787412 166.410291" --column longitude "$DATA/zipcodes.csv"
 place --engine tuned,probe "$DATA/seattle_hourly_ts_uint32"
-expect_equal "$(cells '' ops)" 8759
+expect_equal "$(cells place$ ops)" 8759
 place "$DATA/ycsb_load.txt"
-expect_equal "$(cells '' ops)" 1000
+expect_equal "$(cells place$ ops)" 1000
 
 # Enough copies that a GPU takes the learned path, if it has the shared memory for it.
 gen-trace -n 2^19 | place --values 8

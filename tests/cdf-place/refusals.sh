@@ -12,6 +12,7 @@ done <<'END'
 --engine probe --scale 1,0|must be above 0
 --scale 2|--scale needs --engine probe
 --launch 1x1|--launch needs --engine probe or --log2
+--engine sort --always-learn|--always-learn needs --engine tuned
 --engine sort --plot|--plot needs --engine tuned or probe
 --engine probe -o x|-o needs --engine tuned or sort
 --engine probe --scale 1,2 --dump x|--dump needs one value

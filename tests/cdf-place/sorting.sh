@@ -14,9 +14,23 @@ for count in 0 1 2 31 33; do
     gen-trace -n $count -o few.trace
     place --engine tuned,probe,sort --plot --to text -o out.txt few.trace 2>plot.txt ||
         fail "$(cat plot.txt)"
-    expect_equal "$(cells '' ops)" $count
+    expect_equal "$(cells 'place$|probe' ops)" $count
     gen-trace --to text few.trace | expect_sorted out.txt
 done
+
+# A sort by radix times no fit, yet reports and saves the model that a timed fit makes.
+gen-trace -n 1000 -o small.trace
+place --save-model untimed.cdf small.trace
+expect_equal "$(cells fit$ ops) $(cells place$ ops method)" "0 1000 radix"
+errors=$(cells place$ collisions max_rank_error)
+cdf-place --device "$DEVICE" small.trace | grep -q 'times include no model' || fail "no remark"
+place --device cpu --always-learn --save-model timed.cdf small.trace
+expect_equal "$(cells fit$ ops) $(cells place$ ops method)" "1000 1000 learned"
+expect_equal "$(cells place$ collisions max_rank_error)" "$errors"
+cmp untimed.cdf timed.cdf
+gen-trace -n 10K | place --device cpu
+expect_equal "$(cells fit$ ops) $(cells place$ method)" "10000 learned"
+
 printf '%s\n' 0 -0 1 -0 -inf >zeros.txt
 for engine in tuned sort; do
     place --engine $engine --type f64 --to text -o out.txt zeros.txt

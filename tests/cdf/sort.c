@@ -155,7 +155,10 @@ START_TEST(sizes_around_every_boundary)
             t.count = counts[i];
             t.pattern = i % 3 ? KEYS_UNIFORM : KEYS_MIDDLE;
             t.in_place = i % 2;
-            run(sorter, t);
+            gpc_sort_method foretold = GPC_SORT_AUTO;
+            ck_assert_ok(gpc_sorter_method_for(sorter, t.count, &foretold));
+            gpc_sort_method finished = run(sorter, t);
+            ck_assert(t.count == 0 || finished == foretold);
         }
         gpc_sorter_destroy(sorter);
     }

@@ -38,3 +38,4 @@ expect_failure 1 "no node 7" pq awkward.gr --source 7
 expect_failure 1 "no node 0" pq awkward.gr --source 0
 expect_failure 2 "only the tuned engine" pq awkward.gr --engine tuned,sort
 expect_failure 2 "sssp" pq awkward.gr --phases hold
+expect_failure 2 "--type can only be u64" pq awkward.gr --type u32

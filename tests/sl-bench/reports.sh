@@ -37,3 +37,6 @@ holds '[.benchmarks[] | select(.phase == "find") | [.histogram[].count] | add] |
 echo 7 | "${run[@]}" --report json --seed 18446744073709551615 --no-verify >report.json
 holds '.context.seed == "18446744073709551615" and (.benchmarks | all(.verified == 0))'
 holds '[.benchmarks[] | select(.phase == "grow") | .ops + .items_per_second] == [0, 0, 0]'
+
+echo 5 | sl-bench --device "$DEVICE" --repeat 1 >table
+grep -q '^Input: 1 key (u64)' table || fail "$(cat table)"

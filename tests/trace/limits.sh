@@ -20,3 +20,11 @@ expect_failure 1 "binary data of no known format" load < <(tr '\0' '\1' </dev/ze
 ones() { head -n "$1" < <(yes 1); }
 expect_failure 1 "holding 25,000,000 items needs 191 MiB" load < <(ones 25000000)
 expect_equal "$(ones 25000000 | small gen-trace --to raw - | wc -c)" 200000000
+
+# A header is enough to refuse a run, even where the keys themselves would fit.
+header() { gen-trace -n "$1" 2>/dev/null | head -c 200; }
+for program in sl-bench cdf-place pq-bench; do
+    expect_failure 1 "10,000,000 keys need about" small $program --device cpu <(header 10M)
+    expect_failure 1 "4,000,000,000 keys need about" small $program --device cpu --batch 2 <(header 4G)
+    expect_failure 1 "1,000,000,000,000 keys need about" small $program --device cpu <(header 1000G)
+done

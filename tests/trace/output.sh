@@ -56,3 +56,8 @@ expect_equal "$(cat out/keys fresh | xargs) $(stat -c %a out/keys fresh | xargs)
 
 gen-trace --order reverse --to text -o fresh fresh
 expect_equal "$(xargs <fresh)" "3 2 1"
+
+# A name that suggests another format than the default draws a remark.
+gen-trace -n 1 -o one.npy 2>remark
+grep -q 'one.npy: wrote a trace, the default; --to npy' remark || fail "no remark: $(cat remark)"
+expect_equal "$(gen-trace -n 1 -o one.npy --to npy 2>&1; gen-trace -n 1 -o one.trace 2>&1)" ""

@@ -51,6 +51,11 @@ GPC_CHECKED gpc_status gpc_sorter_estimate(gpc_device *device, gpc_key_type type
                                            const gpc_sorter_options *options, uint64_t count,
                                            uint64_t *bytes);
 
+/* The method that a sort of `count` items starts with, never GPC_SORT_AUTO. Only the learned one
+ * has a use for a model. */
+GPC_CHECKED gpc_status gpc_sorter_method_for(const gpc_sorter *sorter, uint64_t count,
+                                             gpc_sort_method *method);
+
 /* Later sorts make their first split at this model's present quantiles, which are copied, rather
  * than fit their own; NULL undoes that. The model must have the sorter's device and key type. It
  * affects speed only. */
