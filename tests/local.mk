@@ -7,7 +7,7 @@ AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)/bin':"$$PATH" SOURCE_DIR='$(abs_src
 	BUILD_DIR='$(abs_builddir)'; export PATH SOURCE_DIR BUILD_DIR;
 EXTRA_DIST += tests/harness.bash
 
-SUITE_LIBS = tests/libharness.la libgpucore.la $(CHECK_LIBS) -lm
+SUITE_LIBS = tests/libharness.la libgpucore.la $(CHECK_LIBS) $(CUDA_LIBS) -lm
 # The shared library hides gpci_*, so a test that calls those links the same objects directly.
 PRIVATE_SUITE_LIBS = tests/libharness.la tests/libprivate.la $(CHECK_LIBS) -lm
 if HAVE_CHECK
