@@ -86,6 +86,7 @@ void compare_logarithms(bench *run, const place_settings *settings)
     comparison c = {.job = {.begin = 2, .end = limit + 1}};
     c.job.histogram = device_allocate(run->device, 1, sizeof(histogram));
     for (c.job.method = 0; c.job.method < LOG2_METHODS; c.job.method++) {
+        bench_aside(run, ASIDE_CHECK);
         c.first_wrong = find_first_wrong(run, &c.job);
         for (size_t i = 0; i == 0 || i < launches->count; i++) {
             bench_case which = {.engine = method_names[c.job.method]};

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { TUNED, PROBE, SORT };
 static const char *const engine_names[] = {
@@ -74,9 +75,9 @@ static void refuse_given(const option_spec *specs, const char *reason)
         option_forbid(specs->name, reason);
 }
 
-static int stdout_users(const place_settings *s)
+static bool same_path(const char *a, const char *b)
 {
-    return names_stdout(s->output.path) + names_stdout(s->save_model) + names_stdout(s->dump);
+    return a && b && strcmp(a, b) == 0;
 }
 
 static void check_engines(const place_settings *s)
@@ -106,8 +107,9 @@ static void check_combination(const place_settings *s)
     if (s->dump && (s->samples.count > 1 || s->scales.count > 1 || s->searches.count > 1 ||
                     s->launches.count > 1))
         die_usage("--dump needs one value for each of --sample, --scale, --search and --launch");
-    if (stdout_users(s) > 1)
-        die_usage("only one of -o, --save-model and --dump can be standard output");
+    if (same_path(s->output.path, s->save_model) || same_path(s->output.path, s->dump) ||
+        same_path(s->save_model, s->dump))
+        die_usage("only one of -o, --save-model and --dump can write to each file");
 }
 
 static void parse(place_settings *s, int argc, char **argv)
@@ -140,6 +142,7 @@ static void parse(place_settings *s, int argc, char **argv)
                   files.names[0]);
     for (size_t i = 0; i < GROUPS_ABOUT_KEYS; i++)
         refuse_given(groups[i].specs, "can't go with --log2");
+    option_forbid("batch", "can't go with --log2");
 }
 
 typedef struct outputs {
@@ -191,7 +194,8 @@ static void place_keys(bench *run, const place_settings *s)
         bench_remark(run, "A sort takes all keys in one batch; --batch applies to probe only.");
 
     const gpc_cdf *model = work.given_model ? work.given_model : work.first_fit;
-    bool stdout_taken = stdout_users(s) > 0;
+    bool stdout_taken =
+        names_stdout(s->output.path) || names_stdout(s->save_model) || names_stdout(s->dump);
     if (!work.overrun_reserve)
         write_outputs(&work, model, out);
     if (run->results.row_count > 0)

@@ -47,8 +47,9 @@ static void set_size(workload *work, gpc_key_type type, uint64_t count)
     work->count = count;
 }
 
-static void foresee(void *context, gpc_key_type type, uint64_t count)
+static void foresee(bench *run, void *context, gpc_key_type type, uint64_t count)
 {
+    (void)run;
     set_size(context, type, count);
     require_memory(context, false);
 }
@@ -68,15 +69,11 @@ static void upload(workload *work)
 void workload_read(workload *work, bench *run, const place_settings *settings)
 {
     *work = (workload){.settings = settings, .run = run, .value_bytes = settings->value_bytes};
-    input_options input = settings->input;
-    input.foresee = foresee;
-    input.foresee_context = work;
     input_data data;
-    input_load(&input, &data);
+    bench_load(run, settings->input, foresee, work, &data);
     set_size(work, data.info.type, data.count);
     work->keys = data.kind == INPUT_KEYS ? data.keys : inserted_keys(&data, work->key_bytes);
     data.keys = NULL;
-    bench_describe_data(run, &data);
     fields_count(&run->results.context, "value_bytes", work->value_bytes);
     input_free(&data);
     if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))

@@ -16,8 +16,7 @@
  *     }
  *
  *     bench *run = bench_open(&common, &options);
- *     ... read the input ...
- *     bench_describe_data(run, &data);
+ *     bench_load(run, input, foresee, &state, &data);
  *     bench_repeat(run, &(bench_case){.engine = "tuned"}, trial, &state);
  *     bench_report(run, output_goes_to_stdout);
  *     bench_close(run);
@@ -76,8 +75,11 @@ void bench_close(bench *run);
  * context has as input, key_type, input_count and input_unit. Ends ASIDE_READ. */
 void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint64_t count,
                           const char *things);
-/* The same for loaded input, with how it was made (input_origin). */
-void bench_describe_data(bench *run, const input_data *data);
+/* Loads the input and describes it likewise, with how it was made (input_origin). `foresee` gets
+ * the keys that a header claims before they are read, for bench_require_memory. */
+typedef void bench_foresight(bench *run, void *context, gpc_key_type type, uint64_t count);
+void bench_load(bench *run, input_options options, bench_foresight *foresee, void *context,
+                input_data *data);
 /* A line below the table. */
 void bench_remark(bench *run, const char *format, ...) PRINTF_LIKE(2);
 

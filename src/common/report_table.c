@@ -80,16 +80,18 @@ static void add_columns(fields *columns, const fields *cells)
 {
     size_t next = 0;
     for (const field *cell = cells->items; cell < cells->items + cells->count; cell++) {
-        if (!fields_find(columns, cell->name)) {
+        size_t at = 0;
+        while (at < columns->count && strcmp(columns->items[at].name, cell->name) != 0)
+            at++;
+        if (at == columns->count) {
             fields_count(columns, cell->name, strlen(cell->name));
-            field added = columns->items[columns->count - 1];
-            memmove(columns->items + next + 1, columns->items + next,
-                    (columns->count - 1 - next) * sizeof added);
-            columns->items[next] = added;
+            field added = columns->items[at];
+            for (; at > next; at--)
+                columns->items[at] = columns->items[at - 1];
+            columns->items[at] = added;
         }
-        const field *column = fields_find(columns, cell->name);
-        next = (size_t)(column - columns->items) + 1;
-        fields_count(columns, cell->name, gpci_max(column->count, strlen(cell->text)));
+        columns->items[at].count = gpci_max(columns->items[at].count, strlen(cell->text));
+        next = at + 1;
     }
 }
 

@@ -42,33 +42,10 @@ void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, u
 
 permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose)
 {
-    /* A network on fewer bits than this favours some orders. */
-    const uint64_t least_span = 255;
-    unsigned bits = gpci_log2(gpci_max(count - (count > 0), least_span)) + 1;
-    permutation order = {.count = count, .low_bits = bits / 2, .high_bits = bits - bits / 2};
+    permutation order = permutation_seeded(count, 0);
     random_stream stream;
     random_open(&stream, seed, purpose, 0);
     for (unsigned round = 0; round < PERMUTATION_ROUNDS; round++)
         order.round_keys[round] = random_word(&stream);
     return order;
-}
-
-static uint64_t round_function(uint64_t half, uint64_t key, unsigned bits)
-{
-    return gpci_scramble(half + key) >> (64 - bits);
-}
-
-/* A Feistel network permutes the next power of two; results past the end go round again. */
-uint64_t permutation_at(const permutation *order, uint64_t index)
-{
-    do {
-        uint64_t high = index >> order->low_bits;
-        uint64_t low = index - (high << order->low_bits);
-        for (unsigned round = 0; round < PERMUTATION_ROUNDS; round += 2) {
-            high ^= round_function(low, order->round_keys[round], order->high_bits);
-            low ^= round_function(high, order->round_keys[round + 1], order->low_bits);
-        }
-        index = high << order->low_bits | low;
-    } while (index >= order->count);
-    return index;
 }

@@ -3,6 +3,8 @@
 #ifndef GEN_TRACE_RANDOM_H
 #define GEN_TRACE_RANDOM_H
 
+#include "common/permutation.h"
+
 #include <gpucore/detail/portable.h>
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_rng.h>
@@ -78,15 +80,6 @@ static inline double random_normal(random_stream *stream)
     return coarse + (int32_t)random_half(stream) * 0x1p-54;
 }
 
-/* A random one-to-one map of [0, count) onto itself, which needs no table. */
-enum { PERMUTATION_ROUNDS = 8 };
-typedef struct permutation {
-    uint64_t count;
-    unsigned low_bits, high_bits;
-    uint64_t round_keys[PERMUTATION_ROUNDS];
-} permutation;
-
 permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose);
-uint64_t permutation_at(const permutation *order, uint64_t index);
 
 #endif

@@ -140,16 +140,10 @@ static void require_memory(const command *line, bench *run, const input_data *in
     script_free(&outline);
 }
 
-typedef struct forecast {
-    const command *line;
-    bench *run;
-} forecast;
-
-static void foresee_keys(void *context, gpc_key_type type, uint64_t count)
+static void foresee_keys(bench *run, void *context, gpc_key_type type, uint64_t count)
 {
-    const forecast *of = context;
-    require_memory(of->line, of->run,
-                   &(input_data){.info.type = type, .kind = INPUT_KEYS, .count = count});
+    const command *line = context;
+    require_memory(line, run, &(input_data){.info.type = type, .kind = INPUT_KEYS, .count = count});
 }
 
 static void run_script(const command *line, bench *run, input_data *input, output *out)
@@ -177,11 +171,7 @@ int main(int argc, char **argv)
     bench *run = bench_open(&line.common, &line.bench);
     require_consistent(&line, run);
     output *out = output_open_if_asked(&line.output);
-    forecast ahead = {&line, run};
-    line.input.foresee = foresee_keys;
-    line.input.foresee_context = &ahead;
-    input_load(&line.input, &input);
-    bench_describe_data(run, &input);
+    bench_load(run, line.input, foresee_keys, &line, &input);
     if (input.kind == INPUT_GRAPH)
         run_graph(&line, run, &input, out);
     else

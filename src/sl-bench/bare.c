@@ -2,6 +2,7 @@
 #include "sl-bench/workload.h"
 
 #include "common/memory.h"
+#include "common/permutation.h"
 #include "common/reference_sort.h"
 #include "sl-bench/ranks.h"
 
@@ -85,31 +86,13 @@ workload bare_plan(gpc_key_type type, uint64_t count, const workload_options *op
     return work;
 }
 
-/* Element `index` of a random order of [0, count): a Feistel network over the next power of two,
- * applied until it falls in range. */
-static uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
-{
-    enum { ROUNDS = 4 };
-    unsigned bits = gpci_log2((count - 1) | 2) + 1, low_bits = bits / 2;
-    uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
-    uint64_t high_mask = (UINT64_C(1) << (bits - low_bits)) - 1;
-    do {
-        uint64_t low = index & low_mask, high = index >> low_bits;
-        for (uint64_t round = 0; round < ROUNDS; round += 2) {
-            high ^= gpci_scramble(seed + round + low * ROUNDS) & high_mask;
-            low ^= gpci_scramble(seed + round + 1 + high * ROUNDS) & low_mask;
-        }
-        index = high << low_bits | low;
-    } while (index >= count);
-    return index;
-}
-
 /* What the operands of one phase are drawn from. */
 typedef struct draw {
     gpc_device *device;
     gpc_key_type type;
     rank_array loaded, fresh;
     uint64_t seed;
+    permutation loaded_order, fresh_order, list_order;
     op_list *list;
     const uint64_t *(*pick)(const struct draw *from, uint64_t index);
     uint64_t first_part; /* of the ring, for churn */
@@ -118,26 +101,27 @@ typedef struct draw {
 /* Says where the rank of an operation's key is. */
 typedef const uint64_t *picker(const draw *from, uint64_t index);
 
-/* Element `place`, modulo the count, of a random order of the source. */
-static const uint64_t *place_of(const draw *from, rank_array source, uint64_t place)
+/* Element `place`, modulo the count, of a random order of the fresh or the loaded keys. */
+static const uint64_t *place_of(const draw *from, bool fresh, uint64_t place)
 {
-    return &source.items[shuffled(place % source.count, source.count, from->seed)];
+    const permutation *order = fresh ? &from->fresh_order : &from->loaded_order;
+    return &(fresh ? from->fresh : from->loaded).items[permutation_at(order, place % order->count)];
 }
 
 static const uint64_t *pick_uniform(const draw *from, uint64_t index)
 {
-    return place_of(from, from->list->adds ? from->fresh : from->loaded, index);
+    return place_of(from, from->list->adds > 0, index);
 }
 
 /* It chooses the operation too. */
 static const uint64_t *pick_mixed(const draw *from, uint64_t index)
 {
     op_list *list = from->list;
-    uint64_t place = shuffled(index, list->count, gpci_scramble(from->seed));
+    uint64_t place = permutation_at(&from->list_order, index);
     bool insert = place < list->adds;
     gpc_op other = place < 2 * list->adds ? GPC_OP_ERASE : GPC_OP_FIND;
     list->ops[index] = (uint8_t)(insert ? GPC_OP_INSERT : other);
-    return place_of(from, insert ? from->fresh : from->loaded, place);
+    return place_of(from, insert, place);
 }
 
 /* The keys of the ring from `first_part` on, and after four parts the loaded keys that are in
@@ -146,9 +130,9 @@ static const uint64_t *pick_from_ring(const draw *from, uint64_t index)
 {
     uint64_t ring_half = from->fresh.count, place = index % from->loaded.count;
     if (place >= ring_half)
-        return place_of(from, from->loaded, place);
+        return place_of(from, false, place);
     place = (from->first_part * (ring_half / QUARTERS) + place) % (2 * ring_half);
-    return place_of(from, place < ring_half ? from->loaded : from->fresh, place % ring_half);
+    return place_of(from, place >= ring_half, place % ring_half);
 }
 
 /* Picks several keys before it reads any, so that their misses of the cache overlap. */
@@ -171,6 +155,9 @@ static void draw_list(draw *from, op_list *list, picker *pick)
 {
     from->list = list;
     from->pick = pick;
+    from->loaded_order = permutation_seeded(from->loaded.count, from->seed);
+    from->fresh_order = permutation_seeded(from->fresh.count, from->seed + 1);
+    from->list_order = permutation_seeded(list->count, from->seed + 2);
     list->keys = allocate(list->count, gpc_key_bytes(from->type));
     if (pick == pick_mixed)
         list->ops = allocate(list->count, sizeof *list->ops);

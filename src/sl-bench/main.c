@@ -83,20 +83,15 @@ static memory_need need_of(const command *line, bench *run, const workload *work
     return (memory_need){host, device + largest_engine_bytes(line, run, work)};
 }
 
-typedef struct forecast {
-    const command *line;
-    bench *run;
-} forecast;
-
 /* A header may claim more than an engine can even size, so a large need is scaled from a part's. */
-static void foresee_keys(void *context, gpc_key_type type, uint64_t count)
+static void foresee_keys(bench *run, void *context, gpc_key_type type, uint64_t count)
 {
-    const forecast *of = context;
+    const command *line = context;
     uint64_t parts = gpci_divide_up(count, UINT64_C(1) << 28);
-    workload work = bare_plan(type, count / parts, &of->line->workload);
-    memory_need need = need_of(of->line, of->run, &work);
+    workload work = bare_plan(type, count / parts, &line->workload);
+    memory_need need = need_of(line, run, &work);
     workload_free(&work);
-    bench_require_memory(of->run, parts * need.host, parts * need.device, count, "keys");
+    bench_require_memory(run, parts * need.host, parts * need.device, count, "keys");
 }
 
 static void run_engines(const command *line, bench *run, const workload *work, const gpc_cdf *model,
@@ -134,11 +129,7 @@ int main(int argc, char **argv)
         bench_remark(run, "--launch has no effect on the CPU; --threads does.");
 
     static input_data input;
-    forecast ahead = {&line, run};
-    line.input.foresee = foresee_keys;
-    line.input.foresee_context = &ahead;
-    input_load(&line.input, &input);
-    bench_describe_data(run, &input);
+    bench_load(run, line.input, foresee_keys, &line, &input);
     gpc_cdf *model = line.model ? model_file_read(run->device, line.model, input.info.type) : NULL;
     workload work = plan_workload(&line, &input);
     for (size_t i = 0; i < line.engines.count; i++)

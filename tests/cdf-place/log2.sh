@@ -16,3 +16,6 @@ expect_equal "$(cells 'clz|float' histogram_exact)" "1;0"
 place --log2=2 --launch 1x1,2x1024
 expect_equal "$(cells clz name ops histogram_exact)" \
     "cdf-place/clz/log2/launch:1x1 1 1;cdf-place/clz/log2/launch:2x1024 1 1"
+
+cdf-place --device "$DEVICE" --repeat 1 --log2=2 >table.txt
+grep -q 'checking [1-9]' table.txt || fail "the search for wrong arguments took no time"

@@ -19,9 +19,11 @@ done <<'END'
 --model x --sample 9|--model replaces the fit
 --to text|--to needs -o
 -o - --save-model -|only one of
+-o x --save-model x|only one of
 --log2|--log2 reads no input
 END
 expect_failure 2 "--engine can't go with --log2" "${run[@]}" --log2 --engine sort
+expect_failure 2 "--batch can't go with --log2" "${run[@]}" --log2 --batch 5
 
 place --save-model keys.cdf keys.trace
 head -c 100 keys.cdf >cut.cdf
