@@ -65,7 +65,8 @@ static void *faulty_allocate(void *context, size_t bytes)
 {
     test_faults *faults = context;
     void *memory = NULL;
-    if (faults->countdown-- == 0 || gpc_device_allocate(test_device, bytes, &memory) != GPC_OK)
+    if (faults->refusing || faults->countdown-- == 0 ||
+        gpc_device_allocate(test_device, bytes, &memory) != GPC_OK)
         return NULL;
     return counted(faults, memory);
 }

@@ -35,6 +35,7 @@ void *test_upload(const void *host, uint64_t bytes);
 typedef struct test_faults {
     gpc_device *device;
     int64_t countdown; /* the allocation that finds this at 0 fails; negative is never */
+    bool refusing;     /* every device allocation fails */
     int64_t live;      /* allocations not yet released */
 } test_faults;
 

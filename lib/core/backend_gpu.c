@@ -12,7 +12,9 @@ gpc_status gpci_cuda_status(gpc_device *device, int error)
     /* Clear it, or the next launch would report it again. */
     (void)cudaGetLastError();
     GPCI_STORE(&device->last_error, cudaGetErrorString((cudaError_t)error), RELAXED);
-    return error == cudaErrorMemoryAllocation ? GPC_ERR_DEVICE_MEMORY : GPC_ERR_DEVICE;
+    /* Even "out of memory": a launch says so if it can't load its kernel, halfway through a call,
+     * and any other status would promise that nothing has changed. */
+    return GPC_ERR_DEVICE;
 }
 
 static gpc_status checked(gpc_device *device, cudaError_t error)

@@ -28,6 +28,13 @@ static __device__ __forceinline__ uint64_t gpci_thread_index()
     return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
+/* Comes before a device-wide call of CUB, which would return as its own any error that this thread
+ * has left unread, such as a failed cudaMalloc in a caller's allocator. */
+static inline void gpci_forget_cuda_error()
+{
+    (void)cudaGetLastError();
+}
+
 /* Launches `blocks` blocks, which may be none, on the stream of the owner's call. */
 template <class... Parameters, class... Arguments>
 static gpc_status gpci_launch(gpci_owner *owner, void (*kernel)(Parameters...), uint64_t blocks,

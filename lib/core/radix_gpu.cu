@@ -1,4 +1,5 @@
 /* The library's only instantiations of CUB's radix sort: each takes seconds to compile. */
+#include "core/launch.cuh"
 #include "core/radix.h"
 
 #include <cub/device/device_radix_sort.cuh>
@@ -94,6 +95,7 @@ gpc_status gpci_radix_sort_gpu(gpc_device *device, gpci_radix_job *job, void *sc
                                uint64_t *scratch_bytes, gpc_stream stream)
 {
     size_t bytes = scratch ? *scratch_bytes : 0;
+    gpci_forget_cuda_error();
     const cudaError_t error = sort_for(*job)(job, scratch, bytes, stream);
     if (!scratch)
         *scratch_bytes = bytes;

@@ -153,6 +153,7 @@ gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scrat
                uint64_t *scratch_bytes)
 {
     size_t bytes = scratch ? *scratch_bytes : 0;
+    gpci_forget_cuda_error();
     const cudaError_t error =
         cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, owner->stream);
     *scratch_bytes = bytes;

@@ -45,7 +45,12 @@ static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_jo
         seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
     list->emptied += seen.tally[GPCI_SL_EMPTIED];
     *deferred = seen.tally[GPCI_SL_DEFERRED];
-    return GPC_OK;
+    if (seen.used == list->used)
+        return GPC_OK;
+    /* Refused nodes were never written, so they must not count as used if the pool grows. */
+    GPCI_TRY(gpci_copy(owner, (char *)control + offsetof(gpci_sl_control, used), &list->used,
+                       sizeof list->used));
+    return gpci_wait(owner);
 }
 
 /* Makes the deferred operations the ones to run next. */
@@ -55,17 +60,23 @@ static void take_deferred(const gpc_skiplist *list, gpci_sl_batch *batch)
     batch->deferred = list->work.deferred[batch->deferred == list->work.deferred[0]];
 }
 
+/* False only after a view added more pairs than it announced, and memory for them was refused. */
+static bool has_room_to_rebuild(const gpc_skiplist *list)
+{
+    return list->size <= list->room.size;
+}
+
 static gpc_status rebuild_if_due(gpc_skiplist *list)
 {
     uint64_t packed = list->packed.head[GPCI_SL_LEVELS];
     bool due = list->used == list->room.nodes || list->used > packed + packed / 2 + GRACE_NODES ||
                list->size + (uint64_t)GRACE_NODES * GPCI_SL_FILL < list->packed.size / 2;
-    return due ? gpci_sl_rebuild(list) : GPC_OK;
+    return due && has_room_to_rebuild(list) ? gpci_sl_rebuild(list) : GPC_OK;
 }
 
 gpc_status gpci_sl_prepare_walks(gpc_skiplist *list, uint64_t walks)
 {
-    bool due = list->size <= list->room.size && list->emptied >= GRACE_NODES &&
+    bool due = has_room_to_rebuild(list) && list->emptied >= GRACE_NODES &&
                walks / STEPS_A_REBUILT_LEAF > list->used / list->emptied;
     return due ? gpci_sl_rebuild(list) : GPC_OK;
 }
@@ -211,8 +222,8 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in
     const bool may_add = batch->arrays.ops || batch->op != GPC_OP_ERASE;
     if (count > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
-    uint64_t additions = may_add ? count : 0;
-    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + additions, additions, 0}, true));
+    if (may_add)
+        GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + count, count, 0}, true));
     if (batch->arrays.ops)
         GPCI_TRY(gpci_sl_prepare_walks(list, count));
 
@@ -245,7 +256,7 @@ gpc_status gpci_sl_recount(gpc_skiplist *list)
     /* To a recount, an empty leaf is not a removal. */
     list->size += list->emptied;
     /* Kernels may have added more pairs than they announced. If there is no memory to rebuild that
-     * many, the list is still whole, and the next write reports it. */
+     * many, the list is still whole, and the next write that may add a key reports it. */
     if (gpci_sl_secure(list, (gpci_sl_room){list->size, 0, 0}, true) != GPC_OK)
         return GPC_OK;
     return rebuild_if_due(list);

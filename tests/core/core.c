@@ -144,6 +144,18 @@ START_TEST(buffer_survives_a_refusal)
 }
 END_TEST
 
+#if HAVE_CUDA
+/* Only a refused allocation may promise that a structure is unchanged. */
+START_TEST(a_launch_without_memory_is_a_failed_device)
+{
+    enum { CUDA_OUT_OF_MEMORY = 2 };
+    gpc_device device = {0};
+    ck_assert_status(gpci_cuda_status(&device, CUDA_OUT_OF_MEMORY), GPC_ERR_DEVICE);
+    ck_assert_ptr_nonnull(device.last_error);
+}
+END_TEST
+#endif
+
 /* Values are input positions, so a stable sort has one right answer. */
 static void check_radix_sort(gpci_owner *owner, gpci_radix_job job, bool separate_input)
 {
@@ -212,6 +224,9 @@ Suite *test_suite(bool gpu)
         test_add(suite, names_round_trip);
         test_add(suite, options_may_be_older_or_newer);
         test_add(suite, parallel_for_visits_each_index_once);
+#if HAVE_CUDA
+        test_add(suite, a_launch_without_memory_is_a_failed_device);
+#endif
     }
     test_add(suite, timer_spans_work_on_a_stream);
     test_add(suite, buffer_survives_a_refusal);

@@ -51,18 +51,23 @@ static void add_counters(scene *s)
     free(keys);
 }
 
-static void run_crowd(scene *s, crowd_kind kind, uint64_t threads, uint64_t steps, uint64_t writes)
+static void launch(scene *s, uint64_t threads)
 {
-    s->job.kind = kind;
-    s->job.steps = steps;
-    s->job.seed = gpci_scramble(s->job.seed + 1);
-    ck_assert_ok(gpc_skiplist_view_begin(s->list, writes, &s->job.view, NULL));
 #if HAVE_CUDA
     if (on_gpu())
         ck_assert_ok(crowd_launch(&s->job, threads));
 #endif
     if (!on_gpu())
         gpc_parallel_for(test_device, threads, 1, run_threads, &s->job);
+}
+
+static void run_crowd(scene *s, crowd_kind kind, uint64_t threads, uint64_t steps, uint64_t writes)
+{
+    s->job.kind = kind;
+    s->job.steps = steps;
+    s->job.seed = gpci_scramble(s->job.seed + 1);
+    ck_assert_ok(gpc_skiplist_view_begin(s->list, writes, &s->job.view, NULL));
+    launch(s, threads);
     ck_assert_ok(gpc_skiplist_view_end(s->list, NULL));
     ck_assert_ok(gpc_device_copy(test_device, s->ledger, s->job.ledger,
                                  (CROWD_HEADER + s->job.keys) * sizeof(uint64_t), NULL));
@@ -177,6 +182,73 @@ START_TEST(an_exhausted_pool_gives_a_status)
 }
 END_TEST
 
+/* Fills a new list's pool through a view that announced one write, and refuses the list the memory
+ * to catch up. Returns the size. */
+static uint64_t overfill(scene *s, test_faults *faults, gpc_skiplist_mode mode)
+{
+    gpc_skiplist_options options = {.struct_size = sizeof options, .mode = mode};
+    uint64_t size = 0;
+    gpc_skiplist_destroy(s->list);
+    ck_assert_ok(gpc_skiplist_create(faults->device, GPC_U32, &options, &s->list));
+    s->job.kind = CROWD_ASCENDING;
+    s->job.steps = 1;
+    ck_assert_ok(gpc_skiplist_view_begin(s->list, 1, &s->job.view, NULL));
+    launch(s, s->job.keys);
+    faults->refusing = true;
+    ck_assert_ok(gpc_skiplist_view_end(s->list, NULL));
+    faults->refusing = false;
+    ck_assert_ok(gpc_skiplist_size(s->list, &size));
+    ck_assert_uint_gt(size, 1);
+    ck_assert_uint_lt(size, s->job.keys);
+    return size;
+}
+
+/* The nodes that a full pool refused must not count as used once it has grown. */
+START_TEST(an_overfilled_list_grows_later)
+{
+    test_faults faults;
+    gpci_sl_control control;
+    gpc_skiplist_view view;
+    scene s = open_scene(0, 20000);
+    test_faults_open(&faults);
+    overfill(&s, &faults, GPC_SKIPLIST_TUNED);
+    ck_assert_ok(gpc_skiplist_view_begin(s.list, 1, &view, NULL));
+    ck_assert_ok(gpc_device_copy(test_device, &control, view.list.control, sizeof control, NULL));
+    ck_assert_ok(gpc_skiplist_view_end(s.list, NULL));
+    ck_assert_uint_gt(view.list.capacity, s.job.view.list.capacity);
+    ck_assert_uint_eq(control.used, s.job.view.list.capacity);
+    run_crowd(&s, CROWD_ASCENDING, s.job.keys, 1, s.job.keys);
+    check_ledger(&s, false);
+    close_scene(&s);
+    test_faults_close(&faults);
+}
+END_TEST
+
+START_TEST(an_overfilled_list_erases_without_memory)
+{
+    enum { COUNT = 20000 };
+    test_faults faults;
+    uint32_t *keys = test_allocate(COUNT, sizeof *keys);
+    for (uint32_t i = 0; i < COUNT; i++)
+        keys[i] = i;
+    uint32_t *there = test_upload(keys, COUNT * sizeof *keys);
+    scene s = open_scene(0, COUNT);
+    test_faults_open(&faults);
+    uint64_t size = overfill(&s, &faults, (gpc_skiplist_mode)_i);
+    faults.refusing = true;
+    ck_assert_status(gpc_skiplist_insert(s.list, there, NULL, 1, NULL, NULL),
+                     GPC_ERR_DEVICE_MEMORY);
+    ck_assert_ok(gpc_skiplist_erase(s.list, there, 1, NULL, NULL));
+    ck_assert_ok(gpc_skiplist_erase(s.list, there, COUNT, NULL, NULL));
+    ck_assert_ok(gpc_skiplist_size(s.list, &size));
+    ck_assert_uint_eq(size, 0);
+    close_scene(&s);
+    test_faults_close(&faults);
+    gpc_device_free(test_device, there);
+    free(keys);
+}
+END_TEST
+
 /* Threads that claim slots or a copy may stall for good. Here all have, at the only leaf. */
 START_TEST(stalled_threads_stop_no_one)
 {
@@ -221,6 +293,8 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, ascending_inserts_in_one_launch, 4);
     test_add_loop(suite, equal_inserts_add_one_key, 2);
     test_add_loop(suite, an_exhausted_pool_gives_a_status, 2);
+    test_add(suite, an_overfilled_list_grows_later);
+    test_add_loop(suite, an_overfilled_list_erases_without_memory, 2);
     test_add(suite, stalled_threads_stop_no_one);
     test_add(suite, an_open_view_makes_the_list_busy);
     return suite;

@@ -6,7 +6,7 @@
  *
  * Arrays may be on the host or on the model's device, each on its own. Calls on one model take
  * effect in the order they were made, whatever their streams. Any call may return
- * GPC_ERR_ARGUMENT, GPC_ERR_DEVICE_MEMORY, GPC_ERR_LIMIT or GPC_ERR_DEVICE. */
+ * GPC_ERR_ARGUMENT, GPC_ERR_BUSY, GPC_ERR_DEVICE_MEMORY, GPC_ERR_LIMIT or GPC_ERR_DEVICE. */
 #ifndef GPUCORE_CDF_H
 #define GPUCORE_CDF_H
 
@@ -94,8 +94,9 @@ GPC_CHECKED gpc_status gpc_cdf_save(const gpc_cdf *model, void *file, uint64_t r
 GPC_CHECKED gpc_status gpc_cdf_load(gpc_device *device, const void *file, uint64_t bytes,
                                     gpc_cdf **model);
 
-/* Kernels on `stream` may use the view until its end. Meanwhile other calls on the model return
- * GPC_ERR_BUSY. Pass GPC_CDF_VIEW_VERSION; a library that lacks it returns GPC_ERR_VERSION. */
+/* Kernels on `stream` may use the view until its end. Meanwhile other calls on the model, but for
+ * gpc_cdf_describe, return GPC_ERR_BUSY. Pass GPC_CDF_VIEW_VERSION; a library that lacks it returns
+ * GPC_ERR_VERSION. */
 GPC_CHECKED gpc_status gpc_cdf_view_begin(gpc_cdf *model, unsigned version, gpc_cdf_view *view,
                                           gpc_stream stream);
 GPC_CHECKED gpc_status gpc_cdf_view_end(gpc_cdf *model, gpc_stream stream);
