@@ -238,7 +238,7 @@ static double nearest_by_library(const gpci_number *number, gpc_key_type type)
 }
 
 /* Where a double holds both the digits and the power of ten, one operation rounds correctly. */
-static bool nearest_by_floats(uint64_t digits, int exponent, gpc_key_type type, double *real)
+static inline bool nearest_by_floats(uint64_t digits, int exponent, gpc_key_type type, double *real)
 {
     if (FLT_EVAL_METHOD != 0 || digits >> DBL_MANT_DIG || abs(exponent) > MAX_EXACT_EXPONENT)
         return false;
@@ -269,6 +269,29 @@ double gpci_number_real(const gpci_number *number, gpc_key_type type)
 {
     double magnitude = number->infinite ? INFINITY : nearest(number, type);
     return magnitude * (1 - 2 * number->negative);
+}
+
+const char *gpci_scan_short_real(const char *at, gpc_key_type type, bool must_agree, double *real)
+{
+    const bool negative = *at == '-';
+    const char *first = at + negative;
+    uint64_t whole = (unsigned)(*first - '0');
+    uint64_t fraction = 0;
+    if (!gpci_is_digit(*first))
+        return NULL;
+    const char *point = first[1] == '.' ? first + 1 : gpci_scan_digits(first, &whole);
+    if (*point != '.')
+        return NULL;
+    const char *end = gpci_scan_digits(point + 1, &fraction);
+    if (fraction == 0 || end - first > GPCI_SHORT_DIGITS + 1)
+        return NULL;
+    const int places = (int)(end - point - 1);
+    const uint64_t digits = whole * (power_of_five((unsigned)places) << places) + fraction;
+    if (!nearest_by_floats(digits, -places, type, real) ||
+        (must_agree && fabs(*real * power_of_ten(places) - (double)(int64_t)digits) >= 1))
+        return NULL;
+    *real *= 1 - 2 * negative;
+    return end;
 }
 
 bool gpci_number_is(const gpci_number *number, double real)

@@ -28,6 +28,31 @@ static void read_integers(gpc_reader *reader, gpc_chunk *chunk)
     chunk->count = count;
 }
 
+/* Lines that are just a short real, once the table has left no doubt about its decimal mark. */
+static void read_short_reals(gpc_reader *reader, gpc_chunk *chunk)
+{
+    const gpci_table *table = reader->file.state;
+    gpci_lines *lines = &reader->file.lines;
+    const gpc_key_type type = reader->typing.type;
+    const size_t bytes = gpc_key_bytes(type);
+    const bool must_agree = type == GPC_F32 && !reader->file.rounding_noted;
+    const char *at = lines->window.begin;
+    uint64_t count = chunk->count;
+    if (!table->marks[0].proven || table->marks[1].assumed_line)
+        return;
+    while (at < lines->window.end && count < GPCI_CHUNK_ITEMS) {
+        double real = 0;
+        const char *end = gpci_scan_short_real(at, type, must_agree, &real);
+        if (!end || !gpci_is_line_end(*end))
+            break;
+        gpci_set_word(reader->arrays->keys, bytes, count++, gpci_real_bits(type, real));
+        at = gpci_after_line_end(end);
+    }
+    lines->window.begin = at;
+    lines->number += count - chunk->count;
+    chunk->count = count;
+}
+
 /* Marks the bytes that equal `byte` by their top bits; only the lowest mark is sure. */
 static uint64_t marks_of(uint64_t word, char byte)
 {
@@ -98,8 +123,8 @@ gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk)
 {
     gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
-    if ((table->column == GPCI_ONLY_COLUMN || table->column == 0) &&
-        !gpci_is_real(reader->typing.type))
+    const bool leads = table->column == GPCI_ONLY_COLUMN || table->column == 0;
+    if (leads && !gpci_is_real(reader->typing.type))
         read_integers(reader, chunk);
     while (lines->window.begin < lines->window.end && chunk->count < GPCI_CHUNK_ITEMS) {
         gpci_number number;
@@ -109,6 +134,9 @@ gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk)
         lines->window.begin = gpci_after_line_end(end);
         table->total_line = 0;
         GPCI_TRY(gpci_table_store(reader, &number, lines->number++, chunk));
+        if (leads && number.text.end == end && gpci_span_size(number.text) <= GPCI_SHORT_DIGITS &&
+            gpci_is_real(reader->typing.type))
+            read_short_reals(reader, chunk);
     }
     return GPC_OK;
 }

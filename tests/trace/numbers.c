@@ -27,6 +27,9 @@ static const example spellings[] = {
      .type = GPC_F32},
     {BYTES("18446744073709551616\n"), .keys = "f64 1.8446744073709552e+19", .type = GPC_F64},
     {BYTES("-176.787412\n"), .keys = "f32 -176.78741", .type = GPC_F32, .note = "in:1: f32 rounds"},
+    {BYTES("0.5\n-2.25\n-176.787412\n"), .keys = "f32 0.5 -2.25 -176.78741", .type = GPC_F32,
+     .note = "in:3: f32 rounds"},
+    {BYTES("0.5\n007.250\n-0.0\n3.0\n1.5e1\n"), .keys = "f64 0.5 7.25 -0.0 3 15"},
 
     {BYTES("5\n18446744073709551616\n"),
      .error = "in:2: '18446744073709551616' does not fit in u64"},
@@ -35,6 +38,8 @@ static const example spellings[] = {
     {BYTES("-1\n9223372036854775808\n"), .error = "no integer type holds them all"},
     {BYTES("9007199254740993\n0.5\n"), .error = "9007199254740993, which f64 would round"},
     {BYTES("0.5\n9007199254740993\n"), .error = "9007199254740993, which f64 would round"},
+    {BYTES("0.5\n0.25\n1.5x\n"), .error = "in:3: '1.5x' is not a number"},
+    {BYTES("0.5\n0.25\n16777217.0\n"), .error = "in:3: '16777217.0' does not fit", .type = GPC_F32},
     {BYTES("1e400\n"), .error = "does not fit in f64"},
     {BYTES("1e-400\n"), .error = "does not fit in f64"},
     {BYTES("1e99999999999999999999\n"), .error = "does not fit in f64"},
@@ -108,9 +113,22 @@ static void random_decimal(uint64_t *seed, gpc_key_type type, char *text, size_t
     (void)snprintf(text, room, "%" PRIu64 "%se%d", digits, tail, exponent);
 }
 
+/* No exponent, and up to one digit more than the reader takes for short. */
+static void random_short_decimal(uint64_t *seed, gpc_key_type type, char *text, size_t room)
+{
+    (void)type;
+    int places = 1 + (int)(test_random(seed) % 15);
+    uint64_t whole = test_random(seed) % (uint64_t)pow(10, 16 - places);
+    whole >>= test_random(seed) % 32;
+    uint64_t fraction = test_random(seed) % (uint64_t)pow(10, places) | 1;
+    (void)snprintf(text, room, "%s%" PRIu64 ".%0*" PRIu64, test_random(seed) % 2 ? "-" : "", whole,
+                   places, fraction);
+}
+
 START_TEST(reals_round_as_the_c_library_does)
 {
-    gpc_key_type type = _i ? GPC_F64 : GPC_F32;
+    const bool is_wide = _i % 2;
+    gpc_key_type type = is_wide ? GPC_F64 : GPC_F32;
     blob input = {0};
     blob wanted = {0};
     FILE *lines = open_memstream(&input.data, &input.size);
@@ -120,17 +138,17 @@ START_TEST(reals_round_as_the_c_library_does)
     uint64_t seed = 1;
     for (int i = 0; i < 50000; i++) {
         char text[80];
-        random_decimal(&seed, type, text, sizeof text);
+        (_i < 2 ? random_decimal : random_short_decimal)(&seed, type, text, sizeof text);
         (void)fprintf(lines, "%s\n", text);
         float narrow = strtof(text, NULL);
         double wide = strtod(text, NULL);
-        gpc_key_to_text(type, _i ? (void *)&wide : (void *)&narrow, text);
-        ck_assert(_i ? strtod(text, NULL) == wide : strtof(text, NULL) == narrow);
+        gpc_key_to_text(type, is_wide ? (void *)&wide : (void *)&narrow, text);
+        ck_assert(is_wide ? strtod(text, NULL) == wide : strtof(text, NULL) == narrow);
         (void)fprintf(keys, " %s", text);
     }
     ck_assert(fclose(lines) == 0 && fclose(keys) == 0);
     check_example(
-        &(example){input, .keys = wanted.data, .type = type, .note = _i ? NULL : "rounds"});
+        &(example){input, .keys = wanted.data, .type = type, .note = is_wide ? NULL : "rounds"});
     free(input.data);
     free(wanted.data);
 }
@@ -141,6 +159,6 @@ TCase *number_tests(void)
     TCase *tests = tcase_create("numbers");
     tcase_add_test(tests, spellings_and_types);
     tcase_add_test(tests, files_share_a_type);
-    tcase_add_loop_test(tests, reals_round_as_the_c_library_does, 0, 2);
+    tcase_add_loop_test(tests, reals_round_as_the_c_library_does, 0, 4);
     return tests;
 }
