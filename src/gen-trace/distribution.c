@@ -79,6 +79,17 @@ key_law law_parse(const char *text, gpc_key_type type, uint64_t seed)
     return law;
 }
 
+uint64_t law_place(const key_law *law, number origin, const double offsets[LAW_GROUP],
+                   random_stream *stream, void *keys, uint64_t done, uint64_t count)
+{
+    const key_domain domain = law->domain;
+    size_t width = gpc_key_bytes(domain.type);
+    for (uint64_t i = 0, key = 0; i < LAW_GROUP && done < count; i++)
+        if (domain_place(&domain, &origin, offsets[i], stream, &key))
+            gpci_set_word(keys, width, done++, key);
+    return done;
+}
+
 typedef struct fill_job {
     const key_law *law;
     random_purpose purpose;

@@ -56,6 +56,30 @@ typedef struct distribution {
                 gpci_set_word(keys, width, i++, key);                                           \
     }
 
+/* The same for a law that adds a real number to a fixed origin, from the file's own function:
+ *     double offset(const key_law *law, random_stream *stream);
+ * A group is drawn and then placed, since the processor overlaps the turns of two short loops
+ * better than those of one long one. */
+#define DEFINE_FILL_BY_OFFSET(origin, offset)                                                   \
+    static void fill(const key_law *law, uint64_t first, uint64_t count, random_stream *stream, \
+                     void *keys)                                                                \
+    {                                                                                           \
+        (void)first;                                                                            \
+        for (uint64_t done = 0; done < count;) {                                                \
+            double offsets[LAW_GROUP];                                                          \
+            for (size_t i = 0; i < LAW_GROUP; i++)                                              \
+                offsets[i] = offset(law, stream);                                               \
+            done = law_place(law, *(origin), offsets, stream, keys, done, count);               \
+        }                                                                                       \
+    }
+
+enum { LAW_GROUP = 64 };
+
+/* Appends the keys that are in range to the `done` that are there, up to `count` in all. Returns
+ * how many there are then. */
+uint64_t law_place(const key_law *law, number origin, const double offsets[LAW_GROUP],
+                   random_stream *stream, void *keys, uint64_t done, uint64_t count);
+
 extern const distribution normal_distribution, uniform_distribution, lognormal_distribution,
     exponential_distribution, zipf_distribution, clustered_distribution, sequential_distribution;
 

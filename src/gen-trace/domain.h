@@ -76,7 +76,7 @@ GPCI_INLINE wide blurred_floor(double real, random_stream *stream)
     bits -= (uint64_t)lost << 52;
     memcpy(&real, &bits, sizeof real);
     return (wide)((int64_t)real - negative) * (INT64_C(1) << lost) +
-           (random_half(stream) >> (32 - lost));
+           (random_dither(stream) >> (32 - lost));
 }
 
 /* The key nearest to origin + offset, or false if that is outside the range. The bits of a large
@@ -96,7 +96,8 @@ GPCI_INLINE bool domain_place(const key_domain *domain, const number *origin, do
         return false;
     wide integer = origin->whole + blurred_floor(offset, stream);
     *key = integer_key(domain->type, integer);
-    return integer >= domain->least.whole && integer <= domain->greatest.whole;
+    return (__uint128_t)(integer - domain->least.whole) <=
+           (uint64_t)(domain->greatest.whole - domain->least.whole);
 }
 
 /* The key nearest to `value`, which must lie in the range. */

@@ -33,10 +33,13 @@ static const gsl_rng_type philox_type = {.name = "philox4x64",
 
 void random_open(random_stream *stream, uint64_t seed, random_purpose purpose, uint64_t number)
 {
+    philox4x64_ctr_t apart = {{0, number, 1, 0}};
+    philox4x64_key_t key = {{seed, purpose}};
     *stream = (random_stream){.gsl = {&philox_type, stream},
                               .seed = seed,
                               .purpose = purpose,
                               .number = number,
+                              .dither = philox4x64(apart, key).v[0],
                               .used = 2 * RANDOM_BUFFER_WORDS};
 }
 

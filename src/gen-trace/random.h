@@ -27,6 +27,7 @@ enum { RANDOM_BUFFER_WORDS = 32 };
 typedef struct random_stream {
     gsl_rng gsl;
     uint64_t seed, purpose, number, position;
+    uint64_t dither;
     size_t used; /* in halves of words */
     uint64_t words[RANDOM_BUFFER_WORDS];
 } random_stream;
@@ -53,6 +54,14 @@ static inline uint64_t random_word(random_stream *stream)
     return stream->words[stream->used / 2 - 1];
 }
 
+/* Bits that only fill in a deviate's last places, from the top of a linear congruential generator
+ * that Philox seeds for each stream. */
+static inline uint32_t random_dither(random_stream *stream)
+{
+    stream->dither = stream->dither * UINT64_C(0xd1342543de82ef95) + 1;
+    return (uint32_t)(stream->dither >> 32);
+}
+
 /* Uniform in [0, 1). Small results keep 63 bits of the word, not 53. */
 static inline double random_unit(random_stream *stream)
 {
@@ -77,7 +86,7 @@ static inline uint64_t random_below(random_stream *stream, uint64_t bound)
 static inline double random_normal(random_stream *stream)
 {
     double coarse = gsl_ran_gaussian_ziggurat(&stream->gsl, 1);
-    return coarse + (int32_t)random_half(stream) * 0x1p-54;
+    return coarse + (int32_t)random_dither(stream) * 0x1p-54;
 }
 
 permutation permutation_of(uint64_t count, uint64_t seed, random_purpose purpose);

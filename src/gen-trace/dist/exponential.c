@@ -19,14 +19,12 @@ static void prepare(key_law *law)
     law->capacity = domain_count(&law->domain, &zero, 0, REACH * mean);
 }
 
-static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint64_t *key)
+static double offset(const key_law *law, random_stream *stream)
 {
-    (void)index;
-    double offset = gsl_ran_exponential(&stream->gsl, law->parameters[MEAN].real);
-    return domain_place(&law->domain, &zero, offset, stream, key);
+    return gsl_ran_exponential(&stream->gsl, law->parameters[MEAN].real);
 }
 
-DEFINE_FILL(draw)
+DEFINE_FILL_BY_OFFSET(&zero, offset)
 
 const distribution exponential_distribution = {.name = "exponential",
                                                .form = "exponential[:MEAN]",

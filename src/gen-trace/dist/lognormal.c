@@ -20,14 +20,12 @@ static void prepare(key_law *law)
 }
 
 /* gsl_ran_lognormal has the same law, but takes its deviate by the slower polar method. */
-static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint64_t *key)
+static double offset(const key_law *law, random_stream *stream)
 {
-    (void)index;
-    double power = law->parameters[MU].real + law->parameters[SIGMA].real * random_normal(stream);
-    return domain_place(&law->domain, &zero, exp(power), stream, key);
+    return exp(law->parameters[MU].real + law->parameters[SIGMA].real * random_normal(stream));
 }
 
-DEFINE_FILL(draw)
+DEFINE_FILL_BY_OFFSET(&zero, offset)
 
 const distribution lognormal_distribution = {.name = "lognormal",
                                              .form = "lognormal[:MU,SIGMA]",

@@ -15,14 +15,12 @@ static void prepare(key_law *law)
     law->capacity = domain_count(&law->domain, mean, -NORMAL_REACH * sd, NORMAL_REACH * sd);
 }
 
-static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint64_t *key)
+static double offset(const key_law *law, random_stream *stream)
 {
-    (void)index;
-    double offset = law->parameters[SD].real * random_normal(stream);
-    return domain_place(&law->domain, &law->parameters[MEAN], offset, stream, key);
+    return law->parameters[SD].real * random_normal(stream);
 }
 
-DEFINE_FILL(draw)
+DEFINE_FILL_BY_OFFSET(&law->parameters[MEAN], offset)
 
 const distribution normal_distribution = {.name = "normal",
                                           .form = "normal[:MEAN,SD]",
