@@ -36,7 +36,7 @@ table_sort() {
 table_lumpy() {
     local n
     n=$(sized 2^26 2^20)
-    heading "Sorting lumpy, hostile and 32-bit keys"
+    heading "Sorting lumpy, hostile, 32-bit and few keys"
     cdf_columns
     cdf_row 1.0 "$n" u64 0 clustered --dist clustered
     cdf_row 1.0 "$n" u64 0 Zipf --dist zipf:0.99,10M
@@ -46,6 +46,9 @@ table_lumpy() {
     cdf_row 0.85 "$n" u64 0 sorted --order sorted
     cdf_row 0.85 "$n" u32 0 normal
     cdf_row 0.85 "$n" i32 4 uniform --dist uniform
+    for n in $(sized "2^22 2^20 2^16" 2^12); do
+        cdf_row 0.85 "$n" u64 0 normal
+    done
 }
 
 table_host() {
