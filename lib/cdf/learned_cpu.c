@@ -10,7 +10,7 @@ enum {
     MAX_SLOTS = 1 << 13, /* a run this long has a slot a key, and stays near the first cache */
     COARSE_SLOTS = 256,  /* a longer one is cut coarsely first */
     INSERTION_RUN = 24,
-    LEAST_WORTHWHILE = 1 << 12
+    LEAST_WORTHWHILE = 1 << 15
 };
 
 typedef struct items {

@@ -28,8 +28,8 @@ place --device cpu --always-learn --save-model timed.cdf small.trace
 expect_equal "$(cells fit$ ops) $(cells place$ ops method)" "1000 1000 learned"
 expect_equal "$(cells place$ collisions max_rank_error)" "$errors"
 cmp untimed.cdf timed.cdf
-gen-trace -n 10K | place --device cpu
-expect_equal "$(cells fit$ ops) $(cells place$ method)" "10000 learned"
+gen-trace -n 40K | place --device cpu
+expect_equal "$(cells fit$ ops) $(cells place$ method)" "40000 learned"
 
 printf '%s\n' 0 -0 1 -0 -inf >zeros.txt
 for engine in tuned sort; do
