@@ -36,8 +36,8 @@ table_orders() {
     push_and_pop ascending "-n $n --dist sequential --type i32"
     push_and_pop descending "-n $n --dist sequential --order reverse --type i32"
     push_and_pop "all equal" "-n $n --dist uniform:7,7 --type i32"
-    push_and_pop normal "-n $n --type i32"
-    push_and_pop "normal, 64-bit keys" "-n $n --type u64"
+    push_and_pop normal "-n $n --type i32" --repeat 1
+    push_and_pop "normal, 64-bit keys" "-n $n --type u64" --repeat 1
 }
 
 # hold NAME 'GEN-TRACE ARGUMENTS' BATCH [PQ-BENCH ARGUMENT]...
