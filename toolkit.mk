@@ -1,8 +1,8 @@
 # What belongs to no one program: completion, the tour, the examples in other languages, and the
 # tests of the package as a whole.
 dist_man_MANS += man/gpucore.7 man/gpc_device.3
-EXTRA_DIST += quickstart completion/gpucore.bash docs/architecture.md examples/arrays.py \
-	examples/events.cc
+EXTRA_DIST += README.md quickstart completion/gpucore.bash docs/architecture.md \
+	docs/performance.md docs/skiplist.png examples/arrays.py examples/events.cc
 
 # bash-completion loads the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions
