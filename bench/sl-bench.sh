@@ -92,11 +92,11 @@ table_hot() {
     batch=$(sized 2^22 2^16)
     heading "Skip list: hot keys" \
         "Half finds and half puts under Zipf 0.99, in batches of $batch on $n keys; $(rate_unit)."
-    columns keys "\`tuned\`"
+    columns keys "\`tuned\`" "\`lockfree\`"
     for type in u32 u64; do
         measure "-n $n --type $type --dist uniform --mix find=50,put=50 --access zipf:0.99 --batch $batch" \
-            sl-bench
-        row "uniform $type" "$(rate tuned/run)"
+            sl-bench --engine tuned,lockfree
+        row "uniform $type" "$(rate tuned/run)" "$(rate lockfree/run)"
     done
 }
 

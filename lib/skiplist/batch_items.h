@@ -46,14 +46,13 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
     return match;
 }
 
-GPCI_INLINE gpci_sl_outcome GPCI_W(find)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
-                                         gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+GPCI_INLINE void GPCI_W(find)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                              gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
 {
     GPCI_WORD value = 0;
     bool hit = GPCI_W(look_up)(&job->list, cursor, fetched, key,
                                job->batch.arrays.result_values != NULL, &value) != 0;
     GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
-    return GPCI_SL_PRESENT;
 }
 
 /* Next or previous; any other operation misses. */

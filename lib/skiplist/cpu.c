@@ -67,4 +67,4 @@ static gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void
     return GPC_OK;
 }
 
-const gpci_sl_backend gpci_sl_cpu = {&primitives32, &primitives64, sum, MERGE_RATIO, 0};
+const gpci_sl_backend gpci_sl_cpu = {&primitives32, &primitives64, sum, MERGE_RATIO, 0, UINT64_MAX};

@@ -16,6 +16,8 @@ constexpr unsigned MERGE_RATIO = 5;
 constexpr unsigned PATIENCE = 13;
 /* So does one whose warp sends more inserts than this to the same leaf. */
 constexpr unsigned CROWD_IN_A_WARP = 4;
+/* Much of a smaller batch is under way before a hot key can be noted. */
+constexpr uint64_t LEAST_HOT_BATCH = 1 << 19;
 
 /* Items of each thread, in kernels that do too little with one to keep memory busy. */
 constexpr unsigned STREAMED_ROUNDS = 16;
@@ -137,6 +139,7 @@ gpc_status launch_search(gpci_owner *owner, const gpci_sl_job *job, uint64_t cou
         GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
 
 /* clang-format off */
+#include "skiplist/gpu_hot.cuh"
 #define GPCI_WIDTH 32
 #include "skiplist/gpu_batch.cuh"
 #include "skiplist/gpu_rebuild.cuh"
@@ -162,4 +165,5 @@ gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scrat
 
 } // namespace
 
-const gpci_sl_backend gpci_sl_gpu = {&primitives32, &primitives64, sum, MERGE_RATIO, PATIENCE};
+const gpci_sl_backend gpci_sl_gpu = {&primitives32, &primitives64, sum,
+                                     MERGE_RATIO,   PATIENCE,      LEAST_HOT_BATCH};

@@ -7,49 +7,58 @@ struct GPCI_W(started) {
     gpci_sl_cursor cursor = {};
 };
 
+/* With SKIP_NOTED, a put whose key is noted as hot ends here, and has leaf 0 too. */
+template <bool SKIP_NOTED = false>
 __device__ __forceinline__ GPCI_W(started)
     GPCI_W(start)(const gpci_sl_job &job, uint64_t count, bool quiet)
 {
     GPCI_W(started) mine;
-    if (gpci_thread_index() < count) {
-        mine.operation = gpci_sl_operation(&job.batch, gpci_thread_index());
-        mine.key = GPCI_W(key_of)(&job.batch, mine.operation);
-        mine.cursor = gpci_sl_enter(&job.list, mine.key);
-        GPCI_W(gpci_sl_descend)(&job.list, quiet, mine.key, &mine.cursor);
+    if (gpci_thread_index() >= count)
+        return mine;
+    mine.operation = gpci_sl_operation(&job.batch, gpci_thread_index());
+    mine.key = GPCI_W(key_of)(&job.batch, mine.operation);
+    if (SKIP_NOTED && may_be_hot_put(job.batch, mine.operation) && is_noted(job.batch, mine.key)) {
+        GPCI_W(report)(&job.batch, mine.operation, false, false, 0, 0);
+        return mine;
     }
+    mine.cursor = gpci_sl_enter(&job.list, mine.key);
+    GPCI_W(gpci_sl_descend)(&job.list, quiet, mine.key, &mine.cursor);
     return mine;
 }
 
-/* The usual search is one entry and one line of memory, which eight lanes fetch together. */
-template <auto FINISH, bool FETCH, bool CACHED>
-__device__ __forceinline__ gpci_sl_outcome GPCI_W(run_quiet)(const gpci_sl_job &job, uint64_t count,
-                                                             uint64_t *operation)
+/* The usual search is one entry and one line of memory, which eight lanes fetch together. Every
+ * lane calls this. */
+template <bool FETCH, bool CACHED>
+__device__ __forceinline__ const GPCI_SL_NODE *GPCI_W(quiet_leaf)(const gpci_sl_list &list,
+                                                                  uint32_t at)
 {
-    GPCI_W(started) mine = GPCI_W(start)(job, count, true);
-    const GPCI_SL_NODE *leaf = GPCI_W(gpci_sl_node_at)(&job.list, mine.cursor.at);
     if constexpr (FETCH) {
         __shared__ staged<LINE_PARTS> lines[THREADS];
-        leaf = fetch<CACHED>(GPCI_W(gpci_sl_node_at)(&job.list, 0), mine.cursor.at,
-                             &lines[threadIdx.x]);
+        return fetch<CACHED>(GPCI_W(gpci_sl_node_at)(&list, 0), at, &lines[threadIdx.x]);
+    } else {
+        return GPCI_W(gpci_sl_node_at)(&list, at);
     }
-    *operation = mine.operation;
-    return mine.cursor.at ? FINISH(&job, mine.operation, mine.key, &mine.cursor, leaf)
-                          : GPCI_SL_ABSENT;
 }
 
 template <bool FETCH> KERNEL(find, 8)
 {
-    uint64_t operation = 0;
-    GPCI_W(run_quiet)<GPCI_W(find), FETCH, false>(job, count, &operation);
+    GPCI_W(started) mine = GPCI_W(start)(job, count, true);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(job.list, mine.cursor.at);
+    if (mine.cursor.at)
+        GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
 }
 
 /* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
 template <bool FETCH> KERNEL(settle, 8)
 {
-    uint64_t operation = 0;
-    const gpci_sl_outcome outcome =
-        GPCI_W(run_quiet)<GPCI_W(settle), FETCH, true>(job, count, &operation);
-    hand_in(job, outcome, operation);
+    GPCI_W(started) mine = GPCI_W(start)<true>(job, count, true);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(job.list, mine.cursor.at);
+    gpci_sl_outcome outcome = GPCI_SL_ABSENT;
+    if (mine.cursor.at)
+        outcome = GPCI_W(settle)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    if (outcome == GPCI_SL_PRESENT && may_be_hot_put(job.batch, mine.operation))
+        note_if_hot(job.batch, mine.key);
+    hand_in(job, outcome, mine.operation);
 }
 
 KERNEL(contend, 256 / GPCI_WIDTH)

@@ -7,18 +7,17 @@
             GPCI_W(name)(&job, gpci_thread_index()); \
     }
 #define PLAIN_ROW(name) launch<GPCI_W(name##_kernel)>,
+/* clang-format off */
+#define SEARCH_ROW(name) launch_search<GPCI_W(name##_kernel)<true>, GPCI_W(name##_kernel)<false>>
+/* clang-format on */
 
 GPCI_SL_PLAIN_STEPS(PLAIN_KERNEL)
 
 /* In the order of GPCI_SL_TUNED_STEPS. */
 const gpci_sl_primitives GPCI_W(primitives) = {
     GPCI_SL_PLAIN_STEPS(PLAIN_ROW) /* and then: */
-    launch_search<GPCI_W(find_kernel) < true>,
-    GPCI_W(find_kernel) < false >>
-    ,
-    launch_search<GPCI_W(settle_kernel) < true>,
-    GPCI_W(settle_kernel) < false >>
-    ,
+    SEARCH_ROW(find),
+    SEARCH_ROW(settle),
     launch<GPCI_W(contend_kernel)>,
     launch<GPCI_W(scan_kernel)>,
     launch<GPCI_W(export_leaf_kernel)>,
@@ -30,3 +29,4 @@ const gpci_sl_primitives GPCI_W(primitives) = {
 
 #undef PLAIN_KERNEL
 #undef PLAIN_ROW
+#undef SEARCH_ROW

@@ -20,6 +20,7 @@ typedef struct gpci_sl_batch {
     uint64_t first;
     uint64_t stride;
     uint32_t *deferred;  /* receives the operations whose outcome is GPCI_SL_DEFERRED */
+    uint64_t *hot_notes; /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
     unsigned patience;   /* see gpci_sl_write_state */
     bool skip_repeats;   /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit; /* of every scan, if arrays.scan_offsets is NULL */
@@ -113,6 +114,8 @@ enum { GPCI_SL_TILE = 32 };
 /* Nodes that one item of a recount adds up, to spare the shared counters. */
 enum { GPCI_SL_RECOUNT_NODES = 32 };
 
+enum { GPCI_SL_HOT_BITS = 12, GPCI_SL_HOT_BYTES = sizeof(uint64_t) << GPCI_SL_HOT_BITS };
+
 /* Runs items 0 to count - 1 on the stream of the owner's call. */
 typedef gpc_status gpci_sl_step(gpci_owner *owner, const gpci_sl_job *job, uint64_t count);
 
@@ -129,9 +132,10 @@ typedef struct gpci_sl_backend {
     /* Replaces each number by the sum of those before it. With NULL scratch, only sets its size. */
     gpc_status (*sum)(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes);
-    unsigned
-        merge_ratio;   /* new keys go in by a rebuild if the list is at most this many times more */
+    /* New keys go in by a rebuild if the list is at most this many times more. */
+    unsigned merge_ratio;
     unsigned patience; /* in a batch large enough to crowd a node; 0 where threads are too few */
+    uint64_t least_hot_batch; /* a smaller one gets no hot_notes */
 } gpci_sl_backend;
 
 extern const gpci_sl_backend gpci_sl_cpu;

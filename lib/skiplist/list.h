@@ -32,6 +32,7 @@ typedef struct gpci_sl_work {
     uint64_t *fresh_before;
     uint64_t *tile_starts;
     uint32_t *deferred[2];
+    uint64_t *hot_notes;
     char *scratch; /* for a sort or a sum */
     uint64_t scratch_bytes;
 } gpci_sl_work;

@@ -11,7 +11,7 @@ libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplis
 	lib/skiplist/cpu.c lib/skiplist/cpu_steps.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
-	lib/skiplist/gpu_rebuild.cuh lib/skiplist/gpu_steps.cuh
+	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_rebuild.cuh lib/skiplist/gpu_steps.cuh
 endif
 
 if HAVE_CHECK

@@ -122,6 +122,7 @@ static uint64_t lay_out_work(void *buffer, gpci_sl_room room, uint64_t width, gp
     work->fresh_before = gpci_carve(&layout, (words + 1) * sizeof(uint64_t));
     work->tile_starts = gpci_carve(&layout, (gpci_max(room.batch, room.nodes) / GPCI_SL_TILE + 2) *
                                                 sizeof(uint64_t));
+    work->hot_notes = gpci_carve(&layout, GPCI_SL_HOT_BYTES);
     work->scratch = gpci_carve(&layout, work->scratch_bytes);
     return layout.bytes;
 }

@@ -209,7 +209,12 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
 static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
 {
     uint64_t count = job->batch.arrays.count;
-    if (job->batch.arrays.ops || job->batch.op != GPC_OP_INSERT) {
+    bool may_put = job->batch.arrays.ops || job->batch.op == GPC_OP_PUT;
+    if (may_put && count >= list->backend->least_hot_batch) {
+        job->batch.hot_notes = list->work.hot_notes;
+        GPCI_TRY(gpci_fill(&list->owner, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
+    }
+    if (may_put || job->batch.op != GPC_OP_INSERT) {
         GPCI_TRY(run_counted(list, list->steps->settle, job, count, &count));
         take_deferred(list, &job->batch);
     }

@@ -124,6 +124,34 @@ START_TEST(ascending_descending_and_equal_keys)
 }
 END_TEST
 
+/* Large enough for a GPU to pass over puts of hot keys. Each batch must still leave a value of its
+ * own on each key: on those that were hot in the last, on the code 0, and on those that are put
+ * once, after the crowd, and differ from a hot one only in the top bit. */
+START_TEST(puts_on_hot_keys_take_effect)
+{
+    enum { COUNT = 600000, HOT = 40 };
+    static const int tuned_variants[] = {0, 1, 8, 9};
+    twin t;
+    twin_open(&t, tuned_variants[_i]);
+    uint64_t *many = test_allocate(COUNT, sizeof *many);
+    uint8_t *ops = test_allocate(COUNT, 1);
+    ck_assert_ok(twin_load(&t, sequence(5000, HOT / 2, 1), 5000));
+    for (int round = 0; round < 3; round++) {
+        for (uint64_t i = 0; i < COUNT; i++) {
+            uint64_t n = test_random(&t.seed);
+            many[i] = i < COUNT - HOT ? n / 2 % (n % 2 ? HOT : 6000) : i % HOT + t.top / 2 + 1;
+            ops[i] = many[i] % 5 == 1   ? GPC_OP_INSERT
+                     : many[i] % 5 == 2 ? GPC_OP_ERASE
+                                        : GPC_OP_PUT;
+        }
+        ck_assert_ok(twin_write(&t, GPC_OP_PUT, round == 2 ? ops : NULL, many, COUNT));
+    }
+    free(many);
+    free(ops);
+    twin_close(&t);
+}
+END_TEST
+
 START_TEST(erase_everything_and_refill)
 {
     enum { SIZE = 20000, PART = SIZE / 10 };
@@ -400,12 +428,12 @@ END_TEST
 
 Suite *test_suite(bool gpu)
 {
-    (void)gpu;
     Suite *suite = suite_create("skip list batches");
     test_add_loop(suite, random_histories_match_the_model, TWIN_VARIANTS);
     test_add_loop(suite, sizes_around_every_boundary, 4);
     test_add_loop(suite, no_key_is_reserved, 6);
     test_add_loop(suite, ascending_descending_and_equal_keys, 4);
+    test_add_loop(suite, puts_on_hot_keys_take_effect, gpu ? 4 : 1);
     test_add_loop(suite, erase_everything_and_refill, 4);
     test_add_loop(suite, dead_nodes_are_reclaimed, 4);
     test_add_loop(suite, keys_that_differ_only_in_low_bits, 4);
