@@ -79,15 +79,23 @@ key_law law_parse(const char *text, gpc_key_type type, uint64_t seed)
     return law;
 }
 
+GPCI_INLINE uint64_t place_as(gpc_key_type type, number origin, const double offsets[LAW_GROUP],
+                              random_stream *restrict stream, void *restrict keys, uint64_t done,
+                              uint64_t count)
+{
+    for (uint64_t i = 0, key = 0; i < LAW_GROUP && done < count; i++)
+        if (domain_place(type, &origin, offsets[i], stream, &key))
+            gpci_set_word(keys, type <= GPC_F32 ? 4 : 8, done++, key);
+    return done;
+}
+
+/* The default type gets a loop of its own, from which the tests of the type fold away. */
 uint64_t law_place(const key_law *law, number origin, const double offsets[LAW_GROUP],
                    random_stream *stream, void *keys, uint64_t done, uint64_t count)
 {
-    const key_domain domain = law->domain;
-    size_t width = gpc_key_bytes(domain.type);
-    for (uint64_t i = 0, key = 0; i < LAW_GROUP && done < count; i++)
-        if (domain_place(&domain, &origin, offsets[i], stream, &key))
-            gpci_set_word(keys, width, done++, key);
-    return done;
+    gpc_key_type type = law->domain.type;
+    return type == GPC_U64 ? place_as(GPC_U64, origin, offsets, stream, keys, done, count)
+                           : place_as(type, origin, offsets, stream, keys, done, count);
 }
 
 typedef struct fill_job {

@@ -5,6 +5,7 @@
 
 #include "gen-trace/random.h"
 
+#include <float.h>
 #include <gpucore/key.h>
 #include <math.h>
 
@@ -81,23 +82,24 @@ GPCI_INLINE wide blurred_floor(double real, random_stream *stream)
 
 /* The key nearest to origin + offset, or false if that is outside the range. The bits of a large
  * integer that a double doesn't determine are drawn from `stream`. */
-GPCI_INLINE bool domain_place(const key_domain *domain, const number *origin, double offset,
+GPCI_INLINE bool domain_place(gpc_key_type type, const number *origin, double offset,
                               random_stream *stream, uint64_t *key)
 {
-    if (domain->real) {
+    if (type == GPC_F32 || type == GPC_F64) {
         double real = origin->real + offset;
-        if (!(fabs(real) <= domain->greatest.real))
+        if (!(fabs(real) <= (type == GPC_F32 ? FLT_MAX : DBL_MAX)))
             return false;
-        *key = real_key(domain->type, real);
+        *key = real_key(type, real);
         return true;
     }
     offset += origin->fraction + 0.5;
     if (!(fabs(offset) < BEYOND_ANY_KEY))
         return false;
     wide integer = origin->whole + blurred_floor(offset, stream);
-    *key = integer_key(domain->type, integer);
-    return (__uint128_t)(integer - domain->least.whole) <=
-           (uint64_t)(domain->greatest.whole - domain->least.whole);
+    *key = integer_key(type, integer);
+    if (type == GPC_I32 || type == GPC_I64)
+        return integer == (type == GPC_I32 ? (int32_t)*key : (int64_t)*key);
+    return integer == *key;
 }
 
 /* The key nearest to `value`, which must lie in the range. */

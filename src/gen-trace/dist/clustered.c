@@ -34,7 +34,7 @@ static bool draw(const key_law *law, uint64_t index, random_stream *stream, uint
     (void)index;
     number centre = centre_of(law, random_below(stream, (uint64_t)law->parameters[COUNT].whole));
     double offset = CLUSTER_SD * law->domain.span * random_normal(stream);
-    return domain_place(&law->domain, &centre, offset, stream, key);
+    return domain_place(law->domain.type, &centre, offset, stream, key);
 }
 
 DEFINE_FILL(draw)
