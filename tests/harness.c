@@ -126,6 +126,9 @@ static int run_backend(gpc_device_kind kind, const char *backend, int *number)
     const char *only = getenv("GPUCORE_TEST_DEVICE");
     if (only && strcmp(only, backend) != 0)
         return 0;
+    Suite *suite = test_suite(kind == GPC_DEVICE_GPU);
+    if (!suite)
+        return 0;
     /* More threads than a small machine has cores, so that they interleave there too. */
     gpc_device_options options = {.struct_size = sizeof options, .kind = kind, .threads = 4};
     gpc_status status = gpc_device_open(&options, &test_device);
@@ -133,11 +136,11 @@ static int run_backend(gpc_device_kind kind, const char *backend, int *number)
         bool skip = status == GPC_ERR_NO_DEVICE && !only;
         printf("%s %d - %s %s%s\n", skip ? "ok" : "not ok", ++*number, backend,
                skip ? "# SKIP " : "", gpc_status_text(status));
+        srunner_free(srunner_create(suite)); /* Check's only way to free a suite */
         return !skip;
     }
     test_device_kind = kind;
-    Suite *suite = test_suite(kind == GPC_DEVICE_GPU);
-    int failures = suite ? run_suite(suite, backend, number) : 0;
+    int failures = run_suite(suite, backend, number);
     gpc_device_close(test_device);
     return failures;
 }

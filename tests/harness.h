@@ -8,7 +8,7 @@
 #include <gpucore.h>
 #include <stdbool.h>
 
-/* Each program defines this. It is called once for each back end, with test_device open, and
+/* Each program defines this. It is called once for each back end, before test_device is open, and
  * returns NULL if it has nothing to run there. */
 Suite *test_suite(bool gpu);
 
