@@ -71,7 +71,7 @@ const void *workload_reference(workload *work);
  * call also puts the sample's options in the case. */
 gpc_cdf *workload_model(workload *work, bench_case *which, uint64_t sample, bool extremes);
 void workload_done_with(workload *work, gpc_cdf *model);
-/* Fits the model, unless it was given. */
+/* For a model that was not given. */
 void workload_fit(workload *work, gpc_cdf *model);
 /* Times that as the phase `fit` and returns its row, or NULL if the model was given. */
 report_row *workload_time_fit(workload *work, gpc_cdf *model);

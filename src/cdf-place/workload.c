@@ -134,9 +134,8 @@ void workload_done_with(workload *work, gpc_cdf *model)
 void workload_fit(workload *work, gpc_cdf *model)
 {
     const bench *run = work->run;
-    if (model != work->given_model)
-        device_require(run->device, gpc_cdf_fit(model, work->device_keys, work->count, run->stream),
-                       "fit the model");
+    device_require(run->device, gpc_cdf_fit(model, work->device_keys, work->count, run->stream),
+                   "fit the model");
 }
 
 report_row *workload_time_fit(workload *work, gpc_cdf *model)

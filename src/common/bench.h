@@ -87,6 +87,12 @@ void bench_remark(bench *run, const char *format, ...) PRINTF_LIKE(2);
  * CPU both amounts come from the host. */
 void bench_require_memory(bench *run, uint64_t host_bytes, uint64_t device_bytes, uint64_t count,
                           const char *things);
+/* A header may claim more than an engine can even size. So a need is that of one part, times the
+ * number of parts, which this gives. */
+static inline uint64_t bench_sized_parts(uint64_t count)
+{
+    return 1 + count / (UINT64_C(1) << 28);
+}
 
 /* Counts the time from now on as `activity`, and returns the one that it ends. bench_start and the
  * end of a trial end it too. */

@@ -36,8 +36,7 @@ static void refuse_conflicts(const settings *chosen)
 {
     static const char *const file_options[] = {"from", "column", "skip"};
     for (size_t i = 0; chosen->input.file_count == 0 && i < LENGTH(file_options); i++)
-        if (option_given(file_options[i]))
-            die_usage("--%s needs a FILE; name standard input as -", file_options[i]);
+        option_forbid(file_options[i], "needs a FILE; name standard input as -");
     if (chosen->input.file_count > 0 && option_given("dist"))
         die_usage("--dist generates keys, so it can't go with a FILE ('%s')",
                   chosen->input.files[0]);

@@ -131,8 +131,7 @@ void workload_resolve(workload *work)
     work->ops_given = option_given("ops");
     if (!work->wanted) {
         for (const option_spec *spec = specs; spec->name; spec++)
-            if (option_given(spec->name))
-                die_usage("--%s needs --workload or --mix", spec->name);
+            option_forbid(spec->name, "needs --workload or --mix");
         return;
     }
     if (work->core && work->mix)

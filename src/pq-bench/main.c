@@ -7,8 +7,6 @@
 static const char *const engine_names[] = {"tuned", "sort", "heap", NULL};
 static const engine_type *const engines[] = {&tuned_engine, &sort_engine, &heap_engine};
 
-enum { LARGEST_SIZED = 1 << 29 };
-
 typedef struct command {
     option_list engines;
     option_list phases;
@@ -115,10 +113,9 @@ static script_options choose_script(const command *line, const input_data *input
     return options;
 }
 
-/* A header may claim more than an engine can even size, so a large need is scaled from a part's. */
 static uint64_t largest_engine_bytes(const command *line, bench *run, const script *outline)
 {
-    uint64_t parts = 1 + outline->largest_size / LARGEST_SIZED;
+    uint64_t parts = bench_sized_parts(outline->largest_size);
     engine_setup setup = {run, outline->shape, outline->largest_size / parts};
     uint64_t largest = 0;
     for (size_t i = 0; i < line->engines.count; i++)
@@ -126,10 +123,10 @@ static uint64_t largest_engine_bytes(const command *line, bench *run, const scri
     return parts * largest;
 }
 
-static void require_memory(const command *line, bench *run, const input_data *input)
+static void require_memory(const command *line, bench *run, const input_data *input,
+                           const script_options *options)
 {
-    script_options options = choose_script(line, input);
-    script outline = script_outline(input, &options);
+    script outline = script_outline(input, options);
     memory_need need = replay_need(run, &outline);
     need.device += largest_engine_bytes(line, run, &outline);
     if (input->keys) /* the script takes these over */
@@ -143,13 +140,15 @@ static void require_memory(const command *line, bench *run, const input_data *in
 static void foresee_keys(bench *run, void *context, gpc_key_type type, uint64_t count)
 {
     const command *line = context;
-    require_memory(line, run, &(input_data){.info.type = type, .kind = INPUT_KEYS, .count = count});
+    input_data input = {.info.type = type, .kind = INPUT_KEYS, .count = count};
+    script_options options = choose_script(line, &input);
+    require_memory(line, run, &input, &options);
 }
 
 static void run_script(const command *line, bench *run, input_data *input, output *out)
 {
-    require_memory(line, run, input);
     script_options options = choose_script(line, input);
+    require_memory(line, run, input, &options);
     fields_count(&run->results.context, "value_bytes", line->value_bytes);
     script plan = script_make(input, &options);
     replay *player = replay_open(run, &plan);

@@ -90,8 +90,8 @@ static void require_agreement(const command *line)
             die_usage("--%s needs --engine %s", engine_options[i].name, engine_options[i].engines);
     if (line->serial && line->measure == MEASURE_NONE)
         die_usage("--serial needs --measure time or --measure access");
-    if (option_given("rounds") && !option_list_has(phases, BARE_CHURN))
-        die_usage("--rounds needs churn in --phases");
+    if (!option_list_has(phases, BARE_CHURN))
+        option_forbid("rounds", "needs churn in --phases");
     if (line->measure != MEASURE_NONE && !option_list_has(phases, BARE_FIND) &&
         !option_list_has(phases, BARE_CHURN))
         die_usage("--measure needs find in --phases");

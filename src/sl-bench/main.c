@@ -83,11 +83,10 @@ static memory_need need_of(const command *line, bench *run, const workload *work
     return (memory_need){host, device + largest_engine_bytes(line, run, work)};
 }
 
-/* A header may claim more than an engine can even size, so a large need is scaled from a part's. */
 static void foresee_keys(bench *run, void *context, gpc_key_type type, uint64_t count)
 {
     const command *line = context;
-    uint64_t parts = gpci_divide_up(count, UINT64_C(1) << 28);
+    uint64_t parts = bench_sized_parts(count);
     workload work = bare_plan(type, count / parts, &line->workload);
     memory_need need = need_of(line, run, &work);
     workload_free(&work);
