@@ -65,7 +65,7 @@ measure_files() {
 
 # measure 'GEN-TRACE ARGUMENTS' PROGRAM [ARGUMENT]...: the same, on gen-trace's output.
 measure() {
-    local arguments source_command="gen-trace $1 | "
+    local arguments source_command="gen-trace ${1% } | "
     read -ra arguments <<<"$1"
     measure_files "${@:2}" < <(gen-trace "${arguments[@]}")
 }
