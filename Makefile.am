@@ -50,7 +50,7 @@ CLEANFILES += $(CUDA_DEPENDENCY_FILES)
 
 include tests/local.mk
 include lib/core/local.mk
-include lib/trace/local.mk
+include lib/io/local.mk
 include lib/cdf/local.mk
 include lib/skiplist/local.mk
 include lib/pqueue/local.mk

@@ -19,7 +19,7 @@ endif
 
 # `make check-tsan` builds the structures and their suites again, for the CPU and under
 # ThreadSanitizer. The CPU runs the same protocol code as the GPU.
-TSAN_LIBRARY = $(filter-out lib/trace/% lib/core/backend_gpu.c,$(filter %.c,$(libgpucore_la_SOURCES)))
+TSAN_LIBRARY = $(filter-out lib/io/% lib/core/backend_gpu.c,$(filter %.c,$(libgpucore_la_SOURCES)))
 TSAN_SUITES = tests_core_core_test tests_skiplist_views_test tests_skiplist_batches_test \
 	tests_pqueue_pqueue_test
 TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread

@@ -29,7 +29,7 @@ typedef struct gpci_learned_sort {
     /* Never less for a greater count. */
     uint64_t (*scratch_bytes)(const gpc_device *device, const gpci_sort_job *job);
     /* If it clears *sorted, the outputs hold the items in some other order. */
-    gpc_status (*sort)(gpci_owner *owner, const gpci_sort_job *job, void *scratch, bool *sorted);
+    gpc_status (*sort)(gpci_handle *handle, const gpci_sort_job *job, void *scratch, bool *sorted);
 } gpci_learned_sort;
 
 const gpci_learned_sort *gpci_learned_sort_cpu(void);

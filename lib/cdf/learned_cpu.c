@@ -296,18 +296,18 @@ static uint64_t scratch_bytes(const gpc_device *device, const gpci_sort_job *job
     return lay_out(&s, device, job, NULL);
 }
 
-static gpc_status sort_items(gpci_owner *owner, const gpci_sort_job *job, void *scratch,
+static gpc_status sort_items(gpci_handle *handle, const gpci_sort_job *job, void *scratch,
                              bool *sorted)
 {
     sort s = {.stripe = 0};
-    lay_out(&s, owner->device, job, scratch);
+    lay_out(&s, handle->device, job, scratch);
     for (uint32_t cell = 1; cell < CELLS; cell++)
         s.tree[gpci_tree_node(cell, CELL_DEPTH)] =
             gpci_cell_start(job->knots, GPCI_SORT_KNOTS / CELLS, cell, UINT64_MAX);
-    gpc_parallel_for(owner->device, job->count, s.stripe, classify_stripe, &s);
+    gpc_parallel_for(handle->device, job->count, s.stripe, classify_stripe, &s);
     place_stripes(&s);
-    gpc_parallel_for(owner->device, job->count, s.stripe, split_stripe, &s);
-    gpc_parallel_for(owner->device, CELLS, 1, sort_cell, &s);
+    gpc_parallel_for(handle->device, job->count, s.stripe, split_stripe, &s);
+    gpc_parallel_for(handle->device, CELLS, 1, sort_cell, &s);
     *sorted = true;
     return GPC_OK;
 }

@@ -84,42 +84,42 @@ template <class Code> __global__ void decode_keys(Code *keys, uint64_t count, gp
 }
 
 template <class S>
-gpc_status split_twice(gpci_owner *owner, const gpci_sort_job &job, const Layout &layout)
+gpc_status split_twice(gpci_handle *handle, const gpci_sort_job &job, const Layout &layout)
 {
     const Plan &plan = layout.plan;
     const unsigned segments = plan.levels[0].cells();
-    GPCI_TRY(gpci_fill(owner, plan.summary, 0, layout.zeroed_bytes));
-    GPCI_TRY(gpci_launch(owner, split_input<S>, plan.input_tiles, THREADS, sizeof(Splitter<S>),
+    GPCI_TRY(gpci_fill(handle, plan.summary, 0, layout.zeroed_bytes));
+    GPCI_TRY(gpci_launch(handle, split_input<S>, plan.input_tiles, THREADS, sizeof(Splitter<S>),
                          job.keys, job.values, static_cast<uint32_t>(job.count),
                          gpci_coding_of(job.type, false), plan.levels[0]));
-    GPCI_TRY(gpci_launch(owner, plan_segments<typename S::Code>, segments, THREADS,
+    GPCI_TRY(gpci_launch(handle, plan_segments<typename S::Code>, segments, THREADS,
                          sizeof(SampleSorter<S>), plan));
-    GPCI_TRY(gpci_launch(owner, split_segments<S>, layout.tiles, THREADS, sizeof(Splitter<S>),
+    GPCI_TRY(gpci_launch(handle, split_segments<S>, layout.tiles, THREADS, sizeof(Splitter<S>),
                          plan.levels[0], plan.tiles, plan.levels[1]));
-    return gpci_launch(owner, plan_pieces, segments, THREADS, 0, plan);
+    return gpci_launch(handle, plan_pieces, segments, THREADS, 0, plan);
 }
 
 template <class S>
-gpc_status sort_as(gpci_owner *owner, const gpci_sort_job &job, void *scratch, bool *sorted)
+gpc_status sort_as(gpci_handle *handle, const gpci_sort_job &job, void *scratch, bool *sorted)
 {
     using Code = typename S::Code;
     const Layout layout = lay_out(job, S::TILE, scratch);
     const Plan &plan = layout.plan;
     const Output out = {job.sorted_keys, job.sorted_values, gpci_coding_of(job.type, false)};
     Summary summary = {};
-    GPCI_TRY(split_twice<S>(owner, job, layout));
-    GPCI_TRY(gpci_read_back(owner, &summary, plan.summary, sizeof summary));
+    GPCI_TRY(split_twice<S>(handle, job, layout));
+    GPCI_TRY(gpci_read_back(handle, &summary, plan.summary, sizeof summary));
 
     constexpr uint32_t largest_mixed = MAX_MIXED_TILES * S::TILE;
     *sorted = summary.largest_mixed <= largest_mixed &&
               summary.mixed_items <= gpci_max(job.count / MAX_MIXED_SHARE, largest_mixed);
     if (!*sorted)
-        return gpci_launch(owner, decode_keys<Code>,
+        return gpci_launch(handle, decode_keys<Code>,
                            out.coding.always ? gpci_divide_up(job.count, THREADS) : 0, THREADS, 0,
                            static_cast<Code *>(out.keys), job.count, out.coding);
-    GPCI_TRY(gpci_launch(owner, move_large<S>, summary.large_cells ? layout.tiles : 0, THREADS, 0,
+    GPCI_TRY(gpci_launch(handle, move_large<S>, summary.large_cells ? layout.tiles : 0, THREADS, 0,
                          plan.levels[1], plan.tiles, out));
-    return gpci_launch(owner, finish<S>, summary.mixed_cells + summary.pieces, THREADS,
+    return gpci_launch(handle, finish<S>, summary.mixed_cells + summary.pieces, THREADS,
                        sizeof(TileSorter<S>), plan.levels[1], plan.mixed, summary.mixed_cells,
                        plan.pieces, out);
 }
@@ -128,7 +128,7 @@ gpc_status sort_as(gpci_owner *owner, const gpci_sort_job &job, void *scratch, b
 struct Variant {
     uint32_t tile;
     size_t shared_bytes;
-    gpc_status (*sort)(gpci_owner *owner, const gpci_sort_job &job, void *scratch, bool *sorted);
+    gpc_status (*sort)(gpci_handle *handle, const gpci_sort_job &job, void *scratch, bool *sorted);
 };
 
 template <class Code, class Value, class S = Shape<Code, Value>>
@@ -164,9 +164,9 @@ uint64_t scratch_bytes(const gpc_device * /* device */, const gpci_sort_job *job
     return lay_out(*job, variant_of(job).tile, nullptr).bytes;
 }
 
-gpc_status sort_items(gpci_owner *owner, const gpci_sort_job *job, void *scratch, bool *sorted)
+gpc_status sort_items(gpci_handle *handle, const gpci_sort_job *job, void *scratch, bool *sorted)
 {
-    return variant_of(job).sort(owner, *job, scratch, sorted);
+    return variant_of(job).sort(handle, *job, scratch, sorted);
 }
 
 } // namespace

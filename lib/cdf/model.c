@@ -10,26 +10,26 @@ static void run_piece(void *context, uint64_t begin, uint64_t end, unsigned work
     gpci_task_work(&task, begin, end, 1);
 }
 
-gpc_status gpci_cdf_run(gpci_owner *owner, const gpci_cdf_task *task)
+gpc_status gpci_cdf_run(gpci_handle *handle, const gpci_cdf_task *task)
 {
-    GPCI_TRY(owner->staging_status);
+    GPCI_TRY(handle->staging_status);
 #if HAVE_CUDA
-    if (owner->device->kind == GPC_DEVICE_GPU)
-        return gpci_cdf_run_gpu(owner, task);
+    if (handle->device->kind == GPC_DEVICE_GPU)
+        return gpci_cdf_run_gpu(handle, task);
 #endif
     gpci_cdf_task shared = *task;
-    gpc_parallel_for(owner->device, task->count, TASK_GRAIN, run_piece, &shared);
+    gpc_parallel_for(handle->device, task->count, TASK_GRAIN, run_piece, &shared);
     return GPC_OK;
 }
 
 gpc_status gpci_cdf_set_knots(gpc_cdf *model, const void *codes, uint32_t count)
 {
     uint64_t bytes = count * sizeof(uint64_t);
-    GPCI_TRY(gpci_reserve(&model->owner, &model->knots, bytes, 0));
+    GPCI_TRY(gpci_reserve(&model->handle, &model->knots, bytes, 0));
     model->view.knots = model->knots.data;
     model->view.count = count;
-    GPCI_TRY(gpci_copy(&model->owner, model->knots.data, codes, bytes));
-    return gpci_wait(&model->owner);
+    GPCI_TRY(gpci_copy(&model->handle, model->knots.data, codes, bytes));
+    return gpci_wait(&model->handle);
 }
 
 gpc_status gpc_cdf_create(gpc_device *device, gpc_key_type type, const gpc_cdf_options *options,
@@ -51,7 +51,7 @@ gpc_status gpc_cdf_create(gpc_device *device, gpc_key_type type, const gpc_cdf_o
     if (!made)
         return GPC_ERR_HOST_MEMORY;
     *made = (gpc_cdf){.self = made, .options = chosen, .view.type = type};
-    gpc_status status = gpci_owner_init(&made->owner, device, 0);
+    gpc_status status = gpci_handle_init(&made->handle, device, 0);
     if (status == GPC_OK)
         status = gpc_cdf_fit(made, NULL, 0, NULL);
     if (status == GPC_OK)
@@ -65,8 +65,8 @@ void gpc_cdf_destroy(gpc_cdf *model)
 {
     if (!model)
         return;
-    gpci_owner_destroy(&model->owner, (gpci_buffer *[]){&model->knots, &model->scratch}, 2);
-    gpci_host_free(model->owner.device, model);
+    gpci_handle_destroy(&model->handle, (gpci_buffer *[]){&model->knots, &model->scratch}, 2);
+    gpci_host_free(model->handle.device, model);
 }
 
 /* Turns each key into a result of 8 bytes. */
@@ -74,12 +74,12 @@ static gpc_status map_keys(const gpc_cdf *model, gpci_cdf_task task, gpc_stream 
 {
     if (!model || (task.count > 0 && (!task.keys || !task.results)))
         return GPC_ERR_ARGUMENT;
-    gpci_owner *owner = &model->self->owner;
-    GPCI_TRY(gpci_begin(owner, stream));
+    gpci_handle *handle = &model->self->handle;
+    GPCI_TRY(gpci_begin(handle, stream));
     task.view = model->view;
-    task.keys = gpci_input(owner, task.keys, task.count, gpc_key_bytes(task.view.type));
-    task.results = gpci_output(owner, task.results, task.count, sizeof(uint64_t));
-    return gpci_end(owner, gpci_cdf_run(owner, &task));
+    task.keys = gpci_input(handle, task.keys, task.count, gpc_key_bytes(task.view.type));
+    task.results = gpci_output(handle, task.results, task.count, sizeof(uint64_t));
+    return gpci_end(handle, gpci_cdf_run(handle, &task));
 }
 
 gpc_status gpc_cdf_evaluate(const gpc_cdf *model, const void *keys, uint64_t count, double *cdf,
@@ -105,13 +105,13 @@ gpc_status gpci_cdf_quantiles(const gpc_cdf *model, gpci_cdf_action action, void
         return GPC_ERR_ARGUMENT;
     if (count - 1 > UINT32_MAX)
         return GPC_ERR_LIMIT;
-    gpci_owner *owner = &model->self->owner;
-    GPCI_TRY(gpci_begin(owner, stream));
+    gpci_handle *handle = &model->self->handle;
+    GPCI_TRY(gpci_begin(handle, stream));
     size_t bytes =
         action == GPCI_CDF_QUANTILE_KEYS ? gpc_key_bytes(model->view.type) : sizeof(uint64_t);
     gpci_cdf_task task = {.action = action, .view = model->view, .count = count};
-    task.results = gpci_output(owner, results, count, bytes);
-    return gpci_end(owner, gpci_cdf_run(owner, &task));
+    task.results = gpci_output(handle, results, count, bytes);
+    return gpci_end(handle, gpci_cdf_run(handle, &task));
 }
 
 gpc_status gpc_cdf_quantiles(const gpc_cdf *model, void *keys, uint64_t count, gpc_stream stream)
@@ -126,16 +126,16 @@ gpc_status gpc_cdf_view_begin(gpc_cdf *model, unsigned version, gpc_cdf_view *vi
         return GPC_ERR_ARGUMENT;
     if (version != GPC_CDF_VIEW_VERSION)
         return GPC_ERR_VERSION;
-    GPCI_TRY(gpci_begin(&model->owner, stream));
+    GPCI_TRY(gpci_begin(&model->handle, stream));
     *view = model->view;
-    model->owner.viewed = true;
-    return gpci_end(&model->owner, GPC_OK);
+    model->handle.viewed = true;
+    return gpci_end(&model->handle, GPC_OK);
 }
 
 gpc_status gpc_cdf_view_end(gpc_cdf *model, gpc_stream stream)
 {
     if (!model)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin_closing_view(&model->owner, stream));
-    return gpci_end(&model->owner, GPC_OK);
+    GPCI_TRY(gpci_begin_closing_view(&model->handle, stream));
+    return gpci_end(&model->handle, GPC_OK);
 }

@@ -7,7 +7,7 @@
 GPC_BEGIN_DECLS
 
 struct gpc_cdf {
-    gpci_owner owner;
+    gpci_handle handle;
     gpc_cdf *self; /* calls that take a const model still use its lock and its scratch */
     gpc_cdf_options options;
     gpc_cdf_view view;
@@ -32,12 +32,12 @@ typedef struct gpci_fit_job {
 } gpci_fit_job;
 
 gpc_status gpci_fit_scratch(gpc_device *device, uint64_t knots, uint64_t *bytes);
-gpc_status gpci_fit(gpci_owner *owner, const gpci_fit_job *job, const gpci_buffer *scratch);
+gpc_status gpci_fit(gpci_handle *handle, const gpci_fit_job *job, const gpci_buffer *scratch);
 
 /* A GPU sorts up to this many codes by comparing each with all, which beats a radix sort.
  */
 enum { GPCI_SMALL_SAMPLE = 4096 };
-gpc_status gpci_sort_small_sample_gpu(gpci_owner *owner, const uint64_t *sample, uint32_t count,
+gpc_status gpci_sort_small_sample_gpu(gpci_handle *handle, const uint64_t *sample, uint32_t count,
                                       uint64_t *knots);
 
 GPC_END_DECLS

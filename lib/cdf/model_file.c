@@ -23,10 +23,10 @@ gpc_status gpc_cdf_describe(const gpc_cdf *model, gpc_cdf_info *info)
 {
     if (!model)
         return GPC_ERR_ARGUMENT;
-    pthread_mutex_lock(&model->self->owner.lock);
+    pthread_mutex_lock(&model->self->handle.lock);
     gpc_cdf_info ours = {sizeof ours, model->view.type, model->view.count,
-                         file_bytes(model->view.count), model->owner.reserved_bytes};
-    pthread_mutex_unlock(&model->self->owner.lock);
+                         file_bytes(model->view.count), model->handle.reserved_bytes};
+    pthread_mutex_unlock(&model->self->handle.lock);
     return gpci_write_struct(info, &ours, sizeof ours);
 }
 
@@ -38,7 +38,7 @@ static gpc_status write_file(gpc_cdf *model, char *file, uint64_t room)
     uint64_t knot_bytes = head.knots * sizeof(uint64_t);
     memcpy(head.magic, magic, sizeof magic);
     memcpy(file, &head, sizeof head);
-    GPCI_TRY(gpci_read_back(&model->owner, file + sizeof head, model->view.knots, knot_bytes));
+    GPCI_TRY(gpci_read_back(&model->handle, file + sizeof head, model->view.knots, knot_bytes));
     XXH64_hash_t checksum = XXH3_64bits(file, sizeof head + knot_bytes);
     memcpy(file + sizeof head + knot_bytes, &checksum, sizeof checksum);
     return GPC_OK;
@@ -48,8 +48,8 @@ gpc_status gpc_cdf_save(const gpc_cdf *model, void *file, uint64_t room)
 {
     if (!model || !file)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin(&model->self->owner, NULL));
-    return gpci_end(&model->self->owner, write_file(model->self, file, room));
+    GPCI_TRY(gpci_begin(&model->self->handle, NULL));
+    return gpci_end(&model->self->handle, write_file(model->self, file, room));
 }
 
 /* The file need not be aligned. */
@@ -85,8 +85,8 @@ static gpc_status check_file(const char *file, uint64_t bytes, header *head)
 
 static gpc_status take_knots(gpc_cdf *model, const char *codes, uint64_t count)
 {
-    GPCI_TRY(gpci_begin(&model->owner, NULL));
-    return gpci_end(&model->owner, gpci_cdf_set_knots(model, codes, (uint32_t)count));
+    GPCI_TRY(gpci_begin(&model->handle, NULL));
+    return gpci_end(&model->handle, gpci_cdf_set_knots(model, codes, (uint32_t)count));
 }
 
 gpc_status gpc_cdf_load(gpc_device *device, const void *file, uint64_t bytes, gpc_cdf **model)

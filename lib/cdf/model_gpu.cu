@@ -41,16 +41,16 @@ __global__ void __launch_bounds__(RANK_THREADS)
 
 } // namespace
 
-gpc_status gpci_cdf_run_gpu(gpci_owner *owner, const gpci_cdf_task *task)
+gpc_status gpci_cdf_run_gpu(gpci_handle *handle, const gpci_cdf_task *task)
 {
-    const uint64_t most = uint64_t{owner->device->multiprocessors} * TASK_BLOCKS_PER_MULTIPROCESSOR;
+    const uint64_t most = uint64_t{handle->device->multiprocessors} * TASK_BLOCKS_PER_MULTIPROCESSOR;
     const uint64_t blocks = gpci_min(gpci_divide_up(task->count, TASK_THREADS), most);
-    return gpci_launch(owner, run_task, blocks, TASK_THREADS, 0, *task);
+    return gpci_launch(handle, run_task, blocks, TASK_THREADS, 0, *task);
 }
 
-gpc_status gpci_sort_small_sample_gpu(gpci_owner *owner, const uint64_t *sample, uint32_t count,
+gpc_status gpci_sort_small_sample_gpu(gpci_handle *handle, const uint64_t *sample, uint32_t count,
                                       uint64_t *knots)
 {
-    return gpci_launch(owner, rank_sample, gpci_divide_up(count, RANK_THREADS / GPCI_WARP),
+    return gpci_launch(handle, rank_sample, gpci_divide_up(count, RANK_THREADS / GPCI_WARP),
                        RANK_THREADS, 0, sample, count, knots);
 }

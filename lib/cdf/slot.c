@@ -15,14 +15,14 @@ static uint64_t lay_out(gpci_cdf_task *task, uint64_t slots, void *memory)
 static gpc_status place(gpc_cdf *model, gpci_cdf_task *task, uint64_t slots,
                         gpc_cdf_slot_stats *stats)
 {
-    gpci_owner *owner = &model->owner;
+    gpci_handle *handle = &model->handle;
     uint64_t bytes = lay_out(task, slots, NULL);
     gpci_slot_totals totals;
-    GPCI_TRY(gpci_reserve(owner, &model->scratch, bytes, 0));
+    GPCI_TRY(gpci_reserve(handle, &model->scratch, bytes, 0));
     lay_out(task, slots, model->scratch.data);
-    GPCI_TRY(gpci_fill(owner, model->scratch.data, 0, bytes));
-    GPCI_TRY(gpci_cdf_run(owner, task));
-    GPCI_TRY(gpci_read_back(owner, &totals, task->totals, sizeof totals));
+    GPCI_TRY(gpci_fill(handle, model->scratch.data, 0, bytes));
+    GPCI_TRY(gpci_cdf_run(handle, task));
+    GPCI_TRY(gpci_read_back(handle, &totals, task->totals, sizeof totals));
     if (totals.unplaced)
         return GPC_ERR_FULL;
     gpc_cdf_slot_stats ours = {sizeof ours, totals.collisions, totals.displacement_sum,
@@ -38,11 +38,11 @@ gpc_status gpc_cdf_slot(const gpc_cdf *model, const void *keys, uint64_t count, 
         return GPC_ERR_ARGUMENT;
     if (range > GPCI_MAX_BYTES || reserve > GPCI_MAX_BYTES)
         return GPC_ERR_LIMIT;
-    gpci_owner *owner = &model->self->owner;
-    GPCI_TRY(gpci_begin(owner, stream));
+    gpci_handle *handle = &model->self->handle;
+    GPCI_TRY(gpci_begin(handle, stream));
     gpci_cdf_task task = {
         .action = GPCI_CDF_SLOT, .view = model->view, .count = count, .range = range};
-    task.keys = gpci_input(owner, keys, count, gpc_key_bytes(model->view.type));
-    task.results = gpci_output(owner, slots, count, sizeof *slots);
-    return gpci_end(owner, place(model->self, &task, range + reserve, stats));
+    task.keys = gpci_input(handle, keys, count, gpc_key_bytes(model->view.type));
+    task.results = gpci_output(handle, slots, count, sizeof *slots);
+    return gpci_end(handle, place(model->self, &task, range + reserve, stats));
 }

@@ -5,7 +5,7 @@
 #include <gpucore/sort.h>
 
 struct gpc_sorter {
-    gpci_owner owner;
+    gpci_handle handle;
     gpc_key_type type;
     gpc_sorter_options options;
     gpc_sort_method latest;
@@ -91,7 +91,7 @@ gpc_status gpc_sorter_create(gpc_device *device, gpc_key_type type,
     if (!made)
         return GPC_ERR_HOST_MEMORY;
     *made = (gpc_sorter){.type = type, .options = chosen};
-    gpc_status status = gpci_owner_init(&made->owner, device, chosen.max_bytes);
+    gpc_status status = gpci_handle_init(&made->handle, device, chosen.max_bytes);
     if (status == GPC_OK)
         *sorter = made;
     else
@@ -103,18 +103,18 @@ void gpc_sorter_destroy(gpc_sorter *sorter)
 {
     if (!sorter)
         return;
-    gpci_owner_destroy(&sorter->owner, (gpci_buffer *[]){&sorter->knots, &sorter->scratch}, 2);
-    gpci_host_free(sorter->owner.device, sorter);
+    gpci_handle_destroy(&sorter->handle, (gpci_buffer *[]){&sorter->knots, &sorter->scratch}, 2);
+    gpci_host_free(sorter->handle.device, sorter);
 }
 
 gpc_status gpc_sorter_describe(gpc_sorter *sorter, gpc_sorter_stats *stats)
 {
     if (!sorter)
         return GPC_ERR_ARGUMENT;
-    pthread_mutex_lock(&sorter->owner.lock);
-    gpc_sorter_stats ours = {sizeof ours, sorter->latest, sorter->owner.reserved_bytes,
-                             sorter->owner.peak_bytes};
-    pthread_mutex_unlock(&sorter->owner.lock);
+    pthread_mutex_lock(&sorter->handle.lock);
+    gpc_sorter_stats ours = {sizeof ours, sorter->latest, sorter->handle.reserved_bytes,
+                             sorter->handle.peak_bytes};
+    pthread_mutex_unlock(&sorter->handle.lock);
     return gpci_write_struct(stats, &ours, sizeof ours);
 }
 
@@ -151,37 +151,37 @@ gpc_status gpc_sorter_method_for(const gpc_sorter *sorter, uint64_t count, gpc_s
     if (!sorter || !method)
         return GPC_ERR_ARGUMENT;
     gpci_sort_job job = job_of(sorter, count);
-    bool learned = learns(sorter->owner.device, sorter->options.method, &job);
+    bool learned = learns(sorter->handle.device, sorter->options.method, &job);
     *method = learned ? GPC_SORT_LEARNED : GPC_SORT_RADIX;
     return GPC_OK;
 }
 
 static gpc_status reserve(gpc_sorter *sorter, uint64_t count)
 {
-    gpci_owner *owner = &sorter->owner;
+    gpci_handle *handle = &sorter->handle;
     uint64_t bytes = 0;
-    GPCI_TRY(measure_scratch(owner->device, sorter->options.method, job_of(sorter, count), &bytes));
-    GPCI_TRY(gpci_reserve(owner, &sorter->knots, knot_bytes(sorter->options.method), 0));
+    GPCI_TRY(measure_scratch(handle->device, sorter->options.method, job_of(sorter, count), &bytes));
+    GPCI_TRY(gpci_reserve(handle, &sorter->knots, knot_bytes(sorter->options.method), 0));
     /* The scratch holds nothing between calls, so the old and the new need not fit together. */
     if (bytes > sorter->scratch.bytes)
-        gpci_release(owner, &sorter->scratch);
-    return gpci_reserve(owner, &sorter->scratch, bytes, 0);
+        gpci_release(handle, &sorter->scratch);
+    return gpci_reserve(handle, &sorter->scratch, bytes, 0);
 }
 
 gpc_status gpc_sorter_reserve(gpc_sorter *sorter, uint64_t count, gpc_stream stream)
 {
     if (!sorter)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin(&sorter->owner, stream));
-    return gpci_end(&sorter->owner, reserve(sorter, count));
+    GPCI_TRY(gpci_begin(&sorter->handle, stream));
+    return gpci_end(&sorter->handle, reserve(sorter, count));
 }
 
 static gpc_status copy_model(gpc_sorter *sorter, const gpc_cdf *model)
 {
     if (model && sorter->options.method != GPC_SORT_RADIX) {
-        GPCI_TRY(gpci_reserve(&sorter->owner, &sorter->knots, KNOT_BYTES, 0));
+        GPCI_TRY(gpci_reserve(&sorter->handle, &sorter->knots, KNOT_BYTES, 0));
         GPCI_TRY(gpci_cdf_quantiles(model, GPCI_CDF_QUANTILE_CODES, sorter->knots.data,
-                                    GPCI_SORT_KNOTS, sorter->owner.stream));
+                                    GPCI_SORT_KNOTS, sorter->handle.stream));
     }
     sorter->has_model = model != NULL;
     return GPC_OK;
@@ -189,11 +189,11 @@ static gpc_status copy_model(gpc_sorter *sorter, const gpc_cdf *model)
 
 gpc_status gpc_sorter_set_model(gpc_sorter *sorter, const gpc_cdf *model, gpc_stream stream)
 {
-    if (!sorter || (model && (model->owner.device != sorter->owner.device ||
+    if (!sorter || (model && (model->handle.device != sorter->handle.device ||
                               model->view.type != sorter->type)))
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin(&sorter->owner, stream));
-    return gpci_end(&sorter->owner, copy_model(sorter, model));
+    GPCI_TRY(gpci_begin(&sorter->handle, stream));
+    return gpci_end(&sorter->handle, copy_model(sorter, model));
 }
 
 static gpc_status fit_knots(gpc_sorter *sorter, const gpci_sort_job *job)
@@ -203,12 +203,12 @@ static gpc_status fit_knots(gpc_sorter *sorter, const gpci_sort_job *job)
                         .keys = job->keys,
                         .count = job->count,
                         .knots = sorter->knots.data};
-    return gpci_fit(&sorter->owner, &fit, &sorter->scratch);
+    return gpci_fit(&sorter->handle, &fit, &sorter->scratch);
 }
 
 static gpc_status sort_by_radix(gpc_sorter *sorter, const gpci_sort_job *job)
 {
-    gpci_owner *owner = &sorter->owner;
+    gpci_handle *handle = &sorter->handle;
     gpci_radix_job radix = radix_job(job);
     bool keys_stay = job->keys == job->sorted_keys;
     bool values_stay = job->value_bytes > 0 && job->values == job->sorted_values;
@@ -216,28 +216,28 @@ static gpc_status sort_by_radix(gpc_sorter *sorter, const gpci_sort_job *job)
     if (!keys_stay && !values_stay) {
         radix.keys_in = job->keys;
         radix.values_in = job->values;
-        return gpci_radix_sort(owner, &radix, sorter->scratch.data, sorter->scratch.bytes);
+        return gpci_radix_sort(handle, &radix, sorter->scratch.data, sorter->scratch.bytes);
     }
     if (!keys_stay)
-        GPCI_TRY(gpci_copy(owner, job->sorted_keys, job->keys, job->count * radix.key_bytes));
+        GPCI_TRY(gpci_copy(handle, job->sorted_keys, job->keys, job->count * radix.key_bytes));
     if (!values_stay)
-        GPCI_TRY(gpci_copy(owner, job->sorted_values, job->values, job->count * job->value_bytes));
-    return gpci_radix_sort_in_place(owner, &radix, sorter->scratch.data, sorter->scratch.bytes);
+        GPCI_TRY(gpci_copy(handle, job->sorted_values, job->values, job->count * job->value_bytes));
+    return gpci_radix_sort_in_place(handle, &radix, sorter->scratch.data, sorter->scratch.bytes);
 }
 
 static gpc_status sort(gpc_sorter *sorter, gpci_sort_job *job)
 {
-    gpci_owner *owner = &sorter->owner;
-    GPCI_TRY(owner->staging_status);
+    gpci_handle *handle = &sorter->handle;
+    GPCI_TRY(handle->staging_status);
     GPCI_TRY(reserve(sorter, job->count));
-    if (!learns(owner->device, sorter->options.method, job))
+    if (!learns(handle->device, sorter->options.method, job))
         return sort_by_radix(sorter, job);
     if (!sorter->has_model)
         GPCI_TRY(fit_knots(sorter, job));
     bool sorted = true;
     job->knots = sorter->knots.data;
     sorter->latest = GPC_SORT_LEARNED;
-    GPCI_TRY(learned_sort(owner->device)->sort(owner, job, sorter->scratch.data, &sorted));
+    GPCI_TRY(learned_sort(handle->device)->sort(handle, job, sorter->scratch.data, &sorted));
     job->keys = job->sorted_keys;
     job->values = job->sorted_values;
     return sorted ? GPC_OK : sort_by_radix(sorter, job);
@@ -253,13 +253,13 @@ gpc_status gpc_sort_pairs(gpc_sorter *sorter, const void *keys, const void *valu
     gpci_sort_job job = job_of(sorter, count);
     if (!keys || !sorted_keys || (job.value_bytes > 0 && (!values || !sorted_values)))
         return GPC_ERR_ARGUMENT;
-    gpci_owner *owner = &sorter->owner;
-    GPCI_TRY(gpci_begin(owner, stream));
-    job.keys = gpci_input(owner, keys, count, gpc_key_bytes(job.type));
-    job.values = gpci_input(owner, values, count, job.value_bytes);
-    job.sorted_keys = gpci_output(owner, sorted_keys, count, gpc_key_bytes(job.type));
-    job.sorted_values = gpci_output(owner, sorted_values, count, job.value_bytes);
-    return gpci_end(owner, sort(sorter, &job));
+    gpci_handle *handle = &sorter->handle;
+    GPCI_TRY(gpci_begin(handle, stream));
+    job.keys = gpci_input(handle, keys, count, gpc_key_bytes(job.type));
+    job.values = gpci_input(handle, values, count, job.value_bytes);
+    job.sorted_keys = gpci_output(handle, sorted_keys, count, gpc_key_bytes(job.type));
+    job.sorted_values = gpci_output(handle, sorted_values, count, job.value_bytes);
+    return gpci_end(handle, sort(sorter, &job));
 }
 
 gpc_status gpc_sort_keys(gpc_sorter *sorter, const void *keys, uint64_t count, void *sorted_keys,

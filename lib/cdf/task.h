@@ -2,7 +2,7 @@
 #ifndef GPCI_CDF_TASK_H
 #define GPCI_CDF_TASK_H
 
-#include "core/owner.h"
+#include "core/handle.h"
 
 #include <gpucore/detail/cdf_curve.h>
 #include <gpucore/detail/slots.h>
@@ -42,8 +42,8 @@ typedef struct gpci_cdf_task {
     gpci_slot_totals *totals;
 } gpci_cdf_task;
 
-gpc_status gpci_cdf_run(gpci_owner *owner, const gpci_cdf_task *task);
-gpc_status gpci_cdf_run_gpu(gpci_owner *owner, const gpci_cdf_task *task);
+gpc_status gpci_cdf_run(gpci_handle *handle, const gpci_cdf_task *task);
+gpc_status gpci_cdf_run_gpu(gpci_handle *handle, const gpci_cdf_task *task);
 
 GPCI_INLINE void gpci_raise_to(uint64_t *word, uint64_t value)
 {

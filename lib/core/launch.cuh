@@ -2,7 +2,7 @@
 #ifndef GPCI_CORE_LAUNCH_CUH
 #define GPCI_CORE_LAUNCH_CUH
 
-#include "core/owner.h"
+#include "core/handle.h"
 
 #include <cuda_runtime.h>
 
@@ -35,9 +35,9 @@ static inline void gpci_forget_cuda_error()
     (void)cudaGetLastError();
 }
 
-/* Launches `blocks` blocks, which may be none, on the stream of the owner's call. */
+/* Launches `blocks` blocks, which may be none, on the stream of the handle's call. */
 template <class... Parameters, class... Arguments>
-static gpc_status gpci_launch(gpci_owner *owner, void (*kernel)(Parameters...), uint64_t blocks,
+static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...), uint64_t blocks,
                               unsigned threads, size_t shared_bytes, const Arguments &...arguments)
 {
     constexpr size_t shared_bytes_by_default = size_t{48} << 10;
@@ -47,14 +47,14 @@ static gpc_status gpci_launch(gpci_owner *owner, void (*kernel)(Parameters...), 
         return GPC_ERR_LIMIT;
     if (shared_bytes > shared_bytes_by_default)
         GPCI_TRY(gpci_cuda_status(
-            owner->device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+            handle->device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                                 static_cast<int>(shared_bytes))));
     cudaLaunchConfig_t launch = {};
     launch.gridDim = dim3(static_cast<unsigned>(blocks));
     launch.blockDim = dim3(threads);
     launch.dynamicSmemBytes = shared_bytes;
-    launch.stream = owner->stream;
-    return gpci_cuda_status(owner->device, cudaLaunchKernelEx(&launch, kernel, arguments...));
+    launch.stream = handle->stream;
+    return gpci_cuda_status(handle->device, cudaLaunchKernelEx(&launch, kernel, arguments...));
 }
 
 #endif

@@ -18,14 +18,14 @@ gpc_status gpci_radix_scratch(gpc_device *device, const gpci_radix_job *job, uin
     return dispatch(device, &unsorted, NULL, bytes, NULL);
 }
 
-gpc_status gpci_radix_sort(gpci_owner *owner, gpci_radix_job *job, void *scratch,
+gpc_status gpci_radix_sort(gpci_handle *handle, gpci_radix_job *job, void *scratch,
                            uint64_t scratch_bytes)
 {
     if (job->count == 0)
         return GPC_OK;
     if (!scratch)
         return GPC_ERR_ARGUMENT;
-    return dispatch(owner->device, job, scratch, &scratch_bytes, owner->stream);
+    return dispatch(handle->device, job, scratch, &scratch_bytes, handle->stream);
 }
 
 /* The job with its second pair of buffers at the start of the layout. */
@@ -48,14 +48,14 @@ gpc_status gpci_radix_in_place_scratch(gpc_device *device, const gpci_radix_job 
     return GPC_OK;
 }
 
-gpc_status gpci_radix_sort_in_place(gpci_owner *owner, const gpci_radix_job *job, void *scratch,
+gpc_status gpci_radix_sort_in_place(gpci_handle *handle, const gpci_radix_job *job, void *scratch,
                                     uint64_t scratch_bytes)
 {
     gpci_layout layout = {scratch, 0};
     gpci_radix_job both = with_second_pair(job, &layout);
-    GPCI_TRY(gpci_radix_sort(owner, &both, gpci_carve(&layout, 0), scratch_bytes - layout.bytes));
+    GPCI_TRY(gpci_radix_sort(handle, &both, gpci_carve(&layout, 0), scratch_bytes - layout.bytes));
     if (both.keys[0] == job->keys[0])
         return GPC_OK;
-    GPCI_TRY(gpci_copy(owner, job->keys[0], both.keys[0], job->count * job->key_bytes));
-    return gpci_copy(owner, job->values[0], both.values[0], job->count * job->value_bytes);
+    GPCI_TRY(gpci_copy(handle, job->keys[0], both.keys[0], job->count * job->key_bytes));
+    return gpci_copy(handle, job->values[0], both.values[0], job->count * job->value_bytes);
 }

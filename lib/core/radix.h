@@ -3,7 +3,7 @@
 #ifndef GPCI_CORE_RADIX_H
 #define GPCI_CORE_RADIX_H
 
-#include "core/owner.h"
+#include "core/handle.h"
 
 #include <gpucore/key.h>
 
@@ -29,14 +29,14 @@ typedef struct gpci_radix_job {
 /* The scratch that a job needs; of its pointers, only whether `keys_in` is NULL matters. The device
  * must be current. */
 gpc_status gpci_radix_scratch(gpc_device *device, const gpci_radix_job *job, uint64_t *bytes);
-gpc_status gpci_radix_sort(gpci_owner *owner, gpci_radix_job *job, void *scratch,
+gpc_status gpci_radix_sort(gpci_handle *handle, gpci_radix_job *job, void *scratch,
                            uint64_t scratch_bytes);
 
 /* The same for a job whose input and result are both in keys[0] and values[0]. It ignores the other
  * pointers, and takes the second pair of buffers from the scratch. */
 gpc_status gpci_radix_in_place_scratch(gpc_device *device, const gpci_radix_job *job,
                                        uint64_t *bytes);
-gpc_status gpci_radix_sort_in_place(gpci_owner *owner, const gpci_radix_job *job, void *scratch,
+gpc_status gpci_radix_sort_in_place(gpci_handle *handle, const gpci_radix_job *job, void *scratch,
                                     uint64_t scratch_bytes);
 
 /* CUB's part. With NULL scratch it only sets *scratch_bytes. */

@@ -51,17 +51,17 @@ __global__ static void draw_sample(const Key *keys, uint64_t count, Key *sample)
 }
 
 template <class Key>
-static gpc_status read_sorted_sample(gpci_owner *owner, const gpci_radix_job &radix, Key *sample)
+static gpc_status read_sorted_sample(gpci_handle *handle, const gpci_radix_job &radix, Key *sample)
 {
     auto *drawn = static_cast<Key *>(radix.keys[1]);
     gpci_merge sort = {};
     sort.upper.keys = drawn;
     sort.upper_count = SAMPLE_SIZE;
     sort.to.kept.keys = drawn + SAMPLE_SIZE;
-    GPCI_TRY(gpci_launch(owner, draw_sample<Key>, SAMPLE_SIZE / THREADS, THREADS, 0,
+    GPCI_TRY(gpci_launch(handle, draw_sample<Key>, SAMPLE_SIZE / THREADS, THREADS, 0,
                          static_cast<const Key *>(radix.keys[0]), radix.count, drawn));
-    GPCI_TRY(gpci_pqueue_on_gpu()->insert(owner, gpci_shape{sizeof(Key), 0}, &sort));
-    return gpci_read_back(owner, sample, sort.to.kept.keys, SAMPLE_SIZE * sizeof(Key));
+    GPCI_TRY(gpci_pqueue_on_gpu()->insert(handle, gpci_shape{sizeof(Key), 0}, &sort));
+    return gpci_read_back(handle, sample, sort.to.kept.keys, SAMPLE_SIZE * sizeof(Key));
 }
 
 /* Whether the sample shows that keys typically repeat often enough to crowd their bins. */
@@ -285,7 +285,7 @@ __global__ static __launch_bounds__(TILE_THREADS, TILES_AT_ONCE) void finish_til
 }
 
 template <class Item>
-static gpc_status finish(gpci_owner *owner, gpci_shortcut *job, const plan &how)
+static gpc_status finish(gpci_handle *handle, gpci_shortcut *job, const plan &how)
 {
     using Key = typename Item::key_type;
     gpci_radix_job &radix = job->radix;
@@ -293,13 +293,13 @@ static gpc_status finish(gpci_owner *owner, gpci_shortcut *job, const plan &how)
     auto *starts = static_cast<uint64_t *>(job->scratch);
     gpci_items from = {radix.keys[0], radix.values[0], {}};
     gpci_outlet to = {job->popped, {radix.keys[1], radix.values[1], {}}, job->popped_count};
-    GPCI_TRY(gpci_fill(owner, job->counter, 0, sizeof *job->counter));
-    GPCI_TRY(gpci_launch(owner, find_tiles<Key>, gpci_divide_up(tiles + 1, THREADS), THREADS, 0,
+    GPCI_TRY(gpci_fill(handle, job->counter, 0, sizeof *job->counter));
+    GPCI_TRY(gpci_launch(handle, find_tiles<Key>, gpci_divide_up(tiles + 1, THREADS), THREADS, 0,
                          static_cast<const Key *>(from.keys), radix.count, how, TILE<Item>, starts,
                          tiles));
-    GPCI_TRY(gpci_launch(owner, finish_tiles<Item>, tiles, TILE_THREADS, sizeof(tile_memory<Item>),
+    GPCI_TRY(gpci_launch(handle, finish_tiles<Item>, tiles, TILE_THREADS, sizeof(tile_memory<Item>),
                          from, to, how, starts, reinterpret_cast<trouble_count *>(job->counter)));
-    GPCI_TRY(gpci_read_back(owner, &trouble, job->counter, sizeof trouble));
+    GPCI_TRY(gpci_read_back(handle, &trouble, job->counter, sizeof trouble));
     job->done = trouble <= MOST_CROWDED;
     if (job->done) {
         std::swap(radix.keys[0], radix.keys[1]);
@@ -308,14 +308,14 @@ static gpc_status finish(gpci_owner *owner, gpci_shortcut *job, const plan &how)
     return GPC_OK;
 }
 
-template <class Item> static gpc_status try_shortcut(gpci_owner *owner, gpci_shortcut *job)
+template <class Item> static gpc_status try_shortcut(gpci_handle *handle, gpci_shortcut *job)
 {
     uint64_t count = job->radix.count;
-    if (count < LEAST_COUNT || sizeof(tile_memory<Item>) > owner->device->shared_bytes)
+    if (count < LEAST_COUNT || sizeof(tile_memory<Item>) > handle->device->shared_bytes)
         return GPC_OK;
     typename Item::key_type sample[SAMPLE_SIZE];
     plan how = {};
-    GPCI_TRY(read_sorted_sample(owner, job->radix, sample));
+    GPCI_TRY(read_sorted_sample(handle, job->radix, sample));
     if (!make_plan(sample, count, TILE<Item>, &how) ||
         (count / how.stride + 2) * sizeof(uint64_t) > job->scratch_bytes)
         return GPC_OK;
@@ -323,17 +323,17 @@ template <class Item> static gpc_status try_shortcut(gpci_owner *owner, gpci_sho
     gpci_radix_job leading = job->radix;
     leading.begin_bit = how.begin_bit;
     leading.end_bit = how.end_bit;
-    GPCI_TRY(gpci_radix_sort(owner, &leading, job->scratch, job->scratch_bytes));
+    GPCI_TRY(gpci_radix_sort(handle, &leading, job->scratch, job->scratch_bytes));
     leading.begin_bit = job->radix.begin_bit;
     leading.end_bit = job->radix.end_bit;
     job->radix = leading;
-    return finish<Item>(owner, job, how);
+    return finish<Item>(handle, job, how);
 }
 
 } // namespace gpci_pqueue
 
-gpc_status gpci_pqueue_gpu_shortcut(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job)
+gpc_status gpci_pqueue_gpu_shortcut(gpci_handle *handle, gpci_shape shape, gpci_shortcut *job)
 {
     using namespace gpci_pqueue;
-    return with_item(shape, [&](auto it) { return try_shortcut<decltype(it)>(owner, job); });
+    return with_item(shape, [&](auto it) { return try_shortcut<decltype(it)>(handle, job); });
 }

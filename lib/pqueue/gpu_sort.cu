@@ -129,15 +129,15 @@ __global__ static __launch_bounds__(THREADS) void interleave_tiles(gpci_items fr
 
 } // namespace gpci_pqueue
 
-gpc_status gpci_pqueue_gpu_sort(gpci_owner *owner, gpci_shape shape, gpci_items from,
+gpc_status gpci_pqueue_gpu_sort(gpci_handle *handle, gpci_shape shape, gpci_items from,
                                 gpci_items spare, gpci_items to, uint64_t count)
 {
     using namespace gpci_pqueue;
     return with_item(shape, [&](auto it) {
         auto items = static_cast<unsigned>(count);
-        GPCI_TRY(gpci_launch(owner, sort_tiles<decltype(it)>, gpci_divide_up(count, SORT_TILE),
+        GPCI_TRY(gpci_launch(handle, sort_tiles<decltype(it)>, gpci_divide_up(count, SORT_TILE),
                              SORT_THREADS, 0, from, spare, items));
-        return gpci_launch(owner, interleave_tiles<decltype(it)>, gpci_divide_up(count, GPCI_WARP),
+        return gpci_launch(handle, interleave_tiles<decltype(it)>, gpci_divide_up(count, GPCI_WARP),
                            THREADS, 0, spare, to, items);
     });
 }

@@ -39,7 +39,7 @@ gpc_status gpc_pqueue_create(gpc_device *device, gpc_key_type type, size_t value
     gpc_pqueue *made = gpci_host_allocate(device, sizeof *made);
     if (!made)
         return GPC_ERR_HOST_MEMORY;
-    gpc_status status = gpci_owner_init(&made->owner, device, chosen.max_bytes);
+    gpc_status status = gpci_handle_init(&made->handle, device, chosen.max_bytes);
     if (status != GPC_OK) {
         gpci_host_free(device, made);
         return status;
@@ -55,9 +55,9 @@ void gpc_pqueue_destroy(gpc_pqueue *queue)
 {
     if (!queue)
         return;
-    gpc_device *device = queue->owner.device;
+    gpc_device *device = queue->handle.device;
     gpci_buffer *const buffers[] = {&queue->sides[0].buffer, &queue->sides[1].buffer};
-    gpci_owner_destroy(&queue->owner, buffers, 2);
+    gpci_handle_destroy(&queue->handle, buffers, 2);
     gpci_host_free(device, queue);
 }
 
@@ -74,13 +74,13 @@ gpc_status gpc_pqueue_estimate(gpc_device *device, gpc_key_type type, size_t val
 
 static gpc_status begin(gpc_pqueue *queue, gpc_stream stream)
 {
-    return queue ? gpci_begin(&queue->owner, stream) : GPC_ERR_ARGUMENT;
+    return queue ? gpci_begin(&queue->handle, stream) : GPC_ERR_ARGUMENT;
 }
 
 gpc_status gpc_pqueue_reserve(gpc_pqueue *queue, uint64_t size, gpc_stream stream)
 {
     GPCI_TRY(begin(queue, stream));
-    return gpci_end(&queue->owner, gpci_pqueue_reserve(queue, size));
+    return gpci_end(&queue->handle, gpci_pqueue_reserve(queue, size));
 }
 
 gpc_status gpc_pqueue_clear(gpc_pqueue *queue, gpc_stream stream)
@@ -88,7 +88,7 @@ gpc_status gpc_pqueue_clear(gpc_pqueue *queue, gpc_stream stream)
     GPCI_TRY(begin(queue, stream));
     queue->size = queue->loose = 0;
     queue->depth = 0;
-    return gpci_end(&queue->owner, GPC_OK);
+    return gpci_end(&queue->handle, GPC_OK);
 }
 
 /* The host knows all of this, so no stream is involved. */
@@ -96,15 +96,15 @@ gpc_status gpc_pqueue_describe(gpc_pqueue *queue, gpc_pqueue_stats *stats)
 {
     if (!queue || !stats)
         return GPC_ERR_ARGUMENT;
-    pthread_mutex_lock(&queue->owner.lock);
+    pthread_mutex_lock(&queue->handle.lock);
     gpc_pqueue_stats ours = {
         .size = queue->size,
         .capacity = gpci_min(queue->sides[0].capacity, queue->sides[1].capacity),
         .bytes = queue->size * (queue->shape.key_bytes + queue->shape.value_bytes),
-        .reserved_bytes = queue->owner.reserved_bytes,
-        .peak_bytes = queue->owner.peak_bytes};
-    bool viewed = queue->owner.viewed;
-    pthread_mutex_unlock(&queue->owner.lock);
+        .reserved_bytes = queue->handle.reserved_bytes,
+        .peak_bytes = queue->handle.peak_bytes};
+    bool viewed = queue->handle.viewed;
+    pthread_mutex_unlock(&queue->handle.lock);
     return viewed ? GPC_ERR_BUSY : gpci_write_struct(stats, &ours, sizeof ours);
 }
 
@@ -127,7 +127,7 @@ typedef struct batch {
 
 static void *if_usable(gpc_pqueue *queue, void *array)
 {
-    gpc_device *device = queue->owner.device;
+    gpc_device *device = queue->handle.device;
     return array && device->backend->holds(device, array) ? array : NULL;
 }
 
@@ -181,21 +181,21 @@ static gpc_status copy_in(gpc_pqueue *queue, const batch *in)
 {
     if (in->count == 0)
         return GPC_OK;
-    gpci_owner *owner = &queue->owner;
+    gpci_handle *handle = &queue->handle;
     gpci_items place = gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size + in->count);
     gpci_items from = in->usable;
     if (has_host_keys(in)) {
         from.keys = place.keys;
-        GPCI_TRY(gpci_copy(owner, from.keys, in->given.keys, in->count * queue->shape.key_bytes));
+        GPCI_TRY(gpci_copy(handle, from.keys, in->given.keys, in->count * queue->shape.key_bytes));
     }
     if (has_host_values(in)) {
         from.values = place.values;
         GPCI_TRY(
-            gpci_copy(owner, from.values, in->given.values, in->count * queue->shape.value_bytes));
+            gpci_copy(handle, from.values, in->given.values, in->count * queue->shape.value_bytes));
     }
-    GPCI_TRY(queue->primitives->copy(owner, queue->shape, from, place, in->count));
+    GPCI_TRY(queue->primitives->copy(handle, queue->shape, from, place, in->count));
     count_loose(queue, in->count);
-    return has_host_arrays(in) ? gpci_wait(owner) : GPC_OK;
+    return has_host_arrays(in) ? gpci_wait(handle) : GPC_OK;
 }
 
 /* Writes out the first items of the top run. */
@@ -203,19 +203,19 @@ static gpc_status copy_out(gpc_pqueue *queue, const batch *out)
 {
     if (!out->given.keys && !out->given.values)
         return GPC_OK;
-    gpci_owner *owner = &queue->owner;
+    gpci_handle *handle = &queue->handle;
     unsigned side = gpci_pqueue_top_side(queue);
     gpci_items spare = gpci_pqueue_at(queue, !side, queue->size);
     gpci_items to = {out->usable.keys ? out->usable.keys : spare.keys,
                      out->usable.values ? out->usable.values : spare.values, queue->coding};
-    GPCI_TRY(queue->primitives->copy(owner, queue->shape, gpci_pqueue_at(queue, side, queue->size),
+    GPCI_TRY(queue->primitives->copy(handle, queue->shape, gpci_pqueue_at(queue, side, queue->size),
                                      to, out->count));
     if (has_host_keys(out))
-        GPCI_TRY(gpci_copy(owner, out->given.keys, to.keys, out->count * queue->shape.key_bytes));
+        GPCI_TRY(gpci_copy(handle, out->given.keys, to.keys, out->count * queue->shape.key_bytes));
     if (has_host_values(out))
         GPCI_TRY(
-            gpci_copy(owner, out->given.values, to.values, out->count * queue->shape.value_bytes));
-    return has_host_arrays(out) ? gpci_wait(owner) : GPC_OK;
+            gpci_copy(handle, out->given.values, to.values, out->count * queue->shape.value_bytes));
+    return has_host_arrays(out) ? gpci_wait(handle) : GPC_OK;
 }
 
 static bool arrays_overlap(const void *a, uint64_t a_bytes, const void *b, uint64_t b_bytes)
@@ -267,7 +267,7 @@ static gpc_status exchange(gpc_pqueue *queue, const batch *in, const batch *out)
 /* Ends a call that returns a count. */
 static gpc_status end(gpc_pqueue *queue, gpc_status status, uint64_t count, uint64_t *result)
 {
-    status = gpci_end(&queue->owner, status);
+    status = gpci_end(&queue->handle, status);
     if (result)
         *result = status == GPC_OK ? count : 0;
     return status;
@@ -297,7 +297,7 @@ gpc_status gpc_pqueue_pop(gpc_pqueue *queue, void *keys, void *values, uint64_t 
 }
 
 /* Sorts the loose items and brings the first `count` into the top run. */
-static gpc_status settle(gpc_pqueue *queue, uint64_t count)
+static gpc_status sort_pending(gpc_pqueue *queue, uint64_t count)
 {
     GPCI_TRY(add_room(queue, 0));
     return gpci_pqueue_serve(queue, &(gpci_request){.count = count});
@@ -308,7 +308,7 @@ static gpc_status peek(gpc_pqueue *queue, void *keys, void *values, uint64_t cou
     if (count == 0)
         return GPC_OK;
     batch out = batch_of(queue, keys, values, count);
-    GPCI_TRY(settle(queue, count));
+    GPCI_TRY(sort_pending(queue, count));
     return copy_out(queue, &out);
 }
 
@@ -324,13 +324,13 @@ gpc_status gpc_pqueue_export(gpc_pqueue *queue, void *keys, void *values, uint64
                              gpc_stream stream)
 {
     GPCI_TRY(begin(queue, stream));
-    return gpci_end(&queue->owner,
+    return gpci_end(&queue->handle,
                     room < queue->size ? GPC_ERR_ARGUMENT : peek(queue, keys, values, queue->size));
 }
 
 static gpc_status count_below(gpc_pqueue *queue, const void *bound, uint64_t *count)
 {
-    GPCI_TRY(settle(queue, 0));
+    GPCI_TRY(sort_pending(queue, 0));
     uint64_t bits = 0;
     memcpy(&bits, bound, queue->shape.key_bytes);
     gpci_census census = {.bound = queue->shape.key_bytes == 4
@@ -344,8 +344,8 @@ static gpc_status count_below(gpc_pqueue *queue, const void *bound, uint64_t *co
         census.counts[i] = queue->runs[i].count;
     }
     uint64_t *total = queue->sides[0].counter;
-    GPCI_TRY(queue->primitives->count_below(&queue->owner, queue->shape, &census, total));
-    return gpci_read_back(&queue->owner, count, total, sizeof *count);
+    GPCI_TRY(queue->primitives->count_below(&queue->handle, queue->shape, &census, total));
+    return gpci_read_back(&queue->handle, count, total, sizeof *count);
 }
 
 gpc_status gpc_pqueue_pop_below(gpc_pqueue *queue, const void *bound, void *keys, void *values,
@@ -376,9 +376,9 @@ static gpc_status open_view(gpc_pqueue *queue, uint64_t room, gpc_pqueue_view *v
                               .values = place.values,
                               .room = room,
                               .attempts = queue->sides[0].counter};
-    GPCI_TRY(gpci_fill(&queue->owner, view->attempts, 0, sizeof *view->attempts));
+    GPCI_TRY(gpci_fill(&queue->handle, view->attempts, 0, sizeof *view->attempts));
     queue->view_room = room;
-    queue->owner.viewed = true;
+    queue->handle.viewed = true;
     return GPC_OK;
 }
 
@@ -390,7 +390,7 @@ gpc_status gpc_pqueue_view_begin(gpc_pqueue *queue, uint32_t version, uint64_t r
     if (version != GPC_PQUEUE_VIEW_VERSION)
         return GPC_ERR_VERSION;
     GPCI_TRY(begin(queue, stream));
-    return gpci_end(&queue->owner, open_view(queue, room, view));
+    return gpci_end(&queue->handle, open_view(queue, room, view));
 }
 
 gpc_status gpc_pqueue_view_end(gpc_pqueue *queue, uint64_t *pushed, uint64_t *refused,
@@ -398,10 +398,10 @@ gpc_status gpc_pqueue_view_end(gpc_pqueue *queue, uint64_t *pushed, uint64_t *re
 {
     if (!queue)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin_closing_view(&queue->owner, stream));
+    GPCI_TRY(gpci_begin_closing_view(&queue->handle, stream));
     uint64_t attempts = 0;
     gpc_status status =
-        gpci_read_back(&queue->owner, &attempts, queue->sides[0].counter, sizeof attempts);
+        gpci_read_back(&queue->handle, &attempts, queue->sides[0].counter, sizeof attempts);
     uint64_t taken = gpci_min(attempts, queue->view_room);
     count_loose(queue, taken);
     if (refused)

@@ -74,10 +74,10 @@ static void copy_piece(void *context, uint64_t begin, uint64_t end, unsigned wor
         memset((char *)job.to.values + begin * bytes, 0, (end - begin) * bytes);
 }
 
-static gpc_status copy(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items to,
+static gpc_status copy(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items to,
                        uint64_t count)
 {
-    gpc_parallel_for(owner->device, count, GRAIN, copy_piece, &(copying){shape, from, to});
+    gpc_parallel_for(handle->device, count, GRAIN, copy_piece, &(copying){shape, from, to});
     return GPC_OK;
 }
 
@@ -91,10 +91,10 @@ GPCI_INLINE void insertion_sort(gpci_shape shape, gpci_items from, gpci_items to
     }
 }
 
-static gpc_status sort(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items spare,
+static gpc_status sort(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items spare,
                        gpci_items to, uint64_t count)
 {
-    GPCI_TRY(copy(owner, shape, from, spare, count));
+    GPCI_TRY(copy(handle, shape, from, spare, count));
     WITH_SHAPE(insertion_sort, shape, spare, to, count);
     return GPC_OK;
 }
@@ -213,17 +213,17 @@ static void merge_piece(void *context, uint64_t begin, uint64_t end, unsigned wo
     WITH_SHAPE(merge_range, work->shape, *work->job, begin, end);
 }
 
-static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+static gpc_status merge(gpci_handle *handle, gpci_shape shape, const gpci_merge *job)
 {
-    gpc_parallel_for(owner->device, job->upper_count + job->lower_count, GRAIN, merge_piece,
+    gpc_parallel_for(handle->device, job->upper_count + job->lower_count, GRAIN, merge_piece,
                      &(merging){shape, job});
-    return copy(owner, shape, job->to.kept, job->to.popped, job->to.popped_count);
+    return copy(handle, shape, job->to.kept, job->to.popped, job->to.popped_count);
 }
 
-static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
+static gpc_status count_below(gpci_handle *handle, gpci_shape shape, const gpci_census *census,
                               uint64_t *total)
 {
-    (void)owner;
+    (void)handle;
     *total = 0;
     for (unsigned run = 0; run < census->run_count; run++)
         *total += first_not_below(shape, census->keys[run], 0, census->counts[run], census->bound);

@@ -39,11 +39,11 @@ __global__ static __launch_bounds__(THREADS) void copy_items(gpci_items from, gp
             store(to, first + i * THREADS, items[i]);
 }
 
-static gpc_status copy(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items to,
+static gpc_status copy(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items to,
                        uint64_t count)
 {
     return with_item(shape, [&](auto it) {
-        return gpci_launch(owner, copy_items<decltype(it)>,
+        return gpci_launch(handle, copy_items<decltype(it)>,
                            gpci_divide_up(count, THREADS * COPY_ITEMS), THREADS, 0, from, to,
                            count);
     });
@@ -132,10 +132,10 @@ template <class Item> __global__ static __launch_bounds__(THREADS) void merge_ru
             emit(job.to, first + at, items[i]);
 }
 
-static gpc_status merge(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+static gpc_status merge(gpci_handle *handle, gpci_shape shape, const gpci_merge *job)
 {
     return with_item(shape, [&](auto it) {
-        return gpci_launch(owner, merge_runs<decltype(it)>,
+        return gpci_launch(handle, merge_runs<decltype(it)>,
                            gpci_divide_up(job->upper_count + job->lower_count, MERGE_TILE), THREADS,
                            0, *job);
     });
@@ -245,11 +245,11 @@ __global__ static __launch_bounds__(THREADS) void insert_items(gpci_merge job,
         shift_tile<Item>(job, uint64_t{blockIdx.x - placing_blocks} * INSERT_TILE);
 }
 
-static gpc_status insert(gpci_owner *owner, gpci_shape shape, const gpci_merge *job)
+static gpc_status insert(gpci_handle *handle, gpci_shape shape, const gpci_merge *job)
 {
     auto placing_blocks = static_cast<unsigned>(gpci_divide_up(job->upper_count, WARPS));
     return with_item(shape, [&](auto it) {
-        return gpci_launch(owner, insert_items<decltype(it)>,
+        return gpci_launch(handle, insert_items<decltype(it)>,
                            placing_blocks + gpci_divide_up(job->lower_count, INSERT_TILE), THREADS,
                            job->upper_count * sizeof it.key, *job, placing_blocks);
     });
@@ -276,10 +276,10 @@ __global__ static __launch_bounds__(THREADS) void take_census(
     *total = sum;
 }
 
-static gpc_status count_below(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
+static gpc_status count_below(gpci_handle *handle, gpci_shape shape, const gpci_census *census,
                               uint64_t *total)
 {
-    return gpci_launch(owner, shape.key_bytes == 4 ? take_census<uint32_t> : take_census<uint64_t>,
+    return gpci_launch(handle, shape.key_bytes == 4 ? take_census<uint32_t> : take_census<uint64_t>,
                        1, THREADS, 0, *census, total);
 }
 

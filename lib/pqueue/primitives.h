@@ -1,4 +1,4 @@
-/* What a back end does for the queue. Each primitive runs on the stream of the owner's call. */
+/* What a back end does for the queue. Each primitive runs on the stream of the handle's call. */
 #ifndef GPCI_PQUEUE_PRIMITIVES_H
 #define GPCI_PQUEUE_PRIMITIVES_H
 
@@ -72,19 +72,19 @@ typedef struct gpci_pqueue_primitives {
     uint64_t most_sorted;   /* the largest count of `sort`; radix.h sorts more */
 
     /* `to` may be `from`, but may not overlap it otherwise. */
-    gpc_status (*copy)(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items to,
+    gpc_status (*copy)(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items to,
                        uint64_t count);
     /* A stable sort, by way of `spare`. `to` may be `from`. */
-    gpc_status (*sort)(gpci_owner *owner, gpci_shape shape, gpci_items from, gpci_items spare,
+    gpc_status (*sort)(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items spare,
                        gpci_items to, uint64_t count);
     /* Here `upper` is one of the queue's own arrays too, and sorted. */
-    gpc_status (*merge)(gpci_owner *owner, gpci_shape shape, const gpci_merge *job);
+    gpc_status (*merge)(gpci_handle *handle, gpci_shape shape, const gpci_merge *job);
     /* Here it is neither, and the result is as if it had been sorted first. */
-    gpc_status (*insert)(gpci_owner *owner, gpci_shape shape, const gpci_merge *job);
+    gpc_status (*insert)(gpci_handle *handle, gpci_shape shape, const gpci_merge *job);
     /* May be NULL, and may wait for the device. */
-    gpc_status (*try_shortcut)(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job);
+    gpc_status (*try_shortcut)(gpci_handle *handle, gpci_shape shape, gpci_shortcut *job);
     /* `total` is in the device's memory. */
-    gpc_status (*count_below)(gpci_owner *owner, gpci_shape shape, const gpci_census *census,
+    gpc_status (*count_below)(gpci_handle *handle, gpci_shape shape, const gpci_census *census,
                               uint64_t *total);
 } gpci_pqueue_primitives;
 
@@ -92,9 +92,9 @@ const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void);
 const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void);
 
 /* The GPU's primitives that have files of their own. */
-gpc_status gpci_pqueue_gpu_sort(gpci_owner *owner, gpci_shape shape, gpci_items from,
+gpc_status gpci_pqueue_gpu_sort(gpci_handle *handle, gpci_shape shape, gpci_items from,
                                 gpci_items spare, gpci_items to, uint64_t count);
-gpc_status gpci_pqueue_gpu_shortcut(gpci_owner *owner, gpci_shape shape, gpci_shortcut *job);
+gpc_status gpci_pqueue_gpu_shortcut(gpci_handle *handle, gpci_shape shape, gpci_shortcut *job);
 
 GPC_END_DECLS
 

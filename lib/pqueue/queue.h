@@ -36,7 +36,7 @@ typedef struct gpci_side {
 } gpci_side;
 
 struct gpc_pqueue {
-    gpci_owner owner;
+    gpci_handle handle;
     const gpci_pqueue_primitives *primitives;
     gpci_shape shape;
     gpci_coding coding;
@@ -67,7 +67,7 @@ static inline gpci_items gpci_pqueue_at(const gpc_pqueue *queue, unsigned side, 
 static inline gpc_status gpci_pqueue_cross(gpc_pqueue *queue, unsigned side, uint64_t height,
                                            uint64_t count)
 {
-    return queue->primitives->copy(&queue->owner, queue->shape, gpci_pqueue_at(queue, side, height),
+    return queue->primitives->copy(&queue->handle, queue->shape, gpci_pqueue_at(queue, side, height),
                                    gpci_pqueue_at(queue, !side, height), count);
 }
 

@@ -9,7 +9,7 @@ static gpci_run *top_run(gpc_pqueue *queue)
 }
 
 /* Whether the top run can serve `wanted` items, and invariant 3 holds. */
-static bool is_settled(const gpc_pqueue *queue, uint64_t wanted)
+static bool is_ready(const gpc_pqueue *queue, uint64_t wanted)
 {
     if (queue->depth < 2)
         return true;
@@ -47,9 +47,9 @@ static gpc_status join(gpc_pqueue *queue, const gpci_request *request, gpci_item
                       .lower_count = run->count};
     run->count += count;
     run->side = !run->side;
-    *written = request->popped.keys && is_settled(queue, request->count);
+    *written = request->popped.keys && is_ready(queue, request->count);
     job.to.popped_count = *written ? request->count : 0;
-    return (sorted ? queue->primitives->merge : queue->primitives->insert)(&queue->owner,
+    return (sorted ? queue->primitives->merge : queue->primitives->insert)(&queue->handle,
                                                                            queue->shape, &job);
 }
 
@@ -81,9 +81,9 @@ static gpc_status radix_sort(gpc_pqueue *queue, const gpci_request *request, uin
     job.radix.values[0] = here.values;
     job.radix.values[1] = there.values;
     if (queue->primitives->try_shortcut)
-        GPCI_TRY(queue->primitives->try_shortcut(&queue->owner, queue->shape, &job));
+        GPCI_TRY(queue->primitives->try_shortcut(&queue->handle, queue->shape, &job));
     if (!job.done)
-        GPCI_TRY(gpci_radix_sort(&queue->owner, &job.radix, job.scratch, job.scratch_bytes));
+        GPCI_TRY(gpci_radix_sort(&queue->handle, &job.radix, job.scratch, job.scratch_bytes));
     *written = job.done && job.popped_count > 0;
     *side ^= job.radix.keys[0] != here.keys;
     return GPC_OK;
@@ -105,11 +105,11 @@ static gpc_status sort_loose(gpc_pqueue *queue, const gpci_request *request, boo
         return join(queue, request, items, count, false, written);
     }
     if (count <= primitives->most_sorted) {
-        GPCI_TRY(primitives->sort(&queue->owner, queue->shape, items,
+        GPCI_TRY(primitives->sort(&queue->handle, queue->shape, items,
                                   gpci_pqueue_at(queue, !side, queue->size), place, count));
     } else {
         if (request->arriving.keys)
-            GPCI_TRY(primitives->copy(&queue->owner, queue->shape, items, place, count));
+            GPCI_TRY(primitives->copy(&queue->handle, queue->shape, items, place, count));
         GPCI_TRY(radix_sort(queue, request, count, &side, written));
     }
     uint64_t safe = queue->depth == 0 ? UINT64_MAX : 0;
@@ -122,13 +122,13 @@ gpc_status gpci_pqueue_serve(gpc_pqueue *queue, const gpci_request *request)
     bool written = false;
     if (queue->loose > 0)
         GPCI_TRY(sort_loose(queue, request, &written));
-    while (!is_settled(queue, request->count))
+    while (!is_ready(queue, request->count))
         GPCI_TRY(merge_top_runs(queue, request, &written));
     if (!request->popped.keys)
         return GPC_OK;
     if (!written)
         GPCI_TRY(
-            queue->primitives->copy(&queue->owner, queue->shape,
+            queue->primitives->copy(&queue->handle, queue->shape,
                                     gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size),
                                     request->popped, request->count));
     gpci_pqueue_drop(queue, request->count);

@@ -43,12 +43,12 @@ gpc_status gpci_pqueue_measure(gpc_device *device, gpci_shape shape, uint64_t ca
 /* Frees a side that holds no items and allocates it again. On failure it has no capacity. */
 static gpc_status replace(gpc_pqueue *queue, gpci_side *side, uint64_t capacity)
 {
-    gpc_device *device = queue->owner.device;
+    gpc_device *device = queue->handle.device;
     uint64_t both_bytes = 0;
     GPCI_TRY(gpci_pqueue_measure(device, queue->shape, capacity, &both_bytes));
-    gpci_release(&queue->owner, &side->buffer);
+    gpci_release(&queue->handle, &side->buffer);
     *side = (gpci_side){0};
-    GPCI_TRY(gpci_reserve(&queue->owner, &side->buffer, both_bytes / 2, 0));
+    GPCI_TRY(gpci_reserve(&queue->handle, &side->buffer, both_bytes / 2, 0));
     gpci_layout layout = {.base = side->buffer.data};
     return lay_out(device, queue->shape, capacity, &layout, side);
 }
@@ -89,8 +89,8 @@ static gpc_status choose_capacity(const gpc_pqueue *queue, uint64_t size, uint64
     for (;; spare /= 2) {
         uint64_t bytes = 0;
         *capacity = round_capacity(size + spare);
-        GPCI_TRY(gpci_pqueue_measure(queue->owner.device, queue->shape, *capacity, &bytes));
-        if (queue->owner.max_bytes == 0 || bytes <= queue->owner.max_bytes)
+        GPCI_TRY(gpci_pqueue_measure(queue->handle.device, queue->shape, *capacity, &bytes));
+        if (queue->handle.max_bytes == 0 || bytes <= queue->handle.max_bytes)
             return GPC_OK;
         if (spare == 0)
             return GPC_ERR_LIMIT;

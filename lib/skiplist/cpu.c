@@ -38,10 +38,10 @@ static void hand_in(const gpci_sl_job *job, const tally *seen)
     }
 }
 
-static gpc_status run(gpci_owner *owner, const gpci_sl_job *job, uint64_t count, gpc_work *piece)
+static gpc_status run(gpci_handle *handle, const gpci_sl_job *job, uint64_t count, gpc_work *piece)
 {
     gpci_sl_job shared = *job;
-    gpc_parallel_for(owner->device, count, PIECE, piece, &shared);
+    gpc_parallel_for(handle->device, count, PIECE, piece, &shared);
     return GPC_OK;
 }
 
@@ -54,10 +54,10 @@ typedef enum pass { FIND, SETTLE, CONTEND, SCAN } pass;
 #include "skiplist/cpu_steps.h"
 #undef GPCI_WIDTH
 
-static gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
+static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes)
 {
-    (void)owner;
+    (void)handle;
     *scratch_bytes = 1;
     for (uint64_t i = 0, total = 0; scratch && i < count; i++) {
         uint64_t number = numbers[i];

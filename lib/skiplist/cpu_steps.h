@@ -144,10 +144,10 @@ GPCI_INLINE void GPCI_W(build_uppers)(const gpci_sl_job *job, uint64_t begin, ui
         const gpci_sl_job job = *(const gpci_sl_job *)context;                                     \
         work;                                                                                      \
     }                                                                                              \
-    static gpc_status GPCI_W(name##_step)(gpci_owner * owner, const gpci_sl_job *job,              \
+    static gpc_status GPCI_W(name##_step)(gpci_handle * handle, const gpci_sl_job *job,              \
                                           uint64_t count)                                          \
     {                                                                                              \
-        return run(owner, job, count, GPCI_W(name##_piece));                                       \
+        return run(handle, job, count, GPCI_W(name##_piece));                                       \
     }
 #define PLAIN_STEP(name) STEP(name, for (uint64_t i = begin; i < end; i++) GPCI_W(name)(&job, i))
 #define ROW(name) .name = GPCI_W(name##_step),

@@ -121,17 +121,17 @@ template <unsigned ROUNDS> __device__ __forceinline__ uint64_t item_in(unsigned 
 using kernel = void(gpci_sl_job, uint64_t);
 
 template <kernel *KERNEL, unsigned ROUNDS = 1>
-gpc_status launch(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
+gpc_status launch(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return gpci_launch(owner, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS, 0,
+    return gpci_launch(handle, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS, 0,
                        *job, count);
 }
 
 /* A descent reads the upper levels from the first-level cache, which shared memory would shrink. */
 template <kernel *GUIDED, kernel *DESCENDING>
-gpc_status launch_search(gpci_owner *owner, const gpci_sl_job *job, uint64_t count)
+gpc_status launch_search(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return (job->list.entries ? launch<GUIDED> : launch<DESCENDING>)(owner, job, count);
+    return (job->list.entries ? launch<GUIDED> : launch<DESCENDING>)(handle, job, count);
 }
 
 #define KERNEL(name, least_blocks)                                                          \
@@ -152,15 +152,15 @@ gpc_status launch_search(gpci_owner *owner, const gpci_sl_job *job, uint64_t cou
 #undef GPCI_WIDTH
 /* clang-format on */
 
-gpc_status sum(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
+gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                uint64_t *scratch_bytes)
 {
     size_t bytes = scratch ? *scratch_bytes : 0;
     gpci_forget_cuda_error();
     const cudaError_t error =
-        cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, owner->stream);
+        cub::DeviceScan::ExclusiveSum(scratch, bytes, numbers, count, handle->stream);
     *scratch_bytes = bytes;
-    return gpci_cuda_status(owner->device, error);
+    return gpci_cuda_status(handle->device, error);
 }
 
 } // namespace

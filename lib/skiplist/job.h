@@ -2,7 +2,7 @@
 #ifndef GPCI_SKIPLIST_JOB_H
 #define GPCI_SKIPLIST_JOB_H
 
-#include "core/owner.h"
+#include "core/handle.h"
 
 #include <gpucore/detail/keycode.h>
 #include <gpucore/detail/skiplist_layout.h>
@@ -116,8 +116,8 @@ enum { GPCI_SL_RECOUNT_NODES = 32 };
 
 enum { GPCI_SL_HOT_BITS = 12, GPCI_SL_HOT_BYTES = sizeof(uint64_t) << GPCI_SL_HOT_BITS };
 
-/* Runs items 0 to count - 1 on the stream of the owner's call. */
-typedef gpc_status gpci_sl_step(gpci_owner *owner, const gpci_sl_job *job, uint64_t count);
+/* Runs items 0 to count - 1 on the stream of the handle's call. */
+typedef gpc_status gpci_sl_step(gpci_handle *handle, const gpci_sl_job *job, uint64_t count);
 
 typedef struct gpci_sl_primitives {
 #define GPCI_SL_MEMBER(name) gpci_sl_step *name;
@@ -130,7 +130,7 @@ typedef struct gpci_sl_backend {
     const gpci_sl_primitives *width32;
     const gpci_sl_primitives *width64;
     /* Replaces each number by the sum of those before it. With NULL scratch, only sets its size. */
-    gpc_status (*sum)(gpci_owner *owner, uint64_t *numbers, uint64_t count, void *scratch,
+    gpc_status (*sum)(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes);
     /* New keys go in by a rebuild if the list is at most this many times more. */
     unsigned merge_ratio;

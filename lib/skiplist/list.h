@@ -38,7 +38,7 @@ typedef struct gpci_sl_work {
 } gpci_sl_work;
 
 struct gpc_skiplist {
-    gpci_owner owner;
+    gpci_handle handle;
     const gpci_sl_backend *backend;
     const gpci_sl_primitives *steps;
     gpc_key_type type;

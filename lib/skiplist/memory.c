@@ -84,14 +84,14 @@ static gpc_status measure_scratch(gpc_skiplist *list, gpci_sl_room room, uint64_
         {.count = room.batch, .key_bytes = width, .value_bytes = width},
         {.count = room.batch, .key_bytes = width, .value_bytes = width, .keys_in = list},
     };
-    GPCI_TRY(list->backend->sum(&list->owner, NULL, gpci_max(room.nodes, room.batch / 32) + 2, NULL,
+    GPCI_TRY(list->backend->sum(&list->handle, NULL, gpci_max(room.nodes, room.batch / 32) + 2, NULL,
                                 most));
     for (size_t i = 0; i < sizeof sorts / sizeof *sorts; i++) {
         gpci_radix_job sort = sorts[i];
         gpci_layout layout = {NULL, 0};
         uint64_t bytes = 0;
         sort.end_bit = 8 * width;
-        GPCI_TRY(gpci_radix_scratch(list->owner.device, &sort, &bytes));
+        GPCI_TRY(gpci_radix_scratch(list->handle.device, &sort, &bytes));
         if (i > 0 && !sort.keys_in) {
             gpci_carve(&layout, sort.count * width);
             gpci_carve(&layout, sort.count * sort.value_bytes);
@@ -163,19 +163,19 @@ gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *byt
 /* After a failure some buffers may be larger, but the list and its room are as they were. */
 static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     plan wanted;
     GPCI_TRY(make_plan(list, room, &wanted));
     /* Refuse at once what can't fit, lest the first buffers use up the cap for nothing. */
-    if (owner->max_bytes != 0 &&
-        wanted.node_bytes + wanted.guide_bytes + wanted.work_bytes > owner->max_bytes)
+    if (handle->max_bytes != 0 &&
+        wanted.node_bytes + wanted.guide_bytes + wanted.work_bytes > handle->max_bytes)
         return GPC_ERR_LIMIT;
-    GPCI_TRY(gpci_reserve(owner, &list->nodes, wanted.node_bytes, node_bytes(list, list->used)));
+    GPCI_TRY(gpci_reserve(handle, &list->nodes, wanted.node_bytes, node_bytes(list, list->used)));
     uint64_t held = list->guide.bytes;
-    GPCI_TRY(gpci_reserve(owner, &list->guide, wanted.guide_bytes, held));
+    GPCI_TRY(gpci_reserve(handle, &list->guide, wanted.guide_bytes, held));
     /* The next growth copies the padding between the tables too. */
-    GPCI_TRY(gpci_fill(owner, (char *)list->guide.data + held, 0, list->guide.bytes - held));
-    GPCI_TRY(gpci_reserve(owner, &list->work_buffer, wanted.work_bytes, 0));
+    GPCI_TRY(gpci_fill(handle, (char *)list->guide.data + held, 0, list->guide.bytes - held));
+    GPCI_TRY(gpci_reserve(handle, &list->work_buffer, wanted.work_bytes, 0));
     lay_out_work(list->work_buffer.data, wanted.room, list->width, &wanted.work);
     list->room = wanted.room;
     list->work = wanted.work;

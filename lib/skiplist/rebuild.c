@@ -8,20 +8,20 @@
 static gpc_status sum(gpc_skiplist *list, uint64_t *numbers, uint64_t count)
 {
     uint64_t bytes = list->work.scratch_bytes;
-    GPCI_TRY(gpci_fill(&list->owner, numbers + count, 0, sizeof *numbers));
-    return list->backend->sum(&list->owner, numbers, count + 1, list->work.scratch, &bytes);
+    GPCI_TRY(gpci_fill(&list->handle, numbers + count, 0, sizeof *numbers));
+    return list->backend->sum(&list->handle, numbers, count + 1, list->work.scratch, &bytes);
 }
 
 /* Fills job->order, which then has *count elements. */
 static gpc_status order_leaves(gpc_skiplist *list, gpci_sl_job *job, uint64_t *count)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     const gpci_sl_work *work = &list->work;
     job->order = (gpci_sl_order){.ranks = work->ranks, .ranks_by_node = work->ranks_by_node};
     *count = list->packed.head[1] - GPCI_SL_FIRST_LEAF;
     if (!list->changed) {
         job->shape = list->packed;
-        return list->steps->rank_packed_leaf(owner, job, *count + 1);
+        return list->steps->rank_packed_leaf(handle, job, *count + 1);
     }
     if (list->used > list->packed.head[GPCI_SL_LEVELS]) {
         gpci_radix_job sort = {
@@ -35,11 +35,11 @@ static gpc_status order_leaves(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
         *count = sort.count;
         job->order.highs = sort.keys[0];
         job->order.nodes = sort.values[0];
-        GPCI_TRY(list->steps->list_node(owner, job, *count));
-        GPCI_TRY(gpci_radix_sort(owner, &sort, work->scratch, work->scratch_bytes));
+        GPCI_TRY(list->steps->list_node(handle, job, *count));
+        GPCI_TRY(gpci_radix_sort(handle, &sort, work->scratch, work->scratch_bytes));
         job->order.nodes = sort.values[0];
     }
-    GPCI_TRY(list->steps->count_leaf(owner, job, *count));
+    GPCI_TRY(list->steps->count_leaf(handle, job, *count));
     return sum(list, work->ranks, *count);
 }
 
@@ -50,7 +50,7 @@ gpc_status gpci_sl_export(gpc_skiplist *list, gpci_sl_job *job, gpci_sl_pairs to
     if (to.count == 0)
         return GPC_OK;
     GPCI_TRY(order_leaves(list, job, &count));
-    return list->steps->export_leaf(&list->owner, job, count);
+    return list->steps->export_leaf(&list->handle, job, count);
 }
 
 gpc_status gpci_sl_rank_leaves(gpc_skiplist *list)
@@ -60,24 +60,24 @@ gpc_status gpci_sl_rank_leaves(gpc_skiplist *list)
     if (list->ranked)
         return GPC_OK;
     GPCI_TRY(order_leaves(list, &job, &count));
-    GPCI_TRY(list->steps->spread_rank(&list->owner, &job, count));
+    GPCI_TRY(list->steps->spread_rank(&list->handle, &job, count));
     list->ranked = true;
     return GPC_OK;
 }
 
 static gpc_status fit_guide(gpc_skiplist *list, gpci_sl_job *job)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     gpci_sl_shape *shape = &job->shape;
     uint64_t bounded_leaves = shape->head[1] - GPCI_SL_FIRST_LEAF - 1;
     if (shape->entry_count == 0)
         return GPC_OK;
     shape->sample = list->model.data ? list->model.data : shape->highs;
     shape->sample_count = list->model.data ? GPCI_SL_MODEL_KEYS : bounded_leaves;
-    GPCI_TRY(list->steps->fit_bin(owner, job, GPCI_SL_BINS));
-    GPCI_TRY(list->steps->fit_segment(owner, job, GPCI_SL_BINS + shape->segment_count));
-    GPCI_TRY(list->steps->place_leaf(owner, job, bounded_leaves));
-    return list->steps->fill_entry(owner, job, shape->entry_count + 1);
+    GPCI_TRY(list->steps->fit_bin(handle, job, GPCI_SL_BINS));
+    GPCI_TRY(list->steps->fit_segment(handle, job, GPCI_SL_BINS + shape->segment_count));
+    GPCI_TRY(list->steps->place_leaf(handle, job, bounded_leaves));
+    return list->steps->fill_entry(handle, job, shape->entry_count + 1);
 }
 
 /* Writes the list anew from job->old and the fresh items of job->merge. */
@@ -95,29 +95,29 @@ static gpc_status build(gpc_skiplist *list, gpci_sl_job *job)
     job->shape.highs = list->work.leaf_highs[0];
     job->shape.cells = list->work.leaf_nodes[0];
     if (job->merge.count > 0)
-        GPCI_TRY(list->steps->bound_items(&list->owner, job,
+        GPCI_TRY(list->steps->bound_items(&list->handle, job,
                                           gpci_divide_up(head[1] - head[0], GPCI_SL_TILE) + 1));
-    GPCI_TRY(list->steps->build_leaf(&list->owner, job, head[1] - head[0]));
-    GPCI_TRY(list->steps->build_upper(&list->owner, job, head[GPCI_SL_LEVELS] - head[1]));
+    GPCI_TRY(list->steps->build_leaf(&list->handle, job, head[1] - head[0]));
+    GPCI_TRY(list->steps->build_upper(&list->handle, job, head[GPCI_SL_LEVELS] - head[1]));
     return fit_guide(list, job);
 }
 
 static gpc_status find_fresh(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     gpci_sl_merge *merge = &job->merge;
     uint64_t *tally = job->list.control->tally;
     uint64_t words = merge->count / 32 + 1;
     bool may_defer = job->batch.arrays.ops || job->batch.op == GPC_OP_PUT;
     if (may_defer)
-        GPCI_TRY(gpci_fill(owner, &tally[GPCI_SL_DEFERRED], 0, sizeof *tally));
+        GPCI_TRY(gpci_fill(handle, &tally[GPCI_SL_DEFERRED], 0, sizeof *tally));
     if (job->old.count > 0)
-        GPCI_TRY(list->steps->bound_ranks(owner, job, words + 1));
-    GPCI_TRY(list->steps->mark(owner, job, 32 * words));
+        GPCI_TRY(list->steps->bound_ranks(handle, job, words + 1));
+    GPCI_TRY(list->steps->mark(handle, job, 32 * words));
     GPCI_TRY(sum(list, merge->fresh_before, words));
     if (may_defer)
-        GPCI_TRY(gpci_read_back(owner, deferred, &tally[GPCI_SL_DEFERRED], sizeof *tally));
-    return gpci_read_back(owner, &merge->fresh_count, merge->fresh_before + words,
+        GPCI_TRY(gpci_read_back(handle, deferred, &tally[GPCI_SL_DEFERRED], sizeof *tally));
+    return gpci_read_back(handle, &merge->fresh_count, merge->fresh_before + words,
                           sizeof(uint64_t));
 }
 

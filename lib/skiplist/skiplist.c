@@ -13,7 +13,7 @@ static gpc_status choose_primitives(gpc_skiplist *list, gpc_device *device, gpc_
     if (device->kind == GPC_DEVICE_GPU)
         list->backend = &gpci_sl_gpu;
 #endif
-    list->owner.device = device;
+    list->handle.device = device;
     list->type = type;
     list->width = (unsigned)gpc_key_bytes(type);
     list->coding = gpci_coding_of(type, false);
@@ -23,14 +23,14 @@ static gpc_status choose_primitives(gpc_skiplist *list, gpc_device *device, gpc_
 
 static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     gpc_cdf_info info = {.struct_size = sizeof info};
     uint64_t bytes = (uint64_t)GPCI_SL_MODEL_KEYS * list->width;
     GPCI_TRY(gpc_cdf_describe(model, &info));
     if (info.type != list->type)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_reserve(owner, &list->model, bytes, 0));
-    void *keys = gpci_host_allocate(owner->device, bytes);
+    GPCI_TRY(gpci_reserve(handle, &list->model, bytes, 0));
+    void *keys = gpci_host_allocate(handle->device, bytes);
     if (!keys)
         return GPC_ERR_HOST_MEMORY;
     gpc_status status = gpc_cdf_quantiles(model, keys, GPCI_SL_MODEL_KEYS, NULL);
@@ -38,8 +38,8 @@ static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
         gpci_set_word(keys, list->width, i,
                       gpci_encode(list->type, gpci_word_at(keys, list->width, i)));
     if (status == GPC_OK)
-        status = gpc_device_copy(owner->device, list->model.data, keys, bytes, owner->stream);
-    gpci_host_free(owner->device, keys);
+        status = gpc_device_copy(handle->device, list->model.data, keys, bytes, handle->stream);
+    gpci_host_free(handle->device, keys);
     return status;
 }
 
@@ -49,13 +49,13 @@ static gpc_status start_empty(gpc_skiplist *list, const gpc_cdf *model)
         GPCI_TRY(copy_model(list, model));
     GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){0, 0, 0}, false));
     /* Scans count on node 0 being zeros. */
-    GPCI_TRY(gpci_fill(&list->owner, list->nodes.data, 0, list->nodes.bytes));
+    GPCI_TRY(gpci_fill(&list->handle, list->nodes.data, 0, list->nodes.bytes));
     return gpci_sl_clear(list);
 }
 
 static gpc_status begin(gpc_skiplist *list, gpc_stream stream)
 {
-    return list ? gpci_begin(&list->owner, stream) : GPC_ERR_ARGUMENT;
+    return list ? gpci_begin(&list->handle, stream) : GPC_ERR_ARGUMENT;
 }
 
 gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
@@ -77,11 +77,11 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
     *made = draft;
     made->mode = given.mode;
     made->entries_wanted = given.entries;
-    gpc_status status = gpci_owner_init(&made->owner, device, given.max_bytes);
+    gpc_status status = gpci_handle_init(&made->handle, device, given.max_bytes);
     if (status == GPC_OK)
         status = begin(made, NULL);
     if (status == GPC_OK)
-        status = gpci_end(&made->owner, start_empty(made, given.model));
+        status = gpci_end(&made->handle, start_empty(made, given.model));
     if (status == GPC_OK)
         *list = made;
     else
@@ -94,8 +94,8 @@ void gpc_skiplist_destroy(gpc_skiplist *list)
     if (!list)
         return;
     gpci_buffer *buffers[] = {&list->nodes, &list->guide, &list->model, &list->work_buffer};
-    gpci_owner_destroy(&list->owner, buffers, sizeof buffers / sizeof *buffers);
-    gpci_host_free(list->owner.device, list);
+    gpci_handle_destroy(&list->handle, buffers, sizeof buffers / sizeof *buffers);
+    gpci_host_free(list->handle.device, list);
 }
 
 gpc_key_type gpc_skiplist_key_type(const gpc_skiplist *list)
@@ -107,7 +107,7 @@ gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batc
                                 gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->owner, gpci_sl_secure(list, (gpci_sl_room){size, batch, 0}, false));
+    return gpci_end(&list->handle, gpci_sl_secure(list, (gpci_sl_room){size, batch, 0}, false));
 }
 
 gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t size,
@@ -126,13 +126,13 @@ gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t
 gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->owner, gpci_sl_clear(list));
+    return gpci_end(&list->handle, gpci_sl_clear(list));
 }
 
 gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->owner, gpci_sl_rebuild(list));
+    return gpci_end(&list->handle, gpci_sl_rebuild(list));
 }
 
 /* The counts are on the host, so this needs the lock but not the device. */
@@ -140,17 +140,17 @@ gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats)
 {
     if (!list)
         return GPC_ERR_ARGUMENT;
-    pthread_mutex_lock(&list->owner.lock);
-    bool viewed = list->owner.viewed;
+    pthread_mutex_lock(&list->handle.lock);
+    bool viewed = list->handle.viewed;
     gpc_skiplist_stats ours = {
         .size = list->size,
         .bytes = gpci_sl_bytes_in_use(list),
-        .reserved_bytes = list->owner.reserved_bytes,
-        .peak_bytes = list->owner.peak_bytes,
+        .reserved_bytes = list->handle.reserved_bytes,
+        .peak_bytes = list->handle.peak_bytes,
         .entries = list->packed.entry_count,
         .rebuilds = list->rebuilds,
     };
-    pthread_mutex_unlock(&list->owner.lock);
+    pthread_mutex_unlock(&list->handle.lock);
     return viewed ? GPC_ERR_BUSY : gpci_write_struct(stats, &ours, sizeof ours);
 }
 
@@ -167,25 +167,25 @@ gpc_status gpc_skiplist_size(gpc_skiplist *list, uint64_t *size)
 /* Replaces the batch's arrays by ones that the device can use. */
 static gpc_status stage(gpc_skiplist *list, gpci_sl_batch *batch)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     gpc_skiplist_batch *arrays = &batch->arrays;
     const uint64_t count = arrays->count;
     const size_t width = list->width;
     if (!arrays->keys)
         return GPC_ERR_ARGUMENT;
     batch->coding = list->coding;
-    batch->highs = gpci_input(owner, batch->highs, count, width);
-    arrays->ops = gpci_input(owner, arrays->ops, count, sizeof *arrays->ops);
-    arrays->keys = gpci_input(owner, arrays->keys, count, width);
-    arrays->values = gpci_input(owner, arrays->values, count, width);
-    arrays->scan_offsets = gpci_input(owner, arrays->scan_offsets, count + 1, sizeof(uint64_t));
-    arrays->hits = gpci_output(owner, arrays->hits, count, sizeof *arrays->hits);
-    arrays->result_keys = gpci_output(owner, arrays->result_keys, count, width);
-    arrays->result_values = gpci_output(owner, arrays->result_values, count, width);
-    arrays->scan_keys = gpci_output(owner, arrays->scan_keys, arrays->scan_room, width);
-    arrays->scan_values = gpci_output(owner, arrays->scan_values, arrays->scan_room, width);
-    arrays->scan_counts = gpci_output(owner, arrays->scan_counts, count, sizeof(uint64_t));
-    return owner->staging_status;
+    batch->highs = gpci_input(handle, batch->highs, count, width);
+    arrays->ops = gpci_input(handle, arrays->ops, count, sizeof *arrays->ops);
+    arrays->keys = gpci_input(handle, arrays->keys, count, width);
+    arrays->values = gpci_input(handle, arrays->values, count, width);
+    arrays->scan_offsets = gpci_input(handle, arrays->scan_offsets, count + 1, sizeof(uint64_t));
+    arrays->hits = gpci_output(handle, arrays->hits, count, sizeof *arrays->hits);
+    arrays->result_keys = gpci_output(handle, arrays->result_keys, count, width);
+    arrays->result_values = gpci_output(handle, arrays->result_values, count, width);
+    arrays->scan_keys = gpci_output(handle, arrays->scan_keys, arrays->scan_room, width);
+    arrays->scan_values = gpci_output(handle, arrays->scan_values, arrays->scan_room, width);
+    arrays->scan_counts = gpci_output(handle, arrays->scan_counts, count, sizeof(uint64_t));
+    return handle->staging_status;
 }
 
 typedef gpc_status batch_work(gpc_skiplist *list, const gpci_sl_batch *batch);
@@ -201,7 +201,7 @@ static gpc_status work_staged(gpc_skiplist *list, gpci_sl_batch *batch, batch_wo
 static gpc_status call(gpc_skiplist *list, gpci_sl_batch batch, batch_work *work, gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->owner, work_staged(list, &batch, work));
+    return gpci_end(&list->handle, work_staged(list, &batch, work));
 }
 
 static gpc_status load_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
@@ -212,7 +212,7 @@ static gpc_status load_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 static gpc_status write_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     if (batch->arrays.scan_counts && !batch->arrays.scan_offsets)
-        GPCI_TRY(gpci_fill(&list->owner, batch->arrays.scan_counts, 0,
+        GPCI_TRY(gpci_fill(&list->handle, batch->arrays.scan_counts, 0,
                            batch->arrays.count * sizeof(uint64_t)));
     return gpci_sl_apply(list, batch, false);
 }
@@ -226,7 +226,7 @@ static gpc_status read_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
     }
     gpci_sl_job job = gpci_sl_new_job(list);
     job.batch = *batch;
-    return step(&list->owner, &job, batch->arrays.count);
+    return step(&list->handle, &job, batch->arrays.count);
 }
 
 static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
@@ -239,7 +239,7 @@ static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
     gpci_sl_job job = gpci_sl_new_job(list);
     job.batch = *batch;
     job.order.ranks_by_node = list->work.ranks_by_node;
-    return list->steps->count_range(&list->owner, &job, batch->arrays.count);
+    return list->steps->count_range(&list->handle, &job, batch->arrays.count);
 }
 
 static gpci_sl_batch write_of(gpc_op op, const void *keys, const void *values, uint64_t count,
@@ -268,7 +268,7 @@ gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *v
     gpc_status status = work_staged(list, &batch, load_batch);
     if (added)
         *added = list->size - before;
-    return gpci_end(&list->owner, status);
+    return gpci_end(&list->handle, status);
 }
 
 gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys, const void *values,
@@ -346,12 +346,12 @@ gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const 
 
 static gpc_status export_pairs(gpc_skiplist *list, void *keys, void *values, uint64_t room)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     if (room < list->size)
         return GPC_ERR_ARGUMENT;
-    gpci_sl_pairs to = {list->size, list->coding, gpci_output(owner, keys, list->size, list->width),
-                        gpci_output(owner, values, list->size, list->width)};
-    GPCI_TRY(owner->staging_status);
+    gpci_sl_pairs to = {list->size, list->coding, gpci_output(handle, keys, list->size, list->width),
+                        gpci_output(handle, values, list->size, list->width)};
+    GPCI_TRY(handle->staging_status);
     gpci_sl_job job = gpci_sl_new_job(list);
     return gpci_sl_export(list, &job, to);
 }
@@ -360,5 +360,5 @@ gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values, uin
                                gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->owner, export_pairs(list, keys, values, room));
+    return gpci_end(&list->handle, export_pairs(list, keys, values, room));
 }

@@ -16,9 +16,9 @@ static gpc_status ask(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job 
                       uint64_t *word)
 {
     uint64_t *tally = job->list.control->tally;
-    GPCI_TRY(gpci_fill(&list->owner, tally, 0, sizeof *tally));
-    GPCI_TRY(step(&list->owner, job, job->merge.count));
-    return gpci_read_back(&list->owner, word, tally, sizeof *word);
+    GPCI_TRY(gpci_fill(&list->handle, tally, 0, sizeof *tally));
+    GPCI_TRY(step(&list->handle, job, job->merge.count));
+    return gpci_read_back(&list->handle, word, tally, sizeof *word);
 }
 
 /* Sorts into job->merge's arrays: from the batch's own if `direct`, else from those. */
@@ -43,13 +43,13 @@ static gpc_status radix_sort(gpc_skiplist *list, const gpci_sl_job *job, bool di
         sort.keys[1] = gpci_carve(&scratch, sort.count * sort.key_bytes);
         sort.values[1] = gpci_carve(&scratch, sort.count * sort.value_bytes);
     }
-    GPCI_TRY(gpci_radix_sort(&list->owner, &sort, scratch.base + scratch.bytes,
+    GPCI_TRY(gpci_radix_sort(&list->handle, &sort, scratch.base + scratch.bytes,
                              list->work.scratch_bytes - scratch.bytes));
     if (sort.keys[0] == merge->keys)
         return GPC_OK;
     /* Later steps need the scratch, so a result that ended there moves out. */
-    GPCI_TRY(gpci_copy(&list->owner, merge->keys, sort.keys[0], sort.count * sort.key_bytes));
-    return gpci_copy(&list->owner, merge->cargo, sort.values[0], sort.count * sort.value_bytes);
+    GPCI_TRY(gpci_copy(&list->handle, merge->keys, sort.keys[0], sort.count * sort.key_bytes));
+    return gpci_copy(&list->handle, merge->cargo, sort.values[0], sort.count * sort.value_bytes);
 }
 
 static gpc_status sort_by_upper_bits(gpc_skiplist *list, gpci_sl_job *job, bool direct)
@@ -83,7 +83,7 @@ gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
     /* Unsigned keys are their own codes. */
     bool direct = !indexed && job->batch.arrays.values && job->batch.coding.always == 0;
     if (!direct)
-        GPCI_TRY(list->steps->gather(&list->owner, job, count));
+        GPCI_TRY(list->steps->gather(&list->handle, job, count));
     if (list->width == sizeof(uint64_t) && count >= LEAST_PARTIAL_SORT)
         return sort_by_upper_bits(list, job, direct);
     return radix_sort(list, job, direct, 0, 8 * list->width);

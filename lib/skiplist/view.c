@@ -20,7 +20,7 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type, writes == 0, list->coding,
                                 gpci_sl_new_job(list).list};
     list->view_writes = writes > 0;
-    list->owner.viewed = true;
+    list->handle.viewed = true;
     return GPC_OK;
 }
 
@@ -31,14 +31,14 @@ gpc_status gpc_skiplist_view_begin_layout(gpc_skiplist *list, uint64_t writes, u
         return GPC_ERR_ARGUMENT;
     if (layout != GPC_SKIPLIST_LAYOUT)
         return GPC_ERR_VERSION;
-    GPCI_TRY(gpci_begin(&list->owner, stream));
-    return gpci_end(&list->owner, open_view(list, writes, view));
+    GPCI_TRY(gpci_begin(&list->handle, stream));
+    return gpci_end(&list->handle, open_view(list, writes, view));
 }
 
 gpc_status gpc_skiplist_view_end(gpc_skiplist *list, gpc_stream stream)
 {
     if (!list)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_begin_closing_view(&list->owner, stream));
-    return gpci_end(&list->owner, list->view_writes ? gpci_sl_recount(list) : GPC_OK);
+    GPCI_TRY(gpci_begin_closing_view(&list->handle, stream));
+    return gpci_end(&list->handle, list->view_writes ? gpci_sl_recount(list) : GPC_OK);
 }

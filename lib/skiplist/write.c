@@ -24,7 +24,7 @@ enum {
 static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
                               uint64_t count, uint64_t *deferred)
 {
-    gpci_owner *owner = &list->owner;
+    gpci_handle *handle = &list->handle;
     job->list = gpci_sl_new_job(list).list;
     gpci_sl_control *control = job->list.control;
     struct {
@@ -36,9 +36,9 @@ static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_jo
                    "one copy fetches both");
     list->changed = true;
     list->ranked = false;
-    GPCI_TRY(gpci_fill(owner, control->tally, 0, sizeof control->tally));
-    GPCI_TRY(step(owner, job, count));
-    GPCI_TRY(gpci_read_back(owner, &seen, (char *)control + offsetof(gpci_sl_control, used),
+    GPCI_TRY(gpci_fill(handle, control->tally, 0, sizeof control->tally));
+    GPCI_TRY(step(handle, job, count));
+    GPCI_TRY(gpci_read_back(handle, &seen, (char *)control + offsetof(gpci_sl_control, used),
                             sizeof seen));
     list->used = gpci_min(seen.used, list->room.nodes);
     list->size +=
@@ -48,9 +48,9 @@ static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_jo
     if (seen.used == list->used)
         return GPC_OK;
     /* Refused nodes were never written, so they must not count as used if the pool grows. */
-    GPCI_TRY(gpci_copy(owner, (char *)control + offsetof(gpci_sl_control, used), &list->used,
+    GPCI_TRY(gpci_copy(handle, (char *)control + offsetof(gpci_sl_control, used), &list->used,
                        sizeof list->used));
-    return gpci_wait(owner);
+    return gpci_wait(handle);
 }
 
 /* Makes the deferred operations the ones to run next. */
@@ -212,7 +212,7 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
     bool may_put = job->batch.arrays.ops || job->batch.op == GPC_OP_PUT;
     if (may_put && count >= list->backend->least_hot_batch) {
         job->batch.hot_notes = list->work.hot_notes;
-        GPCI_TRY(gpci_fill(&list->owner, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
+        GPCI_TRY(gpci_fill(&list->handle, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
         GPCI_TRY(run_counted(list, list->steps->settle, job, count, &count));
@@ -248,7 +248,7 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in
     GPCI_TRY(gpci_sl_prepare_walks(list, count));
     job = gpci_sl_new_job(list);
     job.batch = *batch;
-    return list->steps->scan(&list->owner, &job, count);
+    return list->steps->scan(&list->handle, &job, count);
 }
 
 gpc_status gpci_sl_recount(gpc_skiplist *list)

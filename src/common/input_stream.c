@@ -76,7 +76,7 @@ static void hold(spool *waiting, const gpc_chunk *chunk)
     }
 }
 
-static void settle_type(input_stream *stream)
+static void infer_type(input_stream *stream)
 {
     spool *waiting = &stream->waiting;
     waiting->keys = reallocate(NULL, SPOOL_KEYS, sizeof *waiting->keys);
@@ -119,7 +119,7 @@ input_stream *input_open(const input_options *options)
     if (stream->info.format == GPC_FORMAT_TRACE)
         stream->info.declared_count = 0;
     if (input_files_describe(&stream->files).provisional)
-        settle_type(stream);
+        infer_type(stream);
     return stream;
 }
 

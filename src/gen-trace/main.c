@@ -39,7 +39,7 @@ static void send_keys(job *task, gpc_chunk_kind kind, const key_array *keys)
                                           .keys = keys->keys});
 }
 
-/* Settles the workload's size, and refuses a job that won't fit. `held` keys are in memory. */
+/* Fixes the workload's size, and refuses a job that won't fit. `held` keys are in memory. */
 static void plan_memory(job *task, uint64_t count, uint64_t held)
 {
     settings *chosen = &task->chosen;

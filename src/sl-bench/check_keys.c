@@ -53,9 +53,9 @@ bool checker_may_see(checker *check, uint64_t place, uint64_t begin, uint64_t en
     if (flags & KEY_WRITTEN &&
         contains((rank_array){check->written + begin, end - begin}, value, &found))
         return true;
-    if (!(flags & KEY_UNSETTLED))
+    if (!(flags & KEY_UNDECIDED))
         return flags & KEY_PRESENT && check->cells[place].value == value;
-    candidates *open = check->cells[place].unsettled;
+    candidates *open = check->cells[place].undecided;
     if (!contains((rank_array){open->values, open->count}, value, &found))
         return false;
     uint64_t chosen = GPCI_LOAD(&open->chosen, RELAXED);
@@ -65,8 +65,8 @@ bool checker_may_see(checker *check, uint64_t place, uint64_t begin, uint64_t en
 
 void checker_forget(checker *check, uint64_t place)
 {
-    if (check->flags[place] & KEY_UNSETTLED)
-        free(check->cells[place].unsettled);
+    if (check->flags[place] & KEY_UNDECIDED)
+        free(check->cells[place].undecided);
 }
 
 /* GCC drops a call to a function that only prefetches, unless it is inlined first. */
@@ -201,18 +201,18 @@ static inline void check_operation(const key_group *group, uint64_t index)
 
 /* Any write may have been the last, but for an add to a key that is never removed: the replacements
  * come after that one. */
-static void settle_value(const key_group *group)
+static void decide_value(const key_group *group)
 {
     checker *check = group->batch->check;
     bool with_adds = group->removals || !group->replacements;
     uint64_t count = group->replacements + (with_adds ? group->adds : 0);
     value_cell *cell = &check->cells[group->place];
     if (count > 1) {
-        cell->unsettled = allocate(1, sizeof(candidates) + count * sizeof(uint64_t));
-        cell->unsettled->count = count;
+        cell->undecided = allocate(1, sizeof(candidates) + count * sizeof(uint64_t));
+        cell->undecided->count = count;
     }
-    gather_values(group, with_adds, count > 1 ? cell->unsettled->values : &cell->value);
-    check->flags[group->place] = count > 1 ? KEY_PRESENT | KEY_UNSETTLED : KEY_PRESENT;
+    gather_values(group, with_adds, count > 1 ? cell->undecided->values : &cell->value);
+    check->flags[group->place] = count > 1 ? KEY_PRESENT | KEY_UNDECIDED : KEY_PRESENT;
 }
 
 static inline int commit_counted(const key_group *group)
@@ -224,7 +224,7 @@ static inline int commit_counted(const key_group *group)
     checker_forget(check, group->place);
     check->flags[group->place] = 0;
     if (present) {
-        settle_value(group);
+        decide_value(group);
         bitset_add(&check->steady, group->place);
     }
     return present - group->was_present;

@@ -117,7 +117,7 @@ static void clear_keys(void *context, uint64_t begin, uint64_t end, unsigned wor
     (void)worker;
     checker *check = context;
     for (uint64_t place = begin; place < end; place++)
-        if (check->flags[place] & KEY_UNSETTLED)
+        if (check->flags[place] & KEY_UNDECIDED)
             checker_forget(check, place);
     memset(check->flags + begin, 0, end - begin);
 }

@@ -14,11 +14,11 @@
 
 enum {
     KEY_PRESENT = 1,
-    KEY_UNSETTLED = 2, /* several writes may have been the last, so its cell has candidates */
+    KEY_UNDECIDED = 2, /* several writes may have been the last, so its cell has candidates */
     KEY_WRITTEN = 4    /* by the batch under way, which has not been committed yet */
 };
 
-/* The values that a key may have. The first read settles which, for all later ones. */
+/* The values that a key may have. The first read decides which, for all later ones. */
 typedef struct candidates {
     uint64_t chosen; /* atomic: an index plus 1, or 0 */
     uint64_t count;
@@ -27,7 +27,7 @@ typedef struct candidates {
 
 typedef union value_cell {
     uint64_t value;
-    candidates *unsettled;
+    candidates *undecided;
 } value_cell;
 
 /* A list's operations, ordered by batch, then key, then index. */

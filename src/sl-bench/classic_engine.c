@@ -161,7 +161,7 @@ static uint64_t load(void *map, const void *keys, const void *values, uint64_t c
     classic_load_loop(&job, range_of(self, count));
     uint64_t added = describe(self).size - size_before;
     if (added < count)
-        classic_settle_load_loop(&job, range_of(self, count));
+        classic_store_first_loop(&job, range_of(self, count));
     self->job.first_writer += (uint32_t)count;
     return added;
 }

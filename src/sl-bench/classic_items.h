@@ -38,7 +38,7 @@ GPCI_INLINE void classic_load(const classic_job *job, uint64_t index)
         continue;
 }
 
-GPCI_INLINE void classic_settle_load(const classic_job *job, uint64_t index)
+GPCI_INLINE void classic_store_first(const classic_job *job, uint64_t index)
 {
     classic_node *rival = classic_at(&job->list, job->rivals[index]);
     if (job->rivals[index] && rival->writer == job->first_writer + index)
@@ -121,7 +121,7 @@ GPCI_INLINE void classic_export(const classic_job *job, uint64_t index)
 }
 
 DEFINE_LOOP(classic_load, classic_job)
-DEFINE_LOOP(classic_settle_load, classic_job)
+DEFINE_LOOP(classic_store_first, classic_job)
 DEFINE_LOOP(classic_read, classic_job)
 DEFINE_LOOP(classic_apply, classic_job)
 DEFINE_LOOP(classic_search, classic_job)

@@ -1,4 +1,4 @@
-/* Key codes, devices, threads, timers, and the owner's account. */
+/* Key codes, devices, threads, timers, and the handle's account. */
 #include "../harness.h"
 #include "core/radix.h"
 
@@ -123,23 +123,23 @@ END_TEST
 START_TEST(buffer_survives_a_refusal)
 {
     test_faults faults;
-    gpci_owner owner;
+    gpci_handle handle;
     gpci_buffer buffer = {0};
     char text[4] = "";
     test_faults_open(&faults);
-    ck_assert_ok(gpci_owner_init(&owner, faults.device, 1000));
-    ck_assert_ok(gpci_begin(&owner, NULL));
-    ck_assert_ok(gpci_reserve(&owner, &buffer, 100, 0));
-    ck_assert_ok(gpci_copy(&owner, buffer.data, "abc", 4));
-    ck_assert_status(gpci_reserve(&owner, &buffer, 901, 4), GPC_ERR_LIMIT);
+    ck_assert_ok(gpci_handle_init(&handle, faults.device, 1000));
+    ck_assert_ok(gpci_begin(&handle, NULL));
+    ck_assert_ok(gpci_reserve(&handle, &buffer, 100, 0));
+    ck_assert_ok(gpci_copy(&handle, buffer.data, "abc", 4));
+    ck_assert_status(gpci_reserve(&handle, &buffer, 901, 4), GPC_ERR_LIMIT);
     faults.countdown = 0;
-    ck_assert_status(gpci_reserve(&owner, &buffer, 900, 4), GPC_ERR_DEVICE_MEMORY);
-    ck_assert_ok(gpci_reserve(&owner, &buffer, 900, 4));
-    ck_assert_ok(gpci_end(&owner, gpci_read_back(&owner, text, buffer.data, 4)));
+    ck_assert_status(gpci_reserve(&handle, &buffer, 900, 4), GPC_ERR_DEVICE_MEMORY);
+    ck_assert_ok(gpci_reserve(&handle, &buffer, 900, 4));
+    ck_assert_ok(gpci_end(&handle, gpci_read_back(&handle, text, buffer.data, 4)));
     ck_assert_str_eq(text, "abc");
-    ck_assert_uint_eq(owner.reserved_bytes, 900);
-    ck_assert_uint_eq(owner.peak_bytes, 1000);
-    gpci_owner_destroy(&owner, (gpci_buffer *[]){&buffer}, 1);
+    ck_assert_uint_eq(handle.reserved_bytes, 900);
+    ck_assert_uint_eq(handle.peak_bytes, 1000);
+    gpci_handle_destroy(&handle, (gpci_buffer *[]){&buffer}, 1);
     test_faults_close(&faults);
 }
 END_TEST
@@ -157,7 +157,7 @@ END_TEST
 #endif
 
 /* Values are input positions, so a stable sort has one right answer. */
-static void check_radix_sort(gpci_owner *owner, gpci_radix_job job, bool separate_input)
+static void check_radix_sort(gpci_handle *handle, gpci_radix_job job, bool separate_input)
 {
     uint64_t seed = job.count;
     uint64_t bytes = 8 * job.count;
@@ -177,13 +177,13 @@ static void check_radix_sort(gpci_owner *owner, gpci_radix_job job, bool separat
 
     gpci_buffer scratch = {0};
     uint64_t scratch_bytes = 0;
-    ck_assert_ok(gpci_begin(owner, NULL));
+    ck_assert_ok(gpci_begin(handle, NULL));
     ck_assert_ok(gpci_radix_scratch(test_device, &job, &scratch_bytes));
-    ck_assert_ok(gpci_reserve(owner, &scratch, scratch_bytes, 0));
-    ck_assert_ok(gpci_radix_sort(owner, &job, scratch.data, scratch_bytes));
-    ck_assert_ok(gpci_read_back(owner, order, job.values[0], job.count * job.value_bytes));
-    gpci_release(owner, &scratch);
-    ck_assert_ok(gpci_end(owner, GPC_OK));
+    ck_assert_ok(gpci_reserve(handle, &scratch, scratch_bytes, 0));
+    ck_assert_ok(gpci_radix_sort(handle, &job, scratch.data, scratch_bytes));
+    ck_assert_ok(gpci_read_back(handle, order, job.values[0], job.count * job.value_bytes));
+    gpci_release(handle, &scratch);
+    ck_assert_ok(gpci_end(handle, GPC_OK));
 
     uint64_t out_of_order = 0;
     for (uint64_t i = 1; i < job.count; i++) {
@@ -203,16 +203,16 @@ static void check_radix_sort(gpci_owner *owner, gpci_radix_job job, bool separat
 START_TEST(radix_sort_is_stable)
 {
     static const uint64_t counts[] = {0, 1, 33, 70001};
-    gpci_owner owner;
-    ck_assert_ok(gpci_owner_init(&owner, test_device, 0));
+    gpci_handle handle;
+    ck_assert_ok(gpci_handle_init(&handle, test_device, 0));
     for (unsigned variant = 0; variant < 32; variant++) {
         gpci_radix_job job = {.count = counts[variant % 4],
                               .key_bytes = variant & 4 ? 8 : 4,
                               .value_bytes = variant & 8 ? 8 : 4};
         job.end_bit = 8 * job.key_bytes;
-        check_radix_sort(&owner, job, variant & 16);
+        check_radix_sort(&handle, job, variant & 16);
     }
-    gpci_owner_destroy(&owner, NULL, 0);
+    gpci_handle_destroy(&handle, NULL, 0);
 }
 END_TEST
 

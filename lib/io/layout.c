@@ -1,0 +1,371 @@
+/* Where a table's keys are, judged from its first rows: the separator, the title rows, the header
+ * and the column. A row is passed over only if it cannot be data, and never in silence. */
+#include "io/table.h"
+
+#include <stdio.h>
+
+/* The header must be among this many rows, not counting blank ones and comments. */
+enum { SAMPLE_ROWS = 100 };
+
+/* In order of preference. Blanks come last because most text has them. */
+static const char separators[] = {'\t', ';', ',', '|', GPCI_BLANKS};
+
+typedef struct sample {
+    size_t count;
+    gpci_row rows[SAMPLE_ROWS]; /* neither blank nor comments */
+    uint64_t lines[SAMPLE_ROWS];
+    gpci_row comment; /* the last one above those rows, which may be the header */
+    size_t width;     /* the most common one */
+    size_t votes;     /* how many rows have it */
+} sample;
+
+static void take_sample(const gpci_lines *lines, char separator, size_t column, sample *taken)
+{
+    taken->count = taken->votes = taken->width = 0;
+    taken->comment = (gpci_row){0};
+    gpci_span text = lines->window;
+    uint64_t line = lines->number;
+    while (taken->count < SAMPLE_ROWS && text.begin < text.end &&
+           text.begin - lines->window.begin < GPCI_SAMPLE_BYTES) {
+        gpci_row row = gpci_cut_row(text, separator, column);
+        if (row.unclosed)
+            break;
+        if (row.comment && taken->count == 0)
+            taken->comment = row;
+        if (!row.comment && !row.blank) {
+            taken->lines[taken->count] = line;
+            taken->rows[taken->count++] = row;
+        }
+        text.begin = row.text.end;
+        line += row.lines;
+    }
+    for (size_t i = 0; i < taken->count; i++) {
+        size_t votes = 0;
+        for (size_t j = 0; j < taken->count; j++)
+            votes += taken->rows[j].width == taken->rows[i].width;
+        if (votes >= taken->votes) {
+            taken->votes = votes;
+            taken->width = taken->rows[i].width;
+        }
+    }
+}
+
+/* Meant as a number, rightly or not: 12x is a bad key, not a header. */
+static bool looks_numeric(gpci_span cell)
+{
+    gpci_number number;
+    const char *at = cell.begin;
+    while (at < cell.end && *at && strchr("+-.,($", *at))
+        at++;
+    return (at < cell.end && gpci_is_digit(*at)) || gpci_number_parse(cell, &number) ||
+           gpci_is_missing_value(cell);
+}
+
+static bool holds_number(const gpci_row *row, char separator)
+{
+    gpci_number number;
+    for (gpci_cells cells = gpci_cells_of(row, separator); !cells.done;)
+        if (gpci_number_parse(gpci_cut_cell(&cells), &number))
+            return true;
+    return false;
+}
+
+static bool starts_numeric(const gpci_row *row, char separator)
+{
+    return looks_numeric(gpci_cut_row(row->text, separator, GPCI_ONLY_COLUMN).cell);
+}
+
+/* Whether the numbers start with two lines, or the only one, that are a number and no more. */
+static bool is_list(const gpci_lines *lines, sample *taken)
+{
+    take_sample(lines, GPCI_NO_SEPARATOR, 0, taken);
+    size_t first = 0;
+    while (first < taken->count && !looks_numeric(taken->rows[first].cell))
+        first++;
+    for (size_t i = first; i < taken->count && i < first + 2; i++) {
+        gpci_number number;
+        if (!gpci_number_parse(taken->rows[i].cell, &number) || number.mark == ',' ||
+            (first > 0 &&
+             memchr(taken->rows[i].text.begin, '\t', gpci_span_size(taken->rows[i].text))))
+            return false;
+    }
+    return first < taken->count;
+}
+
+/* How many rows speak for the separator. None do unless most have it, or the last one does. */
+static size_t votes_of(const sample *taken)
+{
+    if (taken->width > 1)
+        return taken->votes;
+    return taken->count > 0 && taken->rows[taken->count - 1].width > 1;
+}
+
+static char choose_separator(const gpci_lines *lines, sample *taken)
+{
+    char best = GPCI_NO_SEPARATOR;
+    if (is_list(lines, taken))
+        return best;
+    size_t most = 0;
+    for (size_t i = 0; i < sizeof separators && !(separators[i] == GPCI_BLANKS && most); i++) {
+        take_sample(lines, separators[i], GPCI_ONLY_COLUMN, taken);
+        size_t votes = votes_of(taken);
+        if (votes > most) {
+            most = votes;
+            best = separators[i];
+        }
+    }
+    return best;
+}
+
+/* Passes blank lines and all but the last of the opening comments, however many there are, and
+ * takes Excel's `sep=;` line. */
+static gpc_status skip_opening(gpci_lines *lines, char *separator)
+{
+    for (;;) {
+        if (gpci_span_size(lines->window) <= GPCI_SAMPLE_BYTES)
+            GPCI_TRY(gpci_lines_extend(lines, (size_t)2 * GPCI_SAMPLE_BYTES));
+        gpci_span rest = lines->window;
+        if (rest.begin == rest.end)
+            return GPC_OK;
+        gpci_row row = gpci_cut_row(rest, GPCI_NO_SEPARATOR, 0);
+        rest.begin = row.text.end;
+        bool names_separator = gpci_span_starts(row.text, "sep=") && row.text.begin[4] &&
+                               strchr(",;\t|: ", row.text.begin[4]) &&
+                               gpci_is_line_end(row.text.begin[5]);
+        bool more_comments = row.comment && rest.begin < rest.end && *rest.begin == '#' &&
+                             gpci_cut_row(rest, ',', 0).comment;
+        if (names_separator)
+            *separator = row.text.begin[4];
+        else if (row.comment ? !more_comments : !row.blank)
+            return GPC_OK;
+        lines->window = rest;
+        lines->number++;
+    }
+}
+
+/* Counts the cells with this name, in its very case if there are such, and gives the last. */
+static size_t find_name(const gpci_row *row, char separator, const char *wanted, size_t *column)
+{
+    size_t matches[2] = {0, 0};
+    size_t columns[2] = {0, 0};
+    size_t index = 0;
+    for (gpci_cells cells = gpci_cells_of(row, separator); !cells.done; index++) {
+        gpci_span cell = gpci_cut_cell(&cells);
+        if (cell.begin == cell.end || !gpci_span_equals(cell, wanted))
+            continue;
+        bool exact = memcmp(cell.begin, wanted, gpci_span_size(cell)) == 0;
+        matches[exact]++;
+        columns[exact] = index;
+    }
+    *column = columns[matches[1] > 0];
+    return matches[matches[1] > 0];
+}
+
+/* The header that pandas gives to columns without names: ,0,1,2 above a row numbered 0. */
+static bool is_numbered_header(const sample *taken)
+{
+    return taken->count > 1 && gpci_span_starts(taken->rows[0].text, ",0") &&
+           strchr(",\r\n", taken->rows[0].text.begin[2]) &&
+           gpci_span_starts(taken->rows[1].text, "0,");
+}
+
+static bool is_words(const gpci_row *row, char separator)
+{
+    return row->filled > 0 && !starts_numeric(row, separator) && !holds_number(row, separator);
+}
+
+/* A full row may be data if it holds a number or lies right under a full row of names, which a
+ * title is too easily among blanks. Any row may be if it starts like a number, unless it is no
+ * number and words follow, as with "2024 sales". */
+static bool may_be_data(const sample *taken, size_t index, char separator)
+{
+    const gpci_row *row = &taken->rows[index];
+    bool number = holds_number(row, separator);
+    bool under_names = index > 0 && row[-1].used >= taken->width &&
+                       row[-1].text.end == row->text.begin && separator != GPCI_BLANKS;
+    if (row->width >= taken->width && taken->width > 1 &&
+        (number || looks_numeric(row->cell) || under_names))
+        return true;
+    if (row->filled > 0 && !starts_numeric(row, separator))
+        return false;
+    return number || index + 1 == taken->count || !is_words(row + 1, separator);
+}
+
+static size_t first_data_row(const sample *taken, const gpci_table *table)
+{
+    size_t index = is_numbered_header(taken);
+    while (index < taken->count && !may_be_data(taken, index, table->separator))
+        index++;
+    return index;
+}
+
+typedef struct name_list {
+    char text[256];
+} name_list;
+
+static name_list list_names(const gpci_row *names, char separator)
+{
+    name_list list = {""};
+    size_t size = 0;
+    for (gpci_cells cells = gpci_cells_of(names, separator); !cells.done;) {
+        gpci_quoted name = gpci_quote(gpci_cut_cell(&cells));
+        bool fits = size + strlen(name.text) + sizeof ", , ..." <= sizeof list.text;
+        size += (size_t)snprintf(list.text + size, sizeof list.text - size, "%s%s",
+                                 size ? ", " : "", fits ? name.text : "...");
+        if (!fits)
+            break;
+    }
+    return list;
+}
+
+gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t line,
+                               const gpci_row *names)
+{
+    char separator = ((const gpci_table *)reader->file.state)->separator;
+    if (names)
+        return GPCI_REFUSE(reader, line,
+                           "the table has several columns; pick one with --column: %s",
+                           list_names(names, separator).text);
+    const char *doubt = separator == ',' || separator == GPCI_NO_SEPARATOR
+                            ? "a thousands or decimal comma"
+                        : separator == GPCI_BLANKS ? "spaces between thousands"
+                                                   : NULL;
+    if (doubt && starts_numeric(row, separator))
+        return GPCI_REFUSE(reader, line,
+                           "%s is ambiguous: several columns, or one number with %s; pick a column "
+                           "with --column N, or write the number plainly, like 1234.5",
+                           gpci_quote_row(row).text, doubt);
+    return GPCI_REFUSE(reader, line, "the row %s has several columns; pick one with --column N",
+                       gpci_quote_row(row).text);
+}
+
+/* The header is the last row with the name before any row has a number under it. */
+static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t *first)
+{
+    gpci_table *table = reader->file.state;
+    const char *name = reader->options.column;
+    const gpci_row *header = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i <= taken->count; i++) {
+        const gpci_row *row = i == 0 ? &taken->comment : &taken->rows[i - 1];
+        if (header && looks_numeric(gpci_cut_row(row->text, table->separator, table->column).cell))
+            break;
+        size_t column = 0;
+        size_t found = row->width ? find_name(row, table->separator, name, &column) : 0;
+        if (found) {
+            header = row;
+            matches = found;
+            table->column = column;
+            table->width = row->width;
+            *first = i;
+        }
+    }
+    gpci_quoted quoted = gpci_quote((gpci_span){name, name + strlen(name)});
+    if (matches > 1)
+        return GPCI_REFUSE(reader, *first ? taken->lines[*first - 1] : 0,
+                           "%zu columns are named %s; give --column a number", matches,
+                           quoted.text);
+    if (header)
+        return GPC_OK;
+    size_t data = first_data_row(taken, table);
+    if (data == 0)
+        return GPCI_REFUSE(reader, 0, "there is no header, so no column %s; give --column a number",
+                           quoted.text);
+    size_t names = data < taken->count ? data - 1 : 0;
+    return GPCI_REFUSE(reader, taken->lines[names], "there is no column %s; the header has %s",
+                       quoted.text, list_names(&taken->rows[names], table->separator).text);
+}
+
+static gpc_status locate_by_position(gpc_reader *reader, const sample *taken, size_t *first)
+{
+    gpci_table *table = reader->file.state;
+    *first = first_data_row(taken, table);
+    /* With no number in sight, the error is best told of a row under what may be the header. */
+    if (*first == taken->count)
+        *first = taken->count > 1;
+    if (taken->count == 0)
+        return GPC_OK;
+    const gpci_row *row = &taken->rows[*first];
+    const gpci_row *header = *first > 0 && row[-1].filled > 1 ? row - 1 : NULL;
+    table->width = header && header->width >= taken->width ? header->width : row->width;
+    if (table->column != GPCI_ONLY_COLUMN)
+        return GPC_OK;
+    if (header && header->width <= row->width)
+        return gpci_refuse_columns(reader, row, taken->lines[*first - 1], header);
+    return row->filled > 1 ? gpci_refuse_columns(reader, row, taken->lines[*first], NULL) : GPC_OK;
+}
+
+/* Among semicolons any column's decimal commas count, since they tell the file's locale. */
+static void weigh_marks(gpci_table *table, const sample *taken, size_t first)
+{
+    for (size_t i = first; i < taken->count; i++) {
+        size_t index = 0;
+        for (gpci_cells cells = gpci_cells_of(&taken->rows[i], table->separator); !cells.done;) {
+            bool ours = index++ == table->column || table->column == GPCI_ONLY_COLUMN;
+            gpci_number number;
+            if (gpci_number_parse(gpci_cut_cell(&cells), &number) && number.mark &&
+                !number.grouped && (ours || (table->separator == ';' && number.mark == ',')))
+                table->marks[number.mark == ','].proven = true;
+        }
+    }
+}
+
+/* A header needs no remark where it was asked for by name, or heads a table's columns. */
+static void skip_to_data(gpc_reader *reader, const sample *taken, size_t first, bool named)
+{
+    if (first == 0)
+        return;
+    const gpci_row *last = &taken->rows[first - 1];
+    bool header = named || (last->used > 1 && last->width >= taken->width);
+    size_t titles = first - header;
+    if (titles == 1)
+        gpci_note(reader, taken->lines[0], "skipped the %s %s",
+                  header ? "title row" : "title or header row",
+                  gpci_quote_row(&taken->rows[0]).text);
+    else if (titles > 1)
+        gpci_note(reader, taken->lines[0], "skipped %zu title rows, from %s", titles,
+                  gpci_quote_row(&taken->rows[0]).text);
+    reader->file.lines.window.begin = last->text.end;
+    reader->file.lines.number = taken->lines[first - 1] + last->lines;
+}
+
+/* A number names a position, unless the table is too narrow for it and a header has it: 2024. */
+static bool is_position(const char *column, const sample *taken, char separator, uint64_t *position)
+{
+    gpci_span text = {column, column + strlen(column)};
+    if (column[strspn(column, "0123456789")] || !gpci_parse_count(text, position))
+        return false;
+    size_t index;
+    return (*position >= 1 && *position <= taken->width) || taken->count == 0 ||
+           !find_name(&taken->rows[0], separator, column, &index);
+}
+
+gpc_status gpci_table_open(gpc_reader *reader)
+{
+    if (reader->typing.type == GPC_KEY_NONE)
+        reader->typing = (gpci_typing){.type = GPC_U64, .provisional = true};
+    sample taken;
+    gpci_table *table = reader->file.state;
+    gpci_lines *lines = &reader->file.lines;
+    const char *column = reader->options.column;
+    GPCI_TRY(skip_opening(lines, &table->separator));
+    if (!table->separator)
+        table->separator = choose_separator(lines, &taken);
+    table->column = GPCI_ONLY_COLUMN;
+    take_sample(lines, table->separator, table->column, &taken);
+    uint64_t position = 0;
+    bool named = column && !is_position(column, &taken, table->separator, &position);
+    if (column && !named) {
+        if (position == 0)
+            return GPCI_REFUSE(reader, 0, "there is no column 0; columns are numbered from 1");
+        table->column = position - 1;
+        take_sample(lines, table->separator, table->column, &taken);
+    }
+    size_t first = 0;
+    GPCI_TRY(named ? locate_by_name(reader, &taken, &first)
+                   : locate_by_position(reader, &taken, &first));
+    weigh_marks(table, &taken, first);
+    table->first_line = first < taken.count && !named ? taken.lines[first] : 0;
+    skip_to_data(reader, &taken, first, named);
+    return GPC_OK;
+}

@@ -1,0 +1,48 @@
+pkginclude_HEADERS += lib/include/gpucore/trace.h
+IO_SOURCES = lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
+	lib/io/source.c lib/io/source.h lib/io/sink.c lib/io/sink.h \
+	lib/io/lines.c lib/io/lines.h lib/io/number.c lib/io/number.h \
+	lib/io/keys.c lib/io/keys.h lib/io/typing.c lib/io/detect.c \
+	lib/io/reader.c lib/io/reader.h lib/io/writer.c lib/io/writer.h \
+	lib/io/format.c lib/io/format.h lib/io/array.c lib/io/array.h \
+	lib/io/cells.c lib/io/cells.h lib/io/layout.c lib/io/table.c lib/io/table.h \
+	lib/io/native.c lib/io/text.c lib/io/sosd.c lib/io/npy.c lib/io/raw.c \
+	lib/io/plain.c lib/io/ycsb.c lib/io/dimacs.c
+libgpucore_la_SOURCES += $(IO_SOURCES)
+dist_man_MANS += man/gpc_trace.3 man/gpucore-trace.5 man/gpucore-formats.5
+
+IO_SHELL_TESTS = tests/io/files.sh tests/io/limits.sh tests/io/output.sh tests/io/real.sh
+TESTS += $(IO_SHELL_TESTS)
+EXTRA_DIST += $(IO_SHELL_TESTS) data/version-1.trace tests/io/corpus bench/formats.sh
+
+FUZZ_SOURCES = tests/io/fuzz.c tests/io/fuzz.h tests/io/transcript.c \
+	tests/io/transcript.h
+if HAVE_CHECK
+check_PROGRAMS += tests/io/io.test
+TESTS += tests/io/io.test
+tests_io_io_test_SOURCES = tests/io/main.c tests/io/suites.h tests/io/tables.c \
+	tests/io/numbers.c tests/io/foreign.c tests/io/native.c tests/io/writers.c \
+	$(FUZZ_SOURCES)
+tests_io_io_test_LDADD = $(SUITE_LIBS) $(XXHASH_LIBS)
+endif
+
+# make fuzz: libFuzzer on the reader, under ASan and UBSan, starting from tests/io/corpus. What
+# it finds lands in fuzz/; once it is fixed, copy the input to the corpus, which make check runs.
+FUZZ_CC = clang
+FUZZ_SECONDS = 60
+# No input may cause an allocation beyond the largest window of zstd.
+FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=130
+FUZZ_INPUTS = $(FUZZ_SOURCES) $(IO_SOURCES) lib/core/status.c lib/core/key.c lib/core/device.c \
+	lib/core/backend_cpu.c lib/core/threads.c
+
+fuzz/reader: $(FUZZ_INPUTS)
+	$(AM_V_at)$(MKDIR_P) fuzz/corpus && sed '/HAVE_CUDA/s/1$$/0/' config.h >fuzz/config.h
+	$(AM_V_GEN)$(FUZZ_CC) $(DEFS) -Ifuzz $(AM_CPPFLAGS) -DGPCI_SHRINK=10 -std=c11 -g -O1 \
+		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^) \
+		$(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
+
+.PHONY: fuzz
+fuzz: fuzz/reader
+	fuzz/reader -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS) -artifact_prefix=fuzz/ fuzz/corpus \
+		$(srcdir)/tests/io/corpus
+CLEANFILES += fuzz/reader fuzz/config.h

@@ -1,0 +1,50 @@
+/* Text and CSV are one reader: a list of keys is a table of one column. layout.c finds the
+ * separator, the header and the column from the first rows, and table.c reads the keys, with
+ * plain.c as its short cut. */
+#ifndef GPCI_IO_TABLE_H
+#define GPCI_IO_TABLE_H
+
+#include "io/cells.h"
+#include "io/reader.h"
+
+/* What the numbers so far say of a point, or of a comma, as the decimal mark. */
+typedef struct gpci_mark {
+    bool proven;           /* by a number such as 12.5 */
+    uint64_t assumed_line; /* of the first number such as 1.234 that was taken for a fraction */
+} gpci_mark;
+
+typedef struct gpci_table {
+    char separator;
+    size_t column;       /* from 0, or GPCI_ONLY_COLUMN */
+    size_t width;        /* no row may use more cells */
+    gpci_mark marks[2];  /* the point and the comma */
+    uint64_t first_line; /* of the data */
+    uint64_t total_line; /* of the latest row if it is labelled as a total, else 0 */
+    bool comment_noted;
+} gpci_table;
+
+_Static_assert(sizeof(gpci_table) <= GPCI_STATE_BYTES, "the state must fit");
+
+gpc_status gpci_table_open(gpc_reader *reader);
+gpc_status gpci_table_next(gpc_reader *reader, gpc_chunk *chunk);
+
+/* Adds the number in a row's cell to the chunk. */
+gpc_status gpci_table_store(gpc_reader *reader, const gpci_number *number, uint64_t line,
+                            gpc_chunk *chunk);
+/* Adds rows to the chunk for as long as they are plain, which may be none. */
+gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk);
+
+/* By its first letters, whether a row may be labelled Total, Grand total or Sum. */
+static inline bool gpci_may_be_total(const char *row)
+{
+    row += *row == '"';
+    char start[3] = {(char)(row[0] | 0x20), (char)(row[1] | 0x20), (char)(row[2] | 0x20)};
+    return memcmp(start, "tot", 3) == 0 || memcmp(start, "gra", 3) == 0 ||
+           memcmp(start, "sum", 3) == 0;
+}
+
+/* Refuses a row with several cells where no column was chosen. `names` is the header, or NULL. */
+gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t line,
+                               const gpci_row *names);
+
+#endif
