@@ -6,6 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/
 	$(CUDA_CPPFLAGS) $(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(GSL_CFLAGS) \
 	$(JANSSON_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(CPU_CFLAGS) $(WARN_CFLAGS)
+AM_CXXFLAGS = -std=c++17 -pthread -fno-exceptions $(CPU_CFLAGS) $(WARN_CXXFLAGS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -27,7 +28,7 @@ pkgconfig_DATA = gpucore.pc
 lib_LTLIBRARIES = libgpucore.la
 libgpucore_la_SOURCES =
 libgpucore_la_LIBADD = $(CUDA_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
-libgpucore_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/libgpucore.map
+libgpucore_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/lib/libgpucore.map
 EXTRA_libgpucore_la_DEPENDENCIES = lib/libgpucore.map
 
 # CUDA sources. A library's are compiled once, as position-independent code: the second tag

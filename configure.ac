@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([gpucore], [0.1.0])
+AC_INIT([gpucore], [0.2.0])
 AC_CONFIG_SRCDIR([lib/include/gpucore.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -9,6 +9,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CXX
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT
@@ -23,6 +24,10 @@ PKG_CHECK_MODULES([GSL], [gsl])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 AC_CHECK_HEADER([Random123/philox.h], [],
   [AC_MSG_ERROR([Random123 is missing (Debian: librandom123-dev)])])
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([fast_float/fast_float.h], [],
+  [AC_MSG_ERROR([fast_float or a C++ compiler is missing (Debian: libfast-float-dev, g++)])])
+AC_LANG_POP
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
@@ -34,12 +39,15 @@ GPC_CUDA
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [turn on strict warnings and make them errors])])
 WARN_CFLAGS='-Wall -Wextra'
+WARN_CXXFLAGS='-Wall -Wextra'
 WARN_NVCCFLAGS=
 AS_IF([test "$enable_werror" = yes], [
   WARN_CFLAGS="$WARN_CFLAGS -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes"
   WARN_CFLAGS="$WARN_CFLAGS -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror"
+  WARN_CXXFLAGS="$WARN_CXXFLAGS -Wconversion -Wshadow -Wmissing-declarations -Werror"
   WARN_NVCCFLAGS='--Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror'])
 AC_SUBST([WARN_CFLAGS])
+AC_SUBST([WARN_CXXFLAGS])
 AC_SUBST([WARN_NVCCFLAGS])
 
 AC_CONFIG_FILES([Makefile gpucore.pc])

@@ -27,4 +27,8 @@ install-exec-hook:
 TOOLKIT_TESTS = tests/toolkit/install.sh tests/toolkit/options.sh tests/toolkit/examples.sh \
 	tests/toolkit/bench.sh tests/toolkit/compare.sh
 TESTS += $(TOOLKIT_TESTS)
-EXTRA_DIST += $(TOOLKIT_TESTS)
+EXTRA_DIST += $(TOOLKIT_TESTS) tests/release
+
+.PHONY: check-release
+check-release: all
+	@$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/release/promises.sh

@@ -3,7 +3,8 @@
  * of them, which the checker refuses, so give it distinct ones. */
 #include "sl-bench/engine.h"
 
-#include <gpucore/detail/keycode.h>
+#include "common/bits.h"
+#include <gpucore/key_code.h>
 #include <oneapi/tbb/concurrent_map.h>
 
 namespace
@@ -18,7 +19,7 @@ struct tbb_map {
 
     uint64_t code_at(const void *keys, uint64_t index) const
     {
-        return gpci_encode(setup->type, gpci_word_at(keys, width, index));
+        return gpc_key_encode(setup->type, word_at(keys, width, index));
     }
 
     template <class Item> void for_each(uint64_t count, Item item) const
@@ -69,7 +70,7 @@ uint64_t load(void *map, const void *keys, const void *values, uint64_t count)
     tbb_map &self = self_of(map);
     uint64_t before = self.pairs.size();
     self.for_each(count, [&](uint64_t i) {
-        self.pairs.emplace(self.code_at(keys, i), gpci_word_at(values, self.width, i));
+        self.pairs.emplace(self.code_at(keys, i), word_at(values, self.width, i));
     });
     return self.pairs.size() - before;
 }
@@ -81,7 +82,7 @@ void apply(void *map, const engine_batch *batch)
     self.for_each(arrays.count, [&](uint64_t i) {
         auto pair = self.pairs.find(self.code_at(arrays.keys, i));
         arrays.hits[i] = pair != self.pairs.end();
-        gpci_set_word(arrays.result_values, self.width, i, arrays.hits[i] ? pair->second : 0);
+        set_word(arrays.result_values, self.width, i, arrays.hits[i] ? pair->second : 0);
     });
 }
 
@@ -89,7 +90,7 @@ void apply(void *map, const engine_batch *batch)
 engine_stats describe(void *map)
 {
     uint64_t size = self_of(map).pairs.size();
-    return {size, node_bytes(size), node_bytes(size)};
+    return {size, node_bytes(size), node_bytes(size), node_bytes(size)};
 }
 
 void export_pairs(void *map, void *keys, void *values, uint64_t)
@@ -97,8 +98,8 @@ void export_pairs(void *map, void *keys, void *values, uint64_t)
     const tbb_map &self = self_of(map);
     uint64_t place = 0;
     for (const auto &[code, value] : self.pairs) {
-        gpci_set_word(keys, self.width, place, gpci_decode(self.setup->type, code));
-        gpci_set_word(values, self.width, place++, value);
+        set_word(keys, self.width, place, gpc_key_decode(self.setup->type, code));
+        set_word(values, self.width, place++, value);
     }
 }
 

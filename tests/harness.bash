@@ -24,6 +24,15 @@ need_real_files() {
     [ -d "$DATA" ] || skip "no real files in $DATA"
 }
 
+# The value that configure gave to a variable.
+configured() {
+    sed -n "s/^$1 = *//p" "$BUILD_DIR/Makefile"
+}
+
+is_sanitized() {
+    [[ -f ${BUILD_DIR:-}/Makefile && $(configured CFLAGS) == *-fsanitize=* ]]
+}
+
 # expect_equal GOT WANTED
 expect_equal() {
     [ "$1" = "$2" ] || fail "line ${BASH_LINENO[0]}: got '$1', wanted '$2'"

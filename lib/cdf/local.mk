@@ -1,6 +1,6 @@
 pkginclude_HEADERS += lib/include/gpucore/cdf.h lib/include/gpucore/cdf.cuh \
-	lib/include/gpucore/sort.h
-detail_HEADERS += lib/include/gpucore/detail/cdf_curve.h lib/include/gpucore/detail/slots.h
+	lib/include/gpucore/cdf_view.h lib/include/gpucore/slots.h lib/include/gpucore/sort.h
+detail_HEADERS += lib/include/gpucore/detail/cdf_curve.h
 libgpucore_la_SOURCES += lib/cdf/task.h lib/cdf/model.h lib/cdf/model.c lib/cdf/fit.c \
 	lib/cdf/slot.c lib/cdf/model_file.c lib/cdf/sorter.c lib/cdf/learned.h lib/cdf/learned_cpu.c
 if HAVE_CUDA

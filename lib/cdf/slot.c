@@ -4,8 +4,8 @@
 static uint64_t lay_out(gpci_cdf_task *task, uint64_t slots, void *memory)
 {
     gpci_layout layout = {memory, 0};
-    void *table = gpci_carve(&layout, gpci_slots_lay_out(&task->slots, slots, NULL));
-    gpci_slots_lay_out(&task->slots, slots, table);
+    void *table = gpci_carve(&layout, gpc_slots_lay_out(&task->slots, slots, NULL));
+    gpc_slots_lay_out(&task->slots, slots, table);
     task->predicted =
         gpci_carve(&layout, gpci_divide_up(task->range, GPCI_SLOT_WORD) * sizeof(uint32_t));
     task->totals = gpci_carve(&layout, sizeof *task->totals);

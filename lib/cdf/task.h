@@ -5,7 +5,7 @@
 #include "core/handle.h"
 
 #include <gpucore/detail/cdf_curve.h>
-#include <gpucore/detail/slots.h>
+#include <gpucore/slots.h>
 
 GPC_BEGIN_DECLS
 
@@ -37,7 +37,7 @@ typedef struct gpci_cdf_task {
     gpc_cdf_sampling sampling;
     uint64_t seed;
     uint64_t *extremes; /* the least code so far, and the greatest */
-    gpci_slots slots;
+    gpc_slots slots;
     uint32_t *predicted; /* a bit for each slot that some key predicts */
     gpci_slot_totals *totals;
 } gpci_cdf_task;
@@ -66,7 +66,8 @@ GPCI_INLINE size_t gpci_task_key_bytes(const gpci_cdf_task *task)
 
 GPCI_INLINE uint64_t gpci_task_code(const gpci_cdf_task *task, uint64_t index)
 {
-    return gpci_encode(task->view.type, gpci_word_at(task->keys, gpci_task_key_bytes(task), index));
+    return gpc_key_encode(task->view.type,
+                          gpci_word_at(task->keys, gpci_task_key_bytes(task), index));
 }
 
 /* Where stretch `index` starts, when `length` elements are cut into `parts` equal ones. */
@@ -110,8 +111,8 @@ GPCI_INLINE void gpci_task_slot(const gpci_cdf_task *task, uint64_t begin, uint6
     gpci_slot_totals mine = {0, 0, 0, 0};
     for (uint64_t i = begin; i < end; i += step) {
         uint64_t home = gpci_task_predict(task, i);
-        uint64_t slot = gpci_slot_claim(&task->slots, home);
-        if (slot == GPCI_NO_SLOT) {
+        uint64_t slot = gpc_slots_claim(&task->slots, home);
+        if (slot == GPC_NO_SLOT) {
             GPCI_STORE(&task->totals->unplaced, 1, RELAXED);
             return;
         }
@@ -143,7 +144,7 @@ GPCI_INLINE void gpci_task_map(const gpci_cdf_task *task, uint64_t i)
     case GPCI_CDF_QUANTILE_KEYS:
         gpci_set_word(
             task->results, gpci_task_key_bytes(task), i,
-            gpci_decode(task->view.type, gpci_cdf_quantile(task->view, i, task->count - 1)));
+            gpc_key_decode(task->view.type, gpci_cdf_quantile(task->view, i, task->count - 1)));
         break;
     default:
         words[i] = gpci_cdf_quantile(task->view, i, task->count - 1);

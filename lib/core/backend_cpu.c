@@ -111,7 +111,8 @@ static gpc_status event_span(gpc_device *device, const gpci_event *start, const 
 
 static gpc_status enter(gpc_device *device, int *outer)
 {
-    *outer = device->ordinal;
+    (void)device;
+    *outer = 0;
     return GPC_OK;
 }
 
@@ -144,9 +145,9 @@ static gpc_status stream_create(gpc_device *device, gpc_stream *stream)
     return GPC_OK;
 }
 
-static void stream_destroy(gpc_stream stream)
+static void stream_destroy(gpc_device *device, gpc_stream stream)
 {
-    (void)stream;
+    (void)device, (void)stream;
 }
 
 static gpc_status event_create(gpc_device *device, bool timed, gpci_event *event)
@@ -156,9 +157,9 @@ static gpc_status event_create(gpc_device *device, bool timed, gpci_event *event
     return GPC_OK;
 }
 
-static void event_destroy(gpci_event *event)
+static void event_destroy(gpc_device *device, gpci_event *event)
 {
-    (void)event;
+    (void)device, (void)event;
 }
 
 static gpc_status event_follow(gpc_device *device, const gpci_event *event, gpc_stream stream)

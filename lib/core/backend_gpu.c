@@ -2,6 +2,7 @@
 #include "core/device.h"
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <gpucore/detail/atomics.h>
 #include <stdio.h>
 
@@ -22,16 +23,26 @@ static gpc_status checked(gpc_device *device, cudaError_t error)
     return gpci_cuda_status(device, (int)error);
 }
 
-static gpc_status enter(gpc_device *device, int *outer)
+/* cudaSetDevice can't be undone: a thread that has used no card has none to go back to, and setting
+ * the default one would make a context there. So the context goes on the driver's stack. */
+static gpc_status enter(gpc_device *device, int *pushed)
 {
-    GPCI_TRY(checked(device, cudaGetDevice(outer)));
-    return *outer == device->ordinal ? GPC_OK : checked(device, cudaSetDevice(device->ordinal));
+    int current = 0;
+    if (gpci_is_inherited(device)) {
+        GPCI_STORE(&device->last_error, "the GPU stayed with the parent of this forked process",
+                   RELAXED);
+        return GPC_ERR_DEVICE;
+    }
+    *pushed = device->contexts.current_device(&current) != 0 || current != device->ordinal;
+    return *pushed ? gpci_cuda_status(device, device->contexts.push(device->contexts.primary))
+                   : GPC_OK;
 }
 
-static void leave(gpc_device *device, int outer)
+static void leave(gpc_device *device, int pushed)
 {
-    if (outer != device->ordinal)
-        (void)checked(device, cudaSetDevice(outer));
+    void *ours = NULL;
+    if (pushed)
+        (void)device->contexts.pop(&ours);
 }
 
 static gpc_status measure(gpc_device *device, uint64_t *total_bytes, uint64_t *free_bytes)
@@ -92,9 +103,13 @@ static gpc_status stream_create(gpc_device *device, gpc_stream *stream)
     return checked(device, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
 }
 
-static void stream_destroy(gpc_stream stream)
+static void stream_destroy(gpc_device *device, gpc_stream stream)
 {
+    int pushed = 0;
+    if (enter(device, &pushed) != GPC_OK)
+        return;
     (void)cudaStreamDestroy(stream);
+    leave(device, pushed);
 }
 
 static gpc_status event_create(gpc_device *device, bool timed, gpci_event *event)
@@ -106,10 +121,13 @@ static gpc_status event_create(gpc_device *device, bool timed, gpci_event *event
     return GPC_OK;
 }
 
-static void event_destroy(gpci_event *event)
+static void event_destroy(gpc_device *device, gpci_event *event)
 {
-    if (event->handle)
-        (void)cudaEventDestroy(event->handle);
+    int pushed = 0;
+    if (!event->handle || enter(device, &pushed) != GPC_OK)
+        return;
+    (void)cudaEventDestroy(event->handle);
+    leave(device, pushed);
 }
 
 static gpc_status event_record(gpc_device *device, gpci_event *event, gpc_stream stream)
@@ -162,6 +180,20 @@ static const char *why_not(cudaError_t error)
     return cudaGetErrorString(error);
 }
 
+/* The runtime has loaded the driver. Like the runtime, this keeps the context for good. */
+static cudaError_t retain_context(gpci_context_calls *calls, int ordinal)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*retain)(void **context, int ordinal) = NULL;
+    if (!driver)
+        return cudaErrorInsufficientDriver;
+    *(void **)&retain = dlsym(driver, "cuDevicePrimaryCtxRetain");
+    *(void **)&calls->current_device = dlsym(driver, "cuCtxGetDevice");
+    *(void **)&calls->push = dlsym(driver, "cuCtxPushCurrent_v2");
+    *(void **)&calls->pop = dlsym(driver, "cuCtxPopCurrent_v2");
+    return (cudaError_t)retain(&calls->primary, ordinal);
+}
+
 const char *gpci_open_gpu(gpc_device *device)
 {
     int count = 0;
@@ -174,6 +206,8 @@ const char *gpci_open_gpu(gpc_device *device)
     struct cudaDeviceProp card;
     int outer = 0;
     error = cudaGetDeviceProperties(&card, device->ordinal);
+    if (error == cudaSuccess)
+        error = retain_context(&device->contexts, device->ordinal);
     if (error != cudaSuccess)
         return why_not(error);
     if (enter(device, &outer) != GPC_OK)

@@ -93,6 +93,7 @@ gpc_status gpc_device_open(const gpc_device_options *options, gpc_device **devic
     const gpc_allocator system = {gpci_system_allocate, gpci_system_release, NULL};
     gpc_device draft = {
         .ordinal = given.ordinal,
+        .process = getpid(),
         .threads = given.threads ? given.threads : gpci_usable_cores(),
         .allocator = given.allocator,
         .host_allocator = given.host_allocator.allocate ? given.host_allocator : system,
@@ -213,7 +214,7 @@ gpc_status gpc_stream_create(gpc_device *device, gpc_stream *stream)
 void gpc_stream_destroy(gpc_device *device, gpc_stream stream)
 {
     if (device && stream)
-        device->backend->stream_destroy(stream);
+        device->backend->stream_destroy(device, stream);
 }
 
 gpc_status gpc_stream_wait(gpc_device *device, gpc_stream stream)

@@ -6,6 +6,7 @@
 
 #include <gpucore/detail/portable.h>
 #include <gpucore/device.h>
+#include <unistd.h>
 
 GPC_BEGIN_DECLS
 
@@ -23,7 +24,8 @@ typedef struct gpci_event {
     double seconds;
 } gpci_event;
 
-/* All but `enter` expect the device to be current. Copies and fills don't wait. */
+/* All but `enter` and those that destroy expect the device to be current. Copies and fills don't
+ * wait. */
 typedef struct gpci_backend {
     gpc_status (*enter)(gpc_device *device, int *outer); /* make current; *outer is for leave */
     void (*leave)(gpc_device *device, int outer);
@@ -38,14 +40,22 @@ typedef struct gpci_backend {
     gpc_status (*wait)(gpc_device *device, gpc_stream stream);
     gpc_status (*wait_all)(gpc_device *device);
     gpc_status (*stream_create)(gpc_device *device, gpc_stream *stream);
-    void (*stream_destroy)(gpc_stream stream);
+    void (*stream_destroy)(gpc_device *device, gpc_stream stream);
     gpc_status (*event_create)(gpc_device *device, bool timed, gpci_event *event);
-    void (*event_destroy)(gpci_event *event);
+    void (*event_destroy)(gpc_device *device, gpci_event *event);
     gpc_status (*event_record)(gpc_device *device, gpci_event *event, gpc_stream stream);
     gpc_status (*event_follow)(gpc_device *device, const gpci_event *event, gpc_stream stream);
     gpc_status (*event_span)(gpc_device *device, const gpci_event *start, const gpci_event *stop,
                              double *seconds);
 } gpci_backend;
+
+/* The card's primary context, and the calls of CUDA's driver that make it current. */
+typedef struct gpci_context_calls {
+    void *primary;
+    int (*current_device)(int *ordinal);
+    int (*push)(void *context);
+    int (*pop)(void **context);
+} gpci_context_calls;
 
 struct gpc_device {
     const gpci_backend *backend;
@@ -54,7 +64,9 @@ struct gpc_device {
     unsigned threads;
     unsigned multiprocessors;
     unsigned shared_bytes; /* the most shared memory that a block can ask for */
+    pid_t process;         /* that opened it */
     struct gpci_threads *pool;
+    gpci_context_calls contexts; /* on a GPU */
     gpc_allocator allocator;
     gpc_allocator host_allocator;
     uint64_t refused_bytes; /* atomic */
@@ -62,6 +74,12 @@ struct gpc_device {
     const char *why_cpu;
     char name[256];
 };
+
+/* In a forked child, the device's threads and its CUDA context have stayed with the parent. */
+static inline bool gpci_is_inherited(const gpc_device *device)
+{
+    return device->process != getpid();
+}
 
 /* Each fills in its part of the device. The second returns why it can't, or NULL. */
 void gpci_open_cpu(gpc_device *device);

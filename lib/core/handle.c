@@ -22,16 +22,19 @@ static void release_idle(gpci_handle *handle, gpci_buffer *buffer)
 void gpci_handle_destroy(gpci_handle *handle, gpci_buffer *const *buffers, size_t count)
 {
     gpc_device *device = handle->device;
-    int outer = device->ordinal;
+    int outer = 0;
+    if (device->kind == GPC_DEVICE_GPU && gpci_is_inherited(device))
+        return;
     /* Even a GPU that has failed must give the memory back to a caller's allocator. */
-    (void)gpci_enter(device, &outer);
+    bool entered = gpci_enter(device, &outer) == GPC_OK;
     (void)device->backend->wait_all(device);
     for (size_t i = 0; i < count; i++)
         release_idle(handle, buffers[i]);
     for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
         release_idle(handle, &handle->staged[i].buffer);
-    device->backend->event_destroy(&handle->last_call);
-    gpci_leave(device, outer, GPC_OK);
+    device->backend->event_destroy(device, &handle->last_call);
+    if (entered)
+        gpci_leave(device, outer, GPC_OK);
     pthread_mutex_destroy(&handle->lock);
 }
 
@@ -86,8 +89,8 @@ gpc_status gpci_end(gpci_handle *handle, gpc_status status)
     /* The caller may reuse its host arrays as soon as we return. */
     if (handle->staged_count > 0)
         status = first_failure(status, gpci_wait(handle));
-    status = first_failure(status,
-                           device->backend->event_record(device, &handle->last_call, handle->stream));
+    status = first_failure(
+        status, device->backend->event_record(device, &handle->last_call, handle->stream));
     gpci_leave(device, handle->outer_device, status);
     pthread_mutex_unlock(&handle->lock);
     return status;

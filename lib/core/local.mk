@@ -1,9 +1,9 @@
 pkginclude_HEADERS += lib/include/gpucore/status.h lib/include/gpucore/key.h \
-	lib/include/gpucore/op.h lib/include/gpucore/device.h
+	lib/include/gpucore/key_code.h lib/include/gpucore/op.h lib/include/gpucore/device.h
 detail_HEADERS += lib/include/gpucore/detail/portable.h lib/include/gpucore/detail/atomics.h \
 	lib/include/gpucore/detail/keycode.h
 libgpucore_la_SOURCES += lib/core/status.c lib/core/key.c lib/core/device.c lib/core/device.h \
-	lib/core/backend_cpu.c lib/core/threads.c lib/core/threads.h lib/core/timer.c \
+	lib/core/backend_cpu.c lib/core/cores.c lib/core/threads.c lib/core/threads.h lib/core/timer.c \
 	lib/core/handle.c lib/core/handle.h lib/core/radix.c lib/core/radix.h lib/core/radix_cpu.c
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/core/backend_gpu.c lib/core/launch.cuh lib/core/kernel_image.cu \

@@ -3,7 +3,7 @@
 #include "core/radix.h"
 
 #include <cub/device/device_radix_sort.cuh>
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <type_traits>
 
 /* CUB holds -0 and +0 equal. Under these names it sorts floats by all their bits, at the same
@@ -17,12 +17,12 @@ template <class Word, gpc_key_type type> struct CodedTraits : cub::NumericTraits
 
     static __host__ __device__ Word TwiddleIn(Word bits)
     {
-        return static_cast<Word>(gpci_encode(type, bits));
+        return static_cast<Word>(gpc_key_encode(type, bits));
     }
 
     static __host__ __device__ Word TwiddleOut(Word code)
     {
-        return static_cast<Word>(gpci_decode(type, code));
+        return static_cast<Word>(gpc_key_decode(type, code));
     }
 };
 

@@ -5,7 +5,6 @@
 #include <gpucore/detail/atomics.h>
 #include <pthread.h>
 #include <signal.h>
-#include <unistd.h>
 
 /* Polls before a thread sleeps, worth some tens of microseconds: jobs tend to come in quick
  * series, and waking a sleeper takes as long. */
@@ -41,14 +40,6 @@ struct gpci_threads {
     unsigned helper_count;
     helper helpers[];
 };
-
-unsigned gpci_usable_cores(void)
-{
-    cpu_set_t cores;
-    long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                                 : sysconf(_SC_NPROCESSORS_ONLN);
-    return count < 1 ? 1 : (unsigned)gpci_min((uint64_t)count, GPCI_MAX_THREADS);
-}
 
 static void relax(void)
 {
@@ -124,7 +115,8 @@ void gpc_parallel_for(gpc_device *device, uint64_t count, uint64_t grain, gpc_wo
     unsigned free = 0;
     if (!work)
         return;
-    if (count <= job.grain || !pool || !GPCI_SWAP_IF(&pool->taken, &free, 1, ACQUIRE, RELAXED)) {
+    if (count <= job.grain || !pool || gpci_is_inherited(device) ||
+        !GPCI_SWAP_IF(&pool->taken, &free, 1, ACQUIRE, RELAXED)) {
         take_pieces(&job, 0);
         return;
     }
@@ -169,8 +161,10 @@ gpc_status gpci_threads_start(gpc_device *device)
 void gpci_threads_stop(gpc_device *device)
 {
     struct gpci_threads *pool = device->pool;
-    if (!pool)
+    if (!pool || gpci_is_inherited(device)) {
+        gpci_host_free(device, pool);
         return;
+    }
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->posted);

@@ -33,8 +33,8 @@ void gpc_timer_destroy(gpc_timer *timer)
 {
     if (!timer)
         return;
-    timer->device->backend->event_destroy(&timer->start);
-    timer->device->backend->event_destroy(&timer->stop);
+    timer->device->backend->event_destroy(timer->device, &timer->start);
+    timer->device->backend->event_destroy(timer->device, &timer->stop);
     gpci_host_free(timer->device, timer);
 }
 
@@ -64,7 +64,11 @@ gpc_status gpc_timer_stop(gpc_timer *timer, gpc_stream stream)
 
 gpc_status gpc_timer_read(gpc_timer *timer, double *seconds)
 {
+    int outer = 0;
     if (!timer || !seconds || !timer->stopped)
         return GPC_ERR_ARGUMENT;
-    return timer->device->backend->event_span(timer->device, &timer->start, &timer->stop, seconds);
+    gpc_device *device = timer->device;
+    GPCI_TRY(gpci_enter(device, &outer));
+    return gpci_leave(device, outer,
+                      device->backend->event_span(device, &timer->start, &timer->stop, seconds));
 }

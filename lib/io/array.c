@@ -36,11 +36,10 @@ static gpc_status refuse_size(gpc_reader *reader, uint64_t size, bool more)
     if (array->count == GPCI_SIZE_UNKNOWN)
         return GPCI_REFUSE(reader, 0, "%" PRIu64 " bytes are not a whole number of %s keys", size,
                            gpc_key_type_name(array->type));
-    return GPCI_REFUSE(reader, 0,
-                       "the header claims %" PRIu64 " keys of %zu bytes, but %s%" PRIu64
-                       " bytes follow it%s",
-                       array->count, array->element_bytes, more ? "more than " : "", size,
-                       array->advice ? array->advice : "");
+    return GPCI_REFUSE_WITH(array->remedy, reader, 0,
+                            "the header claims %" PRIu64 " keys of %zu bytes, but %s%" PRIu64
+                            " bytes follow it",
+                            array->count, array->element_bytes, more ? "more than " : "", size);
 }
 
 gpc_status gpci_array_open(gpc_reader *reader, gpci_array array)

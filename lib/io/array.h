@@ -9,8 +9,8 @@ typedef struct gpci_array {
     gpc_key_type type;
     size_t element_bytes; /* less than the type's for 8-bit and 16-bit integers */
     bool big_endian;
-    uint64_t count;     /* GPCI_SIZE_UNKNOWN without a header */
-    const char *advice; /* ends the message for a size that contradicts the header */
+    uint64_t count;    /* GPCI_SIZE_UNKNOWN without a header */
+    gpc_remedy remedy; /* for a size that contradicts the header */
 } gpci_array;
 
 /* The header must have been taken from the source. */

@@ -74,7 +74,7 @@ static gpc_status open_encoding(gpci_file *file)
     bool little = gpci_span_starts(head, "\xff\xfe") || (unmarked && at[0] && !at[1]);
     bool big = gpci_span_starts(head, "\xfe\xff") || (unmarked && !at[0] && at[1]);
     if (little || big) {
-        gpci_source_of_utf16(&file->transcoded, file->source, big);
+        GPCI_TRY(gpci_source_of_utf16(&file->transcoded, file->source, big));
         file->source = &file->transcoded;
         GPCI_TRY(gpci_source_need(file->source, GPCI_HEAD_BYTES));
     }
@@ -97,10 +97,9 @@ static gpc_status refuse_binary(gpc_reader *reader, gpci_span head)
 {
     uint64_t count = 0;
     memcpy(&count, head.begin, gpci_min(gpci_span_size(head), sizeof count));
-    return GPCI_REFUSE(reader, 0,
-                       "binary data of no known format (as SOSD, its header would claim %" PRIu64
-                       " keys); for a bare array, give --from raw and --type",
-                       count);
+    return GPCI_REFUSE_WITH(
+        GPC_REMEDY_RAW, reader, 0,
+        "binary data of no known format (as SOSD, its header would claim %" PRIu64 " keys)", count);
 }
 
 /* Each of them has a fifth byte other than 0, unlike a SOSD count that starts the same way. */
@@ -147,7 +146,7 @@ gpc_status gpci_detect(gpc_reader *reader)
     if (!file->format || file->format->text)
         return open_text(reader);
     if (reader->options.skip || reader->options.column)
-        gpci_note(reader, 0, "--column and --skip do not apply to the %s format",
+        gpci_note(reader, 0, "the %s format has no column to pick and no lines to skip",
                   file->format->name);
     return GPC_OK;
 }

@@ -1,5 +1,7 @@
 #include "io/keys.h"
 
+#include "io/real.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -118,36 +120,12 @@ static size_t integer_to_text(integer key, char *text)
     return size;
 }
 
-/* Like %.*g, with a point whatever the locale. */
-static size_t print_real(double key, int precision, char *text)
-{
-    char local[2 * GPC_KEY_TEXT_BYTES];
-    (void)snprintf(local, sizeof local, "%.*g", precision, key);
-    size_t size = 0;
-    for (const char *at = local; *at; at++) {
-        if (gpci_is_digit(*at) || strchr("+-einfa", *at))
-            text[size++] = *at;
-        else if (gpci_is_digit(at[1]))
-            text[size++] = '.';
-    }
-    text[size] = '\0';
-    return size;
-}
-
 static size_t real_to_text(gpc_key_type type, double key, char *text)
 {
     /* A plain -0 would read as an integer, and lose its sign. */
     if (key == 0 && signbit(key))
         return (size_t)snprintf(text, GPC_KEY_TEXT_BYTES, "-0.0");
-    int enough = type == GPC_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    for (int precision = type == GPC_F32 ? FLT_DIG : DBL_DIG; precision < enough; precision++) {
-        size_t size = print_real(key, precision, text);
-        gpci_number number;
-        if (gpci_number_parse((gpci_span){text, text + size}, &number) &&
-            gpci_number_real(&number, type) == key)
-            return size;
-    }
-    return print_real(key, enough, text);
+    return gpci_real_print(type, key, text);
 }
 
 size_t gpc_key_to_text(gpc_key_type type, const void *key, char text[GPC_KEY_TEXT_BYTES])

@@ -223,20 +223,20 @@ gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t
 {
     char separator = ((const gpci_table *)reader->file.state)->separator;
     if (names)
-        return GPCI_REFUSE(reader, line,
-                           "the table has several columns; pick one with --column: %s",
-                           list_names(names, separator).text);
+        return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN, reader, line,
+                                "the table has several columns: %s",
+                                list_names(names, separator).text);
     const char *doubt = separator == ',' || separator == GPCI_NO_SEPARATOR
                             ? "a thousands or decimal comma"
                         : separator == GPCI_BLANKS ? "spaces between thousands"
                                                    : NULL;
     if (doubt && starts_numeric(row, separator))
-        return GPCI_REFUSE(reader, line,
-                           "%s is ambiguous: several columns, or one number with %s; pick a column "
-                           "with --column N, or write the number plainly, like 1234.5",
-                           gpci_quote_row(row).text, doubt);
-    return GPCI_REFUSE(reader, line, "the row %s has several columns; pick one with --column N",
-                       gpci_quote_row(row).text);
+        return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader, line,
+                                "%s is ambiguous: several columns, or one number with %s, "
+                                "which must be written plainly, like 1234.5",
+                                gpci_quote_row(row).text, doubt);
+    return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader, line,
+                            "the row %s has several columns", gpci_quote_row(row).text);
 }
 
 /* The header is the last row with the name before any row has a number under it. */
@@ -262,15 +262,15 @@ static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t
     }
     gpci_quoted quoted = gpci_quote((gpci_span){name, name + strlen(name)});
     if (matches > 1)
-        return GPCI_REFUSE(reader, *first ? taken->lines[*first - 1] : 0,
-                           "%zu columns are named %s; give --column a number", matches,
-                           quoted.text);
+        return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader,
+                                *first ? taken->lines[*first - 1] : 0, "%zu columns are named %s",
+                                matches, quoted.text);
     if (header)
         return GPC_OK;
     size_t data = first_data_row(taken, table);
     if (data == 0)
-        return GPCI_REFUSE(reader, 0, "there is no header, so no column %s; give --column a number",
-                           quoted.text);
+        return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader, 0,
+                                "there is no header, so no column %s", quoted.text);
     size_t names = data < taken->count ? data - 1 : 0;
     return GPCI_REFUSE(reader, taken->lines[names], "there is no column %s; the header has %s",
                        quoted.text, list_names(&taken->rows[names], table->separator).text);

@@ -2,7 +2,7 @@ pkginclude_HEADERS += lib/include/gpucore/trace.h
 IO_SOURCES = lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
 	lib/io/source.c lib/io/source.h lib/io/sink.c lib/io/sink.h \
 	lib/io/lines.c lib/io/lines.h lib/io/number.c lib/io/number.h \
-	lib/io/keys.c lib/io/keys.h lib/io/typing.c lib/io/detect.c \
+	lib/io/real.cc lib/io/real.h lib/io/keys.c lib/io/keys.h lib/io/typing.c lib/io/detect.c \
 	lib/io/reader.c lib/io/reader.h lib/io/writer.c lib/io/writer.h \
 	lib/io/format.c lib/io/format.h lib/io/array.c lib/io/array.h \
 	lib/io/cells.c lib/io/cells.h lib/io/layout.c lib/io/table.c lib/io/table.h \
@@ -33,13 +33,13 @@ FUZZ_SECONDS = 60
 # No input may cause an allocation beyond the largest window of zstd.
 FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=130
 FUZZ_INPUTS = $(FUZZ_SOURCES) $(IO_SOURCES) lib/core/status.c lib/core/key.c lib/core/device.c \
-	lib/core/backend_cpu.c lib/core/threads.c
+	lib/core/backend_cpu.c lib/core/threads.c lib/core/cores.c
 
-fuzz/reader: $(FUZZ_INPUTS)
+fuzz/reader: $(FUZZ_INPUTS) lib/io/real.o
 	$(AM_V_at)$(MKDIR_P) fuzz/corpus && sed '/HAVE_CUDA/s/1$$/0/' config.h >fuzz/config.h
 	$(AM_V_GEN)$(FUZZ_CC) $(DEFS) -Ifuzz $(AM_CPPFLAGS) -DGPCI_SHRINK=10 -std=c11 -g -O1 \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^) \
-		$(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
+		lib/io/real.o $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lstdc++ -lm
 
 .PHONY: fuzz
 fuzz: fuzz/reader

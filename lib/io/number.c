@@ -1,6 +1,7 @@
 #include "io/number.h"
 
 #include "io/keys.h"
+#include "io/real.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,10 +10,8 @@
 
 enum {
     MAX_EXPONENT = 1 << 24,  /* beyond any float, even after a line's worth of zeros */
-    MAX_FAST_EXPONENT = 27,  /* the last power of 5 below 2^63 */
     MAX_EXACT_EXPONENT = 22, /* the last power of 10 that a double holds */
-    MAX_SCANNED_PLACES = 19, /* the last power of 10 below 2^64 */
-    DECIDING_DIGITS = 768    /* no later digit can change which double is nearest */
+    MAX_SCANNED_PLACES = 19  /* the last power of 10 below 2^64 */
 };
 
 static const char *parse_sign(gpci_span text, bool *negative)
@@ -85,8 +84,7 @@ static bool parse_exponent(gpci_span text, gpci_number *number)
             exponent = exponent * 10 + (*at - '0');
     number->scientific = true;
     number->grouped = false;
-    number->written_exponent = negative ? -exponent : exponent;
-    number->exponent += number->written_exponent;
+    number->exponent += negative ? -exponent : exponent;
     return at == text.end;
 }
 
@@ -104,11 +102,12 @@ bool gpci_number_parse(gpci_span text, gpci_number *number)
     return (*at == 'e' || *at == 'E') && parse_exponent((gpci_span){at + 1, text.end}, number);
 }
 
-static uint64_t power_of_five(unsigned exponent)
+static double power_of_ten(int exponent)
 {
-    static const uint64_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
-    static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
-    return low[exponent % 8] * high[exponent / 8];
+    static const double exact[MAX_EXACT_EXPONENT + 1] = {
+        1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    return exponent <= MAX_EXACT_EXPONENT ? exact[exponent] : pow(10, exponent);
 }
 
 const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *number)
@@ -126,7 +125,7 @@ const char *gpci_number_scan(const char *at, bool decimal_comma, gpci_number *nu
         const char *end = gpci_scan_digits(at + 1, &fraction);
         int places = (int)(end - at - 1);
         if (places == 0 || places > MAX_SCANNED_PLACES ||
-            __builtin_mul_overflow(number->digits, power_of_five((unsigned)places) << places,
+            __builtin_mul_overflow(number->digits, (uint64_t)power_of_ten(places),
                                    &number->digits) ||
             __builtin_add_overflow(number->digits, fraction, &number->digits))
             return NULL;
@@ -172,124 +171,51 @@ bool gpci_parse_count(gpci_span text, uint64_t *count)
            gpci_number_whole(&number, count) && (!number.negative || *count == 0);
 }
 
-static double power_of_two(int exponent)
-{
-    uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
-    double power;
-    memcpy(&power, &bits, sizeof power);
-    return power;
-}
-
-static double power_of_ten(int exponent)
-{
-    static const double exact[MAX_EXACT_EXPONENT + 1] = {
-        1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    return exponent <= MAX_EXACT_EXPONENT ? exact[exponent] : pow(10, exponent);
-}
-
-/* 10^e is 5^e * 2^e. The product or quotient by 5^e is exact in 128 bits; it is cut to 62 or 63,
- * with the lowest set if anything was lost, so that the one conversion rounds correctly. */
-static double nearest_by_integers(uint64_t digits, int exponent, gpc_key_type type)
-{
-    uint64_t five = power_of_five((unsigned)abs(exponent));
-    int shift;
-    uint64_t kept;
-    if (exponent >= 0) {
-        __uint128_t product = (__uint128_t)digits * five;
-        uint64_t excess = (uint64_t)(product >> 63);
-        shift = excess ? (int)gpci_log2(excess) + 1 : 0;
-        kept = (uint64_t)(product >> shift);
-        kept |= (__uint128_t)kept << shift != product;
-    } else {
-        shift = (int)gpci_log2(digits) - (int)gpci_log2(five) - 62;
-        __uint128_t dividend = (__uint128_t)digits << -shift;
-        kept = (uint64_t)(dividend / five);
-        kept |= (__uint128_t)kept * five != dividend;
-    }
-    double rounded = type == GPC_F32 ? (float)(int64_t)kept : (double)(int64_t)kept;
-    rounded *= power_of_two(shift + exponent);
-    return type == GPC_F32 && rounded > FLT_MAX ? INFINITY : rounded;
-}
-
-/* Hands the C library the digits without a decimal mark, so that the locale plays no part. */
-static double nearest_by_library(const gpci_number *number, gpc_key_type type)
-{
-    char text[DECIDING_DIGITS + 32] = "0";
-    size_t size = 1;
-    int exponent = number->written_exponent;
-    bool after_mark = false;
-    for (const char *at = number->mantissa.begin; at < number->mantissa.end; at++) {
-        if (!gpci_is_digit(*at)) {
-            after_mark = true;
-            continue;
-        }
-        exponent -= after_mark;
-        if (size > DECIDING_DIGITS + 1) {
-            exponent++;
-            if (*at != '0')
-                text[size - 1] = '1';
-        } else if (size > 1 || *at != '0') {
-            text[size++] = *at;
-        }
-    }
-    (void)snprintf(text + size, sizeof text - size, "e%d", exponent);
-    return type == GPC_F32 ? strtof(text, NULL) : strtod(text, NULL);
-}
-
-/* Where a double holds both the digits and the power of ten, one operation rounds correctly. */
-static inline bool nearest_by_floats(uint64_t digits, int exponent, gpc_key_type type, double *real)
-{
-    if (FLT_EVAL_METHOD != 0 || digits >> DBL_MANT_DIG || abs(exponent) > MAX_EXACT_EXPONENT)
-        return false;
-    double whole = (double)(int64_t)digits;
-    double power = power_of_ten(abs(exponent));
-    *real = exponent < 0 ? whole / power : whole * power;
-    if (type == GPC_F64)
-        return true;
-    /* Rounding twice goes wrong only from a double that lies halfway between two floats. */
-    const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
-    bool halfway = gpci_real_bits(GPC_F64, *real) % (2 * half) == half;
-    *real = (float)*real;
-    return !halfway;
-}
-
-static double nearest(const gpci_number *number, gpc_key_type type)
-{
-    uint64_t digits = number->digits;
-    double real = 0;
-    if (digits == 0 || nearest_by_floats(digits, number->exponent, type, &real))
-        return real;
-    if (number->truncated || abs(number->exponent) > MAX_FAST_EXPONENT)
-        return nearest_by_library(number, type);
-    return nearest_by_integers(digits, number->exponent, type);
-}
-
 double gpci_number_real(const gpci_number *number, gpc_key_type type)
 {
-    double magnitude = number->infinite ? INFINITY : nearest(number, type);
-    return magnitude * (1 - 2 * number->negative);
+    double magnitude = INFINITY;
+    const char *end = number->text.end;
+    if (!number->infinite &&
+        gpci_real_parse(number->mantissa.begin, end, number->mark == ',' ? ',' : '.', type,
+                        &magnitude) != end) {
+        /* The exponent has a typographic minus. A last digit stands for those that did not fit. */
+        char plain[48];
+        int size = snprintf(plain, sizeof plain, "%" PRIu64 ".%de%d", number->digits,
+                            number->truncated, number->exponent);
+        gpci_real_parse(plain, plain + size, '.', type, &magnitude);
+    }
+    return number->negative ? -magnitude : magnitude;
 }
 
-const char *gpci_scan_short_real(const char *at, gpc_key_type type, bool must_agree, double *real)
+const char *gpci_scan_fraction(gpci_span text, gpc_key_type type, bool must_agree, double *real)
 {
-    const bool negative = *at == '-';
-    const char *first = at + negative;
+    const bool negative = *text.begin == '-';
+    const char *first = text.begin + negative;
     uint64_t whole = (unsigned)(*first - '0');
     uint64_t fraction = 0;
     if (!gpci_is_digit(*first))
         return NULL;
     const char *point = first[1] == '.' ? first + 1 : gpci_scan_digits(first, &whole);
-    if (*point != '.')
+    const char *end = *point == '.' ? gpci_scan_digits(point + 1, &fraction) : NULL;
+    if (fraction == 0)
         return NULL;
-    const char *end = gpci_scan_digits(point + 1, &fraction);
-    if (fraction == 0 || end - first > GPCI_SHORT_DIGITS + 1)
-        return NULL;
-    const int places = (int)(end - point - 1);
-    const uint64_t digits = whole * (power_of_five((unsigned)places) << places) + fraction;
-    if (!nearest_by_floats(digits, -places, type, real) ||
-        (must_agree && fabs(*real * power_of_ten(places) - (double)(int64_t)digits) >= 1))
-        return NULL;
+    if (end - first > DBL_DIG + 1)
+        return must_agree || point - first > DBL_DIG
+                   ? NULL
+                   : gpci_real_parse(text.begin, end, '.', type, real);
+
+    /* A double holds both of these, so one division rounds correctly, in half the library's time.
+     */
+    const double power = power_of_ten((int)(end - point - 1));
+    const double digits = (double)(int64_t)whole * power + (double)(int64_t)fraction;
+    *real = digits / power;
+    if (type == GPC_F32) {
+        /* Rounding twice goes wrong only from a double that lies halfway between two floats. */
+        const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+        if (gpci_real_bits(GPC_F64, *real) % (2 * half) == half ||
+            (must_agree && fabs((float)*real * power - digits) >= 1))
+            return NULL;
+    }
     *real *= 1 - 2 * negative;
     return end;
 }

@@ -14,7 +14,6 @@ typedef struct gpci_number {
     gpci_span mantissa; /* the digits and the decimal mark */
     uint64_t digits;
     int exponent;
-    int written_exponent;
     char mark; /* '.', ',' or 0 */
     bool negative;
     bool infinite;
@@ -38,10 +37,10 @@ bool gpci_number_is(const gpci_number *number, double real);
 /* Whether the digits that were written are those of `real` too. */
 bool gpci_number_agrees(const gpci_number *number, double real);
 
-/* All of the above at once, for a number like -12.5 that has at most GPCI_SHORT_DIGITS and is not
- * whole. Returns its end, or NULL for any other, and with `must_agree` for one that may not. */
-enum { GPCI_SHORT_DIGITS = 15 };
-const char *gpci_scan_short_real(const char *at, gpc_key_type type, bool must_agree, double *real);
+/* All of the above at once, for text that starts with a number like -12.5, which is not whole.
+ * Returns its end, or NULL for any other, and with `must_agree` for one that may not. An f32 is the
+ * one nearest to *real. */
+const char *gpci_scan_fraction(gpci_span text, gpc_key_type type, bool must_agree, double *real);
 
 /* Reads a whole number below 2^64, in any spelling. */
 bool gpci_parse_count(gpci_span text, uint64_t *count);

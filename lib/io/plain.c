@@ -28,8 +28,9 @@ static void read_integers(gpc_reader *reader, gpc_chunk *chunk)
     chunk->count = count;
 }
 
-/* Lines that are just a short real, once the table has left no doubt about its decimal mark. */
-static void read_short_reals(gpc_reader *reader, gpc_chunk *chunk)
+/* Lines that are just a real with a fraction, once the table has left no doubt about its decimal
+ * mark. */
+static void read_fractions(gpc_reader *reader, gpc_chunk *chunk)
 {
     const gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
@@ -42,7 +43,8 @@ static void read_short_reals(gpc_reader *reader, gpc_chunk *chunk)
         return;
     while (at < lines->window.end && count < GPCI_CHUNK_ITEMS) {
         double real = 0;
-        const char *end = gpci_scan_short_real(at, type, must_agree, &real);
+        const char *end =
+            gpci_scan_fraction((gpci_span){at, lines->window.end}, type, must_agree, &real);
         if (!end || !gpci_is_line_end(*end))
             break;
         gpci_set_word(reader->arrays->keys, bytes, count++, gpci_real_bits(type, real));
@@ -134,9 +136,8 @@ gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk)
         lines->window.begin = gpci_after_line_end(end);
         table->total_line = 0;
         GPCI_TRY(gpci_table_store(reader, &number, lines->number++, chunk));
-        if (leads && number.text.end == end && gpci_span_size(number.text) <= GPCI_SHORT_DIGITS &&
-            gpci_is_real(reader->typing.type))
-            read_short_reals(reader, chunk);
+        if (leads && number.text.end == end && gpci_is_real(reader->typing.type))
+            read_fractions(reader, chunk);
     }
     return GPC_OK;
 }

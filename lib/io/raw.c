@@ -8,7 +8,8 @@ static gpc_status open_raw(gpc_reader *reader)
         type = gpci_type_in_name(&reader->context);
     if (type == GPC_KEY_NONE) {
         type = GPC_U64;
-        gpci_note(reader, 0, "reading raw keys as u64; --type names another type");
+        reader->remedy = GPC_REMEDY_TYPE;
+        gpci_note(reader, 0, "reading raw keys as u64");
     }
     return gpci_array_open(reader, (gpci_array){.type = type,
                                                 .element_bytes = gpc_key_bytes(type),

@@ -96,16 +96,21 @@ const char *gpc_reader_message(const gpc_reader *reader)
     return reader ? reader->context.message : "";
 }
 
+gpc_remedy gpc_reader_remedy(const gpc_reader *reader)
+{
+    return reader ? reader->remedy : GPC_REMEDY_NONE;
+}
+
 void gpci_note(gpc_reader *reader, uint64_t line, const char *format, ...)
 {
-    if (!reader->options.note)
-        return;
     char text[GPCI_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     gpci_compose(&reader->context, text, line, format, arguments);
     va_end(arguments);
-    reader->options.note(reader->options.note_context, text);
+    if (reader->options.note)
+        reader->options.note(reader->options.note_context, text);
+    reader->remedy = GPC_REMEDY_NONE;
 }
 
 gpc_status gpci_declare_count(gpc_reader *reader, uint64_t line, uint64_t count, const char *things)

@@ -37,6 +37,7 @@ typedef struct gpci_file {
 struct gpc_reader {
     gpci_context context;
     gpc_reader_options options;
+    gpc_remedy remedy; /* for the failure, or for the next note */
     gpci_typing typing;
     gpci_arrays *arrays;
     gpci_file file;
@@ -45,6 +46,8 @@ struct gpc_reader {
 /* Malformed input, at a line or, with line 0, in the file as a whole. */
 #define GPCI_REFUSE(reader, line, ...) \
     GPCI_FAIL(&(reader)->context, GPC_ERR_FORMAT, line, __VA_ARGS__)
+#define GPCI_REFUSE_WITH(cure, reader, ...) \
+    ((reader)->remedy = (cure), GPCI_REFUSE(reader, __VA_ARGS__))
 
 void gpci_note(gpc_reader *reader, uint64_t line, const char *format, ...) GPCI_PRINTF(3);
 /* Takes a header's count of `things`, unless it is past the limit. */

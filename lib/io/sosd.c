@@ -28,8 +28,7 @@ static gpc_status type_by_size(gpci_source *source, uint64_t count, gpc_key_type
 static gpc_status open_sosd(gpc_reader *reader)
 {
     gpci_source *source = reader->file.source;
-    gpci_array array = {.type = gpci_type_in_name(&reader->context),
-                        .advice = "; if it is not SOSD but a bare array, give --from raw"};
+    gpci_array array = {.type = gpci_type_in_name(&reader->context), .remedy = GPC_REMEDY_RAW};
     if (gpci_source_buffered(source) < sizeof array.count)
         return GPCI_REFUSE(reader, 0, "the SOSD header is cut short");
     memcpy(&array.count, gpci_source_peek(source).begin, sizeof array.count);

@@ -69,56 +69,40 @@ gpc_status gpci_source_decompressing(gpci_source *source, gpci_source *below,
     return gpci_coder_start(&source->coder, source->context, codec, false);
 }
 
-static char *put_utf8(char *out, uint32_t character)
-{
-    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *out++ = (char)(leads[more] | character >> (6 * more));
-    while (more--)
-        *out++ = (char)(0x80 | (character >> (6 * more) & 0x3f));
-    return out;
-}
-
-static uint32_t utf16_unit(const gpci_source *source, const char *at)
-{
-    uint16_t unit;
-    memcpy(&unit, at, sizeof unit);
-    return source->big_endian ? __builtin_bswap16(unit) : unit;
-}
-
-/* A surrogate without its partner passes as it is: no number holds one, so no key is changed. */
+/* A surrogate without its partner becomes a question mark, which no number holds either. */
 static gpc_status transcode_utf16(gpci_source *source, gpci_flow *flow)
 {
     GPCI_TRY(gpci_source_need(source->below, 4));
-    gpci_span in = gpci_source_peek(source->below);
-    if (gpci_span_size(in) == 1)
+    char *in = (char *)gpci_source_peek(source->below).begin;
+    const size_t size = gpci_source_buffered(source->below);
+    size_t left = size;
+    source->ended = size == 0;
+    if (size == 1)
         return GPCI_FAIL(source->context, GPC_ERR_FORMAT, 0, "the UTF-16 text is cut short");
-    source->ended = in.begin == in.end;
-    const char *at = in.begin;
-    const char *last_out = flow->out + flow->out_room - 4;
-    ptrdiff_t least = source->below->ended ? 2 : 4;
-    for (; in.end - at >= least && flow->out <= last_out; at += 2) {
-        uint32_t character = utf16_unit(source, at);
-        if (character >> 10 == 0x36 && in.end - at >= 4 &&
-            utf16_unit(source, at + 2) >> 10 == 0x37) {
-            at += 2;
-            character = 0x10000 + ((character & 0x3ff) << 10 | (utf16_unit(source, at) & 0x3ff));
-        }
-        flow->out = put_utf8(flow->out, character);
+    (void)iconv(source->converter, &in, &left, &flow->out, &flow->out_room);
+    if (left == size && size > 0) {
+        *flow->out++ = '?';
+        left -= 2;
     }
-    gpci_source_take(source->below, (size_t)(at - in.begin));
+    gpci_source_take(source->below, size - left);
     return GPC_OK;
 }
 
-void gpci_source_of_utf16(gpci_source *source, gpci_source *below, bool big_endian)
+gpc_status gpci_source_of_utf16(gpci_source *source, gpci_source *below, bool big_endian)
 {
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+    if ((intptr_t)converter == -1)
+        return gpci_fail_system(below->context, "cannot convert from UTF-16");
     stack(source, below, transcode_utf16);
-    source->big_endian = big_endian;
+    source->converter = converter;
+    return GPC_OK;
 }
 
 void gpci_source_close(gpci_source *source)
 {
     gpci_coder_stop(&source->coder);
+    if (source->converter)
+        iconv_close(source->converter);
     gpci_free(source->context, source->buffer);
     *source = (gpci_source){0};
 }

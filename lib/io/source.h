@@ -4,6 +4,8 @@
 
 #include "io/codec.h"
 
+#include <iconv.h>
+
 /* A source's data is followed by this many bytes that may be read, and one that may be written. */
 enum { GPCI_SOURCE_PADDING = 32 };
 #define GPCI_SIZE_UNKNOWN UINT64_MAX
@@ -19,7 +21,7 @@ struct gpci_source {
     gpci_source *below;
     int descriptor;
     gpci_coder coder;
-    bool big_endian; /* of UTF-16 */
+    iconv_t converter;
     bool ended;      /* nothing follows what is buffered */
     uint64_t size;   /* of all the data, where it can be known beforehand */
     uint64_t offset; /* how much of it has been taken */
@@ -32,7 +34,7 @@ struct gpci_source {
 void gpci_source_of_file(gpci_source *source, gpci_context *context, int descriptor);
 gpc_status gpci_source_decompressing(gpci_source *source, gpci_source *below,
                                      const gpci_codec *codec);
-void gpci_source_of_utf16(gpci_source *source, gpci_source *below, bool big_endian);
+gpc_status gpci_source_of_utf16(gpci_source *source, gpci_source *below, bool big_endian);
 /* Accepts a source that is all zeros, and leaves one. */
 void gpci_source_close(gpci_source *source);
 

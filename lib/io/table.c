@@ -54,7 +54,7 @@ static gpc_status refuse_cell(gpc_reader *reader, const gpci_row *row, uint64_t 
     else if (has_thousands(row->cell))
         advice = "; remove the thousands separators";
     else if (line == table->first_line)
-        advice = "; if the row is a title or a header, pass it with --skip";
+        reader->remedy = GPC_REMEDY_SKIP;
     return GPCI_REFUSE(reader, line, "%s is not a number%s", gpci_quote(row->cell).text, advice);
 }
 

@@ -45,10 +45,10 @@ gpc_status gpci_adopt_keys(gpc_reader *reader, gpc_chunk *chunk, gpc_key_type ty
     if (done < chunk->count) {
         char text[GPC_KEY_TEXT_BYTES];
         (void)gpc_key_to_text(type, (const char *)chunk->keys + done * bytes, text);
-        return GPCI_REFUSE(reader, 0, "key %" PRIu64 ", the %s %s, does not fit in %s%s",
-                           first + done, gpc_key_type_name(type), text, gpc_key_type_name(ours),
-                           reader->options.type ? ""
-                                                : ", the type of the keys before; give --type");
+        return GPCI_REFUSE_WITH(reader->options.type ? GPC_REMEDY_NONE : GPC_REMEDY_TYPE, reader, 0,
+                                "key %" PRIu64 ", the %s %s, does not fit in %s%s", first + done,
+                                gpc_key_type_name(type), text, gpc_key_type_name(ours),
+                                reader->options.type ? "" : ", the type of the keys before");
     }
     chunk->keys = reader->arrays->keys;
     return chunk->values ? adopt_values(reader, chunk, bytes) : GPC_OK;

@@ -91,7 +91,8 @@ static gpc_status check_ops(gpc_writer *writer, const gpc_chunk *chunk)
         plain_inserts &= op == GPC_OP_INSERT;
     }
     if (!plain_inserts && !writer->format->phases)
-        return GPCI_MISUSE(writer, "the %s format holds only keys; a workload needs --to trace",
+        return GPCI_MISUSE(writer,
+                           "the %s format holds only keys; a workload needs the trace format",
                            writer->format->name);
     return GPC_OK;
 }

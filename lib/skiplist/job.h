@@ -4,8 +4,8 @@
 
 #include "core/handle.h"
 
-#include <gpucore/detail/keycode.h>
 #include <gpucore/detail/skiplist_layout.h>
+#include <gpucore/key_code.h>
 #include <gpucore/skiplist.h>
 
 GPC_BEGIN_DECLS

@@ -36,7 +36,7 @@ static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
     gpc_status status = gpc_cdf_quantiles(model, keys, GPCI_SL_MODEL_KEYS, NULL);
     for (uint64_t i = 0; i < GPCI_SL_MODEL_KEYS; i++)
         gpci_set_word(keys, list->width, i,
-                      gpci_encode(list->type, gpci_word_at(keys, list->width, i)));
+                      gpc_key_encode(list->type, gpci_word_at(keys, list->width, i)));
     if (status == GPC_OK)
         status = gpc_device_copy(handle->device, list->model.data, keys, bytes, handle->stream);
     gpci_host_free(handle->device, keys);
@@ -349,7 +349,8 @@ static gpc_status export_pairs(gpc_skiplist *list, void *keys, void *values, uin
     gpci_handle *handle = &list->handle;
     if (room < list->size)
         return GPC_ERR_ARGUMENT;
-    gpci_sl_pairs to = {list->size, list->coding, gpci_output(handle, keys, list->size, list->width),
+    gpci_sl_pairs to = {list->size, list->coding,
+                        gpci_output(handle, keys, list->size, list->width),
                         gpci_output(handle, values, list->size, list->width)};
     GPCI_TRY(handle->staging_status);
     gpci_sl_job job = gpci_sl_new_job(list);

@@ -2,8 +2,8 @@
  * one for all of them. */
 #include "bench-plot/draw.h"
 
+#include "common/bits.h"
 #include <ctype.h>
-#include <gpucore/detail/portable.h>
 #include <math.h>
 #include <string.h>
 
@@ -72,15 +72,15 @@ static page_layout lay_out(const chart *picture, const canvas *page)
     page_layout layout = {.width = page->width ? (double)page->width : PAGE_WIDTH};
     bool wide_panels = picture->panels[0].place_count > 8 && !picture->lines;
     layout.columns =
-        wide_panels ? 1 : gpci_min(picture->panel_count, picture->panel_count > 4 ? 3 : 2);
-    layout.rows = gpci_divide_up(picture->panel_count, layout.columns);
+        wide_panels ? 1 : min_of(picture->panel_count, picture->panel_count > 4 ? 3 : 2);
+    layout.rows = divide_up(picture->panel_count, layout.columns);
     size_t longest = 0;
     for (size_t i = 0; i < picture->series_count; i++)
-        longest = gpci_max(longest, strlen(picture->series[i]));
+        longest = max_of(longest, strlen(picture->series[i]));
     layout.legend_column_width = (double)longest * LETTER_WIDTH + 3 * SWATCH;
-    layout.legend_columns = gpci_min(
-        gpci_max((uint64_t)(layout.width / layout.legend_column_width), 1), picture->series_count);
-    size_t legend_rows = longest ? gpci_divide_up(picture->series_count, layout.legend_columns) : 0;
+    layout.legend_columns = min_of(max_of((uint64_t)(layout.width / layout.legend_column_width), 1),
+                                   picture->series_count);
+    size_t legend_rows = longest ? divide_up(picture->series_count, layout.legend_columns) : 0;
     layout.top = TITLE_HEIGHT + (double)legend_rows * LEGEND_ROW_HEIGHT;
     double panels = layout.rows == 1 ? ONLY_ROW_HEIGHT : (double)layout.rows * ROW_HEIGHT;
     layout.height = page->height ? (double)page->height : layout.top + panels;
@@ -126,7 +126,7 @@ static double bar_width_of(const chart *picture, const chart_panel *panel)
         size_t bars = 0;
         for (size_t series = 0; series < picture->series_count; series++)
             bars += panel->places[place].points[series].count > 0;
-        most = gpci_max(most, bars);
+        most = max_of(most, bars);
     }
     return GROUP_WIDTH / (double)most;
 }
@@ -156,7 +156,7 @@ static void put_x_axis(const chart *picture, const chart_panel *panel, double pl
     size_t longest = 0;
     fputs("set xtics nomirror scale 0 (", stream);
     for (size_t i = 0; i < panel->place_count; i++) {
-        longest = gpci_max(longest, strlen(panel->places[i].label));
+        longest = max_of(longest, strlen(panel->places[i].label));
         fputs(i ? ", " : "", stream);
         put_string(stream, panel->places[i].label, true);
         fprintf(stream, " %.12g", picture->lines ? panel->places[i].position : (double)i);

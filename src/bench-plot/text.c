@@ -1,6 +1,6 @@
 #include "bench-plot/draw.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <math.h>
 
 enum { DEFAULT_COLUMNS = 80, LEAST_BAR = 10, VALUE_COLUMNS = 7, SPACES = 6 };
@@ -27,11 +27,11 @@ static text_layout lay_out(const chart *picture, const chart_panel *panel, uint6
 {
     text_layout layout = {0};
     for (size_t i = 0; i < panel->place_count; i++)
-        layout.place = gpci_max(layout.place, columns_of(panel->places[i].label));
+        layout.place = max_of(layout.place, columns_of(panel->places[i].label));
     for (size_t i = 0; i < picture->series_count; i++)
-        layout.series = gpci_max(layout.series, columns_of(picture->series[i]));
+        layout.series = max_of(layout.series, columns_of(picture->series[i]));
     uint64_t taken = layout.place + layout.series + VALUE_COLUMNS + SPACES;
-    layout.bar = gpci_max(columns, taken + LEAST_BAR) - taken;
+    layout.bar = max_of(columns, taken + LEAST_BAR) - taken;
     return layout;
 }
 

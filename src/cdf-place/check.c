@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -25,13 +25,13 @@ static void check_piece(void *context, uint64_t begin, uint64_t end, unsigned wo
     const size_t bytes = gpc_key_bytes(given.type);
     uint64_t i = begin;
     for (; i < end; i++) {
-        uint64_t key = gpci_word_at(given.keys, bytes, i);
-        if (key != gpci_word_at(check->reference, bytes, i))
+        uint64_t key = word_at(given.keys, bytes, i);
+        if (key != word_at(check->reference, bytes, i))
             break;
         if (given.value_bytes == 0)
             continue;
-        uint64_t value = gpci_word_at(given.values, given.value_bytes, i);
-        if (value >= given.count || gpci_word_at(given.input, bytes, value) != key)
+        uint64_t value = word_at(given.values, given.value_bytes, i);
+        if (value >= given.count || word_at(given.input, bytes, value) != key)
             break;
         atomic_store_explicit(&check->seen[value], true, memory_order_relaxed);
     }
@@ -51,14 +51,14 @@ static char *describe_order(const order_check *check)
                 return text_format("value %" PRIu64 " was lost", value);
         return NULL;
     }
-    uint64_t key = gpci_word_at(given->keys, bytes, at);
-    uint64_t right = gpci_word_at(check->reference, bytes, at);
+    uint64_t key = word_at(given->keys, bytes, at);
+    uint64_t right = word_at(check->reference, bytes, at);
     if (key != right)
         return text_format("place %" PRIu64 " holds key %s, not %s", at,
                            text_key(given->type, key).text, text_key(given->type, right).text);
     return text_format("key %s at place %" PRIu64 " has value %" PRIu64 ", which is not its own",
                        text_key(given->type, key).text, at,
-                       gpci_word_at(given->values, given->value_bytes, at));
+                       word_at(given->values, given->value_bytes, at));
 }
 
 char *check_order(gpc_device *device, const answer *given, const void *reference)
@@ -79,15 +79,15 @@ char *check_slots(const answer *given, uint64_t slot_count, const uint64_t *home
     bool *taken = allocate(slot_count, sizeof *taken);
     char *fault = NULL;
     for (uint64_t i = 0; i < given->count && !fault; i++) {
-        uint64_t key = gpci_word_at(given->input, bytes, i);
+        uint64_t key = word_at(given->input, bytes, i);
         uint64_t slot = slots[i];
         const char *wrong = NULL;
         if (slot < homes[i] || slot >= slot_count)
             wrong = "is out of its reach";
         else if (taken[slot])
             wrong = "another key has too";
-        else if (gpci_word_at(given->keys, bytes, slot) != key ||
-                 (given->value_bytes && gpci_word_at(given->values, given->value_bytes, slot) != i))
+        else if (word_at(given->keys, bytes, slot) != key ||
+                 (given->value_bytes && word_at(given->values, given->value_bytes, slot) != i))
             wrong = "does not hold it";
         else
             taken[slot] = true;

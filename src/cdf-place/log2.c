@@ -1,5 +1,5 @@
 /* --log2: three ways to take an integer logarithm, timed and compared with the exact one. */
-#include "cdf-place/kernels.h"
+#include "cdf-place/log2_items.h"
 #include "cdf-place/place.h"
 
 #include <inttypes.h>
@@ -21,13 +21,19 @@ static void clear_histogram(const bench *run, const log2_job *job)
     bench_fill(run, job->histogram, 0, sizeof(histogram));
 }
 
+static void count_results(const bench *run, log2_job job, launch_shape launch)
+{
+    job.threads = (uint64_t)launch.blocks * launch.threads;
+    log2_count_loop(&job, (loop_range){run, job.threads, .launch = launch});
+}
+
 static bool gives(bench *run, log2_job job, uint64_t argument, unsigned exact)
 {
     histogram counts;
     job.begin = argument;
     job.end = argument + 1;
     clear_histogram(run, &job);
-    kernels_for(run->gpu)->log2(run->device, &job, (launch_shape){1, 1}, run->stream);
+    count_results(run, job, (launch_shape){1, 1});
     bench_download(run, counts, job.histogram, sizeof counts);
     return counts[exact] == 1;
 }
@@ -49,8 +55,8 @@ static bool is_exact(const log2_job *job, const histogram counts)
 {
     for (unsigned result = 0; result < LOG2_RESULTS; result++) {
         uint64_t power = result < 63 ? UINT64_C(1) << result : 0;
-        uint64_t low = gpci_max(power, job->begin);
-        uint64_t high = gpci_min(2 * power, job->end);
+        uint64_t low = max_of(power, job->begin);
+        uint64_t high = min_of(2 * power, job->end);
         if (counts[result] != (high > low ? high - low : 0))
             return false;
     }
@@ -63,12 +69,12 @@ static void trial(bench *run, void *context)
     histogram counts;
     clear_histogram(run, &c->job);
     bench_start(run);
-    kernels_for(run->gpu)->log2(run->device, &c->job, c->launch, run->stream);
+    count_results(run, c->job, c->launch);
     report_row *row = bench_stop(run, "log2", c->job.end - c->job.begin);
     bench_download(run, counts, c->job.histogram, sizeof counts);
     bool exact = is_exact(&c->job, counts);
     if (run->verify && c->job.method == LOG2_CLZ && (!exact || c->first_wrong))
-        die_wrong("clz/log2: the library's logarithm is not exact");
+        die_wrong("clz/log2: the logarithm is not exact");
     char *first_wrong = text_format("%" PRIu64, c->first_wrong);
     fields_count(&row->counters, "histogram_exact", exact);
     fields_text(&row->counters, "first_wrong", c->first_wrong ? first_wrong : "none");

@@ -1,14 +1,16 @@
 /* --plot: the model and the true CDF, in characters. */
 #include "cdf-place/place.h"
+#include "common/bits.h"
 #include "common/reference_sort.h"
 
-#include <gpucore/detail/cdf_curve.h>
+#include <math.h>
+#include <string.h>
 
 enum { COLUMNS = 72, ROWS = 17, LABEL_EVERY = 4, MARGIN = 6 };
 
 static uint64_t key_at(const workload *work, const void *keys, uint64_t index)
 {
-    return gpci_word_at(keys, work->key_bytes, index);
+    return word_at(keys, work->key_bytes, index);
 }
 
 /* The share of the sorted keys that lie below this one. */
@@ -52,6 +54,19 @@ static void draw(const double *model, const double *truth, FILE *stream)
         (void)fputc('-', stream);
 }
 
+/* The columns' keys are the quantiles of a model with two knots, which is a straight line. */
+static void space_evenly(const workload *work, uint64_t least, uint64_t greatest, void *keys)
+{
+    const bench *run = work->run;
+    gpc_cdf *line = NULL;
+    set_word(keys, work->key_bytes, 0, least);
+    set_word(keys, work->key_bytes, 1, greatest);
+    device_require(run->device, gpc_cdf_create(run->device, work->type, NULL, &line), "plot");
+    device_require(run->device, gpc_cdf_fit(line, keys, 2, run->stream), "plot");
+    device_require(run->device, gpc_cdf_quantiles(line, keys, COLUMNS, run->stream), "plot");
+    gpc_cdf_destroy(line);
+}
+
 void plot_model(workload *work, const gpc_cdf *model, FILE *stream)
 {
     if (work->count == 0) {
@@ -61,16 +76,12 @@ void plot_model(workload *work, const gpc_cdf *model, FILE *stream)
     const void *sorted = workload_reference(work);
     uint64_t least = key_at(work, sorted, 0);
     uint64_t greatest = key_at(work, sorted, work->count - 1);
-    /* The columns are the quantiles of a straight line between those two. */
-    uint64_t ends[2] = {gpci_encode(work->type, least), gpci_encode(work->type, greatest)};
     uint64_t keys[COLUMNS];
     double modelled[COLUMNS];
     double truth[COLUMNS];
-    for (uint64_t column = 0; column < COLUMNS; column++) {
-        uint64_t code = gpci_cdf_quantile((gpc_cdf_view){ends, 2, work->type}, column, COLUMNS - 1);
-        gpci_set_word(keys, work->key_bytes, column, gpci_decode(work->type, code));
-        truth[column] = true_cdf(work, sorted, gpci_decode(work->type, code));
-    }
+    space_evenly(work, least, greatest, keys);
+    for (uint64_t column = 0; column < COLUMNS; column++)
+        truth[column] = true_cdf(work, sorted, key_at(work, keys, column));
     device_require(work->run->device,
                    gpc_cdf_evaluate(model, keys, COLUMNS, modelled, work->run->stream),
                    "evaluate the model");

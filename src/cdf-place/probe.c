@@ -1,11 +1,12 @@
 /* The engine `probe`: predict each key's slot, then probe linearly from there. */
 #include "cdf-place/check.h"
-#include "cdf-place/kernels.h"
 #include "cdf-place/place.h"
+#include "cdf-place/probe_items.h"
 #include "common/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { SEARCH_BINARY, SEARCH_EYTZINGER };
@@ -37,7 +38,7 @@ typedef struct probing {
 
 static uint64_t range_of(const workload *work, double scale)
 {
-    return gpci_max((uint64_t)ceil(scale * (double)work->count), 1);
+    return max_of((uint64_t)ceil(scale * (double)work->count), 1);
 }
 
 static void size_arrays(const workload *work, uint64_t slots, uint64_t bytes[ARRAYS])
@@ -50,19 +51,18 @@ static void size_arrays(const workload *work, uint64_t slots, uint64_t bytes[ARR
 static void place_batches(probing *p)
 {
     bench *run = p->work->run;
-    const kernels *backend = kernels_for(run->gpu);
     uint64_t count = p->work->count;
     uint64_t batch = p->work->settings->bench.batch ? p->work->settings->bench.batch : count;
     probe_job *job = &p->job;
-    job->depth = gpci_log2(job->view.count) + 1;
+    job->type = p->work->type;
+    job->depth = floor_log2(gpc_cdf_view_knot_count(job->view)) + 1;
     if (job->tree)
-        backend->plant(run->device, job, run->stream);
-    for (job->begin = 0; job->begin < count; job->begin = job->end) {
-        uint64_t keys = gpci_min(batch, count - job->begin);
-        launch_shape busy = p->launch;
-        busy.blocks = (unsigned)gpci_min(busy.blocks, gpci_divide_up(keys, busy.threads));
-        job->end = job->begin + keys;
-        backend->probe(run->device, job, busy, run->stream);
+        probe_plant_node_loop(job, (loop_range){run, .count = (UINT64_C(1) << job->depth) - 1});
+    for (job->begin = 0; job->begin < count; job->begin += batch) {
+        loop_range over = {run, min_of(batch, count - job->begin), .launch = p->launch};
+        over.launch.blocks =
+            (unsigned)min_of(over.launch.blocks, divide_up(over.count, over.launch.threads));
+        probe_key_loop(job, over);
     }
 }
 
@@ -91,7 +91,7 @@ static uint64_t reserve_needed(const probing *p)
     for (uint64_t i = 0; i < p->work->count; i++)
         arrivals[homes[i]]++;
     for (uint64_t slot = 0; slot < p->job.range; slot++)
-        waiting = gpci_max(waiting + arrivals[slot], 1) - 1;
+        waiting = max_of(waiting + arrivals[slot], 1) - 1;
     free(arrivals);
     if (waiting <= p->work->settings->reserve)
         die_wrong("probe/place: a key found no slot, although there was room");
@@ -124,11 +124,11 @@ static accuracy measure_slots(const probing *p, bool *past_reserve)
             die_wrong("probe/place: the key at index %" PRIu64 " has offset %" PRIu64
                       ", which the model does not predict",
                       i, homes[i]);
-        *past_reserve |= slots[i] == GPCI_NO_SLOT;
+        *past_reserve |= slots[i] == GPC_NO_SLOT;
         sum.collisions += predicted[homes[i]];
         predicted[homes[i]] = true;
         sum.displacement_sum += (double)(slots[i] - homes[i]);
-        sum.max_displacement = gpci_max(sum.max_displacement, slots[i] - homes[i]);
+        sum.max_displacement = max_of(sum.max_displacement, slots[i] - homes[i]);
     }
     free(predicted);
     return sum;
@@ -210,7 +210,7 @@ static void dump(const probing *p)
     (void)fputs("key,cdf,offset,slot\n", work->dump);
     for (uint64_t i = 0; i < work->count; i++)
         if (fprintf(work->dump, "%s,%.17g,%" PRIu64 ",%" PRIu64 "\n",
-                    text_key(work->type, gpci_word_at(work->keys, work->key_bytes, i)).text, cdf[i],
+                    text_key(work->type, word_at(work->keys, work->key_bytes, i)).text, cdf[i],
                     homes[i], slots[i]) < 0)
             die("cannot write the dump: %s", strerror(errno));
     free(cdf);
@@ -222,7 +222,7 @@ static uint64_t *allocate_tree(const probing *p, uint64_t sample)
     gpc_device *device = p->work->run->device;
     gpc_cdf_info info = {.struct_size = sizeof info};
     device_require(device, gpc_cdf_describe(p->model, &info), "ask the model");
-    return device_allocate(device, UINT64_C(2) << gpci_log2(gpci_max(info.knots, sample)),
+    return device_allocate(device, UINT64_C(2) << floor_log2(max_of(info.knots, sample)),
                            sizeof(uint64_t));
 }
 
@@ -247,9 +247,9 @@ static void take_memory(probing *p, uint64_t sample)
                          .table_values = p->device[TABLE_VALUES],
                          .homes = p->device[HOMES],
                          .slots = p->device[SLOTS]};
-    p->claim_bytes = gpci_slots_lay_out(&p->job.claims, slots, NULL);
+    p->claim_bytes = gpc_slots_lay_out(&p->job.claims, slots, NULL);
     p->claims = device_allocate(device, p->claim_bytes, 1);
-    gpci_slots_lay_out(&p->job.claims, slots, p->claims);
+    gpc_slots_lay_out(&p->job.claims, slots, p->claims);
 }
 
 static void free_memory(probing *p)
@@ -313,7 +313,7 @@ static memory_need need(const workload *work)
 {
     uint64_t range = 0;
     for (size_t i = 0; i < work->settings->scales.count; i++)
-        range = gpci_max(range, range_of(work, work->settings->scales.items[i].real));
+        range = max_of(range, range_of(work, work->settings->scales.items[i].real));
     uint64_t slots = range + work->settings->reserve;
     uint64_t bytes[ARRAYS];
     size_arrays(work, slots, bytes);

@@ -4,7 +4,7 @@
 #include "common/model_file.h"
 #include "common/reference_sort.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +32,7 @@ static void require_memory(const workload *work, bool keys_are_read)
     memory_need most = {0, 0};
     for (size_t i = 0; i < chosen->count; i++) {
         memory_need need = engines[chosen->items[i].choice]->need(work);
-        most = (memory_need){gpci_max(most.host, need.host), gpci_max(most.device, need.device)};
+        most = (memory_need){max_of(most.host, need.host), max_of(most.device, need.device)};
     }
     uint64_t keys = work->count * work->key_bytes;
     uint64_t reference = keys + reference_sort_bytes(work->type, 0, work->count);
@@ -61,7 +61,7 @@ static void upload(workload *work)
         return;
     void *values = allocate(work->count, work->value_bytes);
     for (uint64_t i = 0; i < work->count; i++)
-        gpci_set_word(values, work->value_bytes, i, i);
+        set_word(values, work->value_bytes, i, i);
     work->device_values = bench_upload(work->run, values, work->count * work->value_bytes);
     free(values);
 }

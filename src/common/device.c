@@ -17,6 +17,11 @@ gpc_device *device_open(device_choice choice, uint64_t threads)
                                   .threads = (unsigned)threads};
     gpc_device *device = NULL;
     gpc_status status = gpc_device_open(&options, &device);
+#if HAVE_CUDA
+    /* The programs' own kernels run on the current card. */
+    if (status == GPC_OK && device_info(device).kind == GPC_DEVICE_GPU)
+        device_require_cuda((int)cudaSetDevice(choice.ordinal), "choose the GPU");
+#endif
     if (status == GPC_OK)
         return device;
     options.kind = GPC_DEVICE_AUTO;

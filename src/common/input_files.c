@@ -1,5 +1,6 @@
 #include "common/input_files.h"
 
+#include "common/memory.h"
 #include "common/message.h"
 
 #include <errno.h>
@@ -24,10 +25,22 @@ static const char *file_name(const input_options *options, size_t index)
     return named ? options->files[index] : standard_input;
 }
 
-static void pass_note(void *context, const char *text)
+static const char *advice(const input_files *files)
 {
-    (void)context;
-    note("%s", text);
+    static const char *const texts[] = {
+        [GPC_REMEDY_NONE] = "",
+        [GPC_REMEDY_TYPE] = "; --type names another type",
+        [GPC_REMEDY_COLUMN] = "; pick one with --column",
+        [GPC_REMEDY_COLUMN_NUMBER] = "; pick a column with --column N",
+        [GPC_REMEDY_SKIP] = "; if the row is a title or a header, pass it with --skip",
+        [GPC_REMEDY_RAW] = "; for a bare array, give --from raw and --type"};
+    gpc_remedy remedy = gpc_reader_remedy(files->reader);
+    return texts[remedy < LENGTH(texts) ? remedy : GPC_REMEDY_NONE];
+}
+
+static void pass_note(void *files, const char *text)
+{
+    note("%s%s", text, advice(files));
 }
 
 gpc_reader_info input_files_describe(const input_files *files)
@@ -57,7 +70,7 @@ bool input_files_advance(input_files *files)
         die("%s: %s", files->name, strerror(errno));
     (void)fcntl(files->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     if (gpc_reader_open(files->reader, files->descriptor, files->name) != GPC_OK)
-        die("%s", gpc_reader_message(files->reader));
+        die("%s%s", gpc_reader_message(files->reader), advice(files));
     if (input_files_describe(files).format != GPC_FORMAT_DIMACS)
         return true;
     if (!options->graphs)
@@ -93,6 +106,7 @@ void input_files_open(input_files *files, const input_options *options, input_in
         .column = options->column,
         .skip = options->skip,
         .note = pass_note,
+        .note_context = files,
     };
     gpc_status status = gpc_reader_create(&reading, &files->reader);
     if (status != GPC_OK)
@@ -110,7 +124,7 @@ bool input_files_read(input_files *files, gpc_chunk *chunk)
     *chunk = (gpc_chunk){.struct_size = sizeof *chunk};
     gpc_status status = gpc_reader_next(files->reader, chunk);
     if (status != GPC_OK && status != GPC_END)
-        die("%s", gpc_reader_message(files->reader));
+        die("%s%s", gpc_reader_message(files->reader), advice(files));
     return status == GPC_OK;
 }
 

@@ -4,7 +4,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,11 +51,11 @@ static bool plan_growth(loader *load, uint64_t held, uint64_t added, size_t item
     /* A header is believed once its first keys have come. Memory that is never touched is free. */
     if (declared >= load->data->count + added)
         capacity = load->bare ? held + declared - load->data->count
-                              : gpci_min(capacity, held + declared - load->data->count);
+                              : min_of(capacity, held + declared - load->data->count);
     if (capacity * item_bytes > UNCHECKED_BYTES) {
         uint64_t spare = memory_available();
-        spare -= gpci_min(spare, UNCHECKED_BYTES);
-        capacity = gpci_min(capacity, load->capacity + spare / item_bytes);
+        spare -= min_of(spare, UNCHECKED_BYTES);
+        capacity = min_of(capacity, load->capacity + spare / item_bytes);
         if (capacity < held + added)
             fail_memory(load, added, item_bytes, spare);
     }
@@ -98,11 +98,11 @@ static void number_nodes(input_graph *graph, uint64_t declared_nodes)
     uint64_t least = 1;
     uint64_t greatest = 0;
     for (uint64_t i = 0; i < graph->arc_count; i++) {
-        least = gpci_min(least, gpci_min(graph->tails[i], graph->heads[i]));
-        greatest = gpci_max(greatest, gpci_max(graph->tails[i], graph->heads[i]));
+        least = min_of(least, min_of(graph->tails[i], graph->heads[i]));
+        greatest = max_of(greatest, max_of(graph->tails[i], graph->heads[i]));
     }
     graph->first_id = (uint32_t)least;
-    graph->node_count = gpci_max(declared_nodes, greatest + 1 - least);
+    graph->node_count = max_of(declared_nodes, greatest + 1 - least);
     for (uint64_t i = 0; i < graph->arc_count; i++) {
         graph->tails[i] -= graph->first_id;
         graph->heads[i] -= graph->first_id;

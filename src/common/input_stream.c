@@ -5,8 +5,8 @@
 #include "common/progress.h"
 #include "common/text.h"
 
+#include "common/bits.h"
 #include <errno.h>
-#include <gpucore/detail/portable.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +63,7 @@ static void hold(spool *waiting, const gpc_chunk *chunk)
     for (uint64_t done = 0; done < chunk->count;) {
         if (waiting->held == SPOOL_KEYS)
             spill(waiting);
-        size_t count = gpci_min(chunk->count - done, SPOOL_KEYS - waiting->held);
+        size_t count = min_of(chunk->count - done, SPOOL_KEYS - waiting->held);
         memcpy(waiting->keys + waiting->held, (const uint64_t *)chunk->keys + done,
                count * sizeof *waiting->keys);
         waiting->held += count;
@@ -100,11 +100,11 @@ static void infer_type(input_stream *stream)
 
 static void replay(spool *waiting, gpc_key_type type, gpc_chunk *chunk)
 {
-    size_t count = gpci_min(waiting->count - waiting->replayed, SPOOL_KEYS);
+    size_t count = min_of(waiting->count - waiting->replayed, SPOOL_KEYS);
     if (waiting->file && fread(waiting->keys, sizeof *waiting->keys, count, waiting->file) != count)
         fail_spool();
     if (waiting->replayed < waiting->integers)
-        input_widen(waiting->keys, gpci_min(waiting->integers - waiting->replayed, count),
+        input_widen(waiting->keys, min_of(waiting->integers - waiting->replayed, count),
                     waiting->integer_type, type);
     waiting->replayed += count;
     *chunk = (gpc_chunk){

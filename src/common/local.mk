@@ -3,7 +3,7 @@ PROGRAM_LIBS = src/common/libcommon.la libgpucore.la $(JANSSON_LIBS) $(CUDA_LIBS
 noinst_LTLIBRARIES += src/common/libcommon.la
 src_common_libcommon_la_SOURCES = src/common/message.c src/common/message.h \
 	src/common/text.c src/common/text.h src/common/progress.c src/common/progress.h \
-	src/common/memory.c src/common/memory.h \
+	src/common/bits.h src/common/loop.h src/common/memory.c src/common/memory.h \
 	src/common/memory_limits.c src/common/device.c src/common/device.h \
 	src/common/options.c src/common/option_values.c src/common/options.h \
 	src/common/settings.c src/common/settings.h src/common/bench.c src/common/bench.h \

@@ -4,7 +4,7 @@
 #include "common/message.h"
 #include "common/text.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -81,7 +81,7 @@ static uint64_t left_by_group(const cgroup_version *version, const char *group)
         uint64_t used = read_number(folder, version->usage, "", 0);
         for (size_t i = 0; i < LENGTH(version->caches); i++)
             used = left_of(used, read_number(folder, "memory.stat", version->caches[i], 0));
-        least = gpci_min(least, left_of(read_number(folder, version->limit, "", UNLIMITED), used));
+        least = min_of(least, left_of(read_number(folder, version->limit, "", UNLIMITED), used));
     }
     free(folder);
     return least;
@@ -99,7 +99,7 @@ static uint64_t left_by_cgroups(void)
             const cgroup_version *version = &cgroup_versions[i];
             const char *marker = strstr(line, version->marker);
             if (marker)
-                least = gpci_min(least, left_by_group(version, marker + strlen(version->marker)));
+                least = min_of(least, left_by_group(version, marker + strlen(version->marker)));
         }
     }
     fclose(file);
@@ -108,9 +108,9 @@ static uint64_t left_by_cgroups(void)
 
 uint64_t memory_available(void)
 {
-    return gpci_min(
-        gpci_min(left_by_system(), left_by_cgroups()),
-        gpci_min(left_by_ulimit(RLIMIT_AS, "VmSize:"), left_by_ulimit(RLIMIT_DATA, "VmData:")));
+    return min_of(
+        min_of(left_by_system(), left_by_cgroups()),
+        min_of(left_by_ulimit(RLIMIT_AS, "VmSize:"), left_by_ulimit(RLIMIT_DATA, "VmData:")));
 }
 
 /* The greatest count of two digits, in the notation of the command line, up to `count`. */

@@ -1,21 +1,21 @@
 #include "common/permutation.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 
 permutation permutation_seeded(uint64_t count, uint64_t seed)
 {
     /* A network on fewer bits than this favours some orders. */
     const uint64_t least_span = 255;
-    unsigned bits = gpci_log2(gpci_max(count - (count > 0), least_span)) + 1;
+    unsigned bits = floor_log2(max_of(count - (count > 0), least_span)) + 1;
     permutation order = {.count = count, .low_bits = bits / 2, .high_bits = bits - bits / 2};
     for (unsigned round = 0; round < PERMUTATION_ROUNDS; round++)
-        order.round_keys[round] = gpci_scramble(gpci_scramble(seed) + round + 1);
+        order.round_keys[round] = scramble(scramble(seed) + round + 1);
     return order;
 }
 
 static uint64_t round_function(uint64_t half, uint64_t key, unsigned bits)
 {
-    return gpci_scramble(half + key) >> (64 - bits);
+    return scramble(half + key) >> (64 - bits);
 }
 
 /* A Feistel network permutes the next power of two; results past the end go round again. */

@@ -6,7 +6,7 @@
 #include "common/device.h"
 #include "common/memory.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <stdlib.h>
 
 enum {
@@ -43,7 +43,7 @@ int reference_compare(const void *left, const void *right)
 
 static inline uint64_t input_rank(const sorter *sort, uint64_t index)
 {
-    return reference_rank(sort->type, gpci_word_at(sort->input.keys, sort->key_bytes, index));
+    return reference_rank(sort->type, word_at(sort->input.keys, sort->key_bytes, index));
 }
 
 static void choose_splitters(sorter *sort, uint64_t count)
@@ -52,7 +52,7 @@ static void choose_splitters(sorter *sort, uint64_t count)
     uint64_t sample_count = splitter_count * OVERSAMPLING;
     uint64_t *sample = allocate(sample_count, sizeof *sample);
     for (uint64_t i = 0; i < sample_count; i++)
-        sample[i] = input_rank(sort, gpci_scramble(i + 1) % count);
+        sample[i] = input_rank(sort, scramble(i + 1) % count);
     qsort(sample, sample_count, sizeof *sample, reference_compare);
     for (uint64_t i = 0; i + 1 < splitter_count; i++)
         sample[i] = sample[(i + 1) * OVERSAMPLING];
@@ -69,7 +69,7 @@ static void classify(void *context, uint64_t begin, uint64_t end, unsigned worke
     for (; begin < end; begin += LANES) {
         uint64_t ranks[LANES], below[LANES] = {0};
         for (unsigned lane = 0; lane < LANES; lane++)
-            ranks[lane] = input_rank(&sort, gpci_min(begin + lane, end - 1));
+            ranks[lane] = input_rank(&sort, min_of(begin + lane, end - 1));
         for (uint64_t step = sort.bucket_count / 4; step; step /= 2)
             for (unsigned lane = 0; lane < LANES; lane++)
                 below[lane] +=
@@ -98,10 +98,10 @@ static void place_buckets(sorter *sort, uint64_t stripe_count)
 static inline void put_pair(const sorter *sort, pairs to, uint64_t position, uint64_t key,
                             pairs from, uint64_t index)
 {
-    gpci_set_word(to.keys, sort->key_bytes, position, key);
+    set_word(to.keys, sort->key_bytes, position, key);
     if (sort->value_bytes)
-        gpci_set_word(to.values, sort->value_bytes, position,
-                      gpci_word_at(from.values, sort->value_bytes, index));
+        set_word(to.values, sort->value_bytes, position,
+                 word_at(from.values, sort->value_bytes, index));
 }
 
 static void distribute(void *context, uint64_t begin, uint64_t end, unsigned worker)
@@ -120,13 +120,13 @@ static inline void sort_by_digit(const sorter *sort, pairs from, pairs to, uint6
     enum { DIGITS = 1 << DIGIT_BITS };
     uint64_t cursors[DIGITS] = {0};
     for (uint64_t i = begin; i < end; i++)
-        cursors[((gpci_word_at(from.keys, sort->key_bytes, i) - least) >> shift) % DIGITS]++;
+        cursors[((word_at(from.keys, sort->key_bytes, i) - least) >> shift) % DIGITS]++;
     for (uint64_t digit = 0, position = begin; digit < DIGITS; digit++) {
         position += cursors[digit];
         cursors[digit] = position - cursors[digit];
     }
     for (uint64_t i = begin; i < end; i++) {
-        uint64_t rank = gpci_word_at(from.keys, sort->key_bytes, i);
+        uint64_t rank = word_at(from.keys, sort->key_bytes, i);
         put_pair(sort, to, cursors[((rank - least) >> shift) % DIGITS]++, rank, from, i);
     }
 }
@@ -138,8 +138,8 @@ static void sort_bucket(void *context, uint64_t bucket, uint64_t next_bucket, un
     uint64_t begin = sort.starts[bucket], end = sort.starts[next_bucket];
     uint64_t least = UINT64_MAX, greatest = 0;
     for (uint64_t i = begin; i < end; i++) {
-        least = gpci_min(least, gpci_word_at(sort.spare.keys, sort.key_bytes, i));
-        greatest = gpci_max(greatest, gpci_word_at(sort.spare.keys, sort.key_bytes, i));
+        least = min_of(least, word_at(sort.spare.keys, sort.key_bytes, i));
+        greatest = max_of(greatest, word_at(sort.spare.keys, sort.key_bytes, i));
     }
     pairs from = sort.spare, to = sort.input;
     for (unsigned shift = 0; least < greatest && shift < 64 && (greatest - least) >> shift;
@@ -151,7 +151,7 @@ static void sort_bucket(void *context, uint64_t bucket, uint64_t next_bucket, un
     }
     for (uint64_t i = begin; i < end; i++)
         put_pair(&sort, sort.input, i,
-                 reference_key(sort.type, gpci_word_at(from.keys, sort.key_bytes, i)), from, i);
+                 reference_key(sort.type, word_at(from.keys, sort.key_bytes, i)), from, i);
 }
 
 void reference_sort(gpc_device *device, gpc_key_type type, void *keys, void *values,
@@ -165,7 +165,7 @@ void reference_sort(gpc_device *device, gpc_key_type type, void *keys, void *val
     sort.bucket_count = UINT64_C(2) << sort.levels;
     uint64_t stripe_count =
         count > BUCKET_KEYS ? (uint64_t)STRIPES_A_THREAD * device_info(device).threads : 1;
-    sort.stripe = gpci_divide_up(count, stripe_count);
+    sort.stripe = divide_up(count, stripe_count);
     sort.spare = (pairs){allocate(count, sort.key_bytes), allocate(count, value_bytes)};
     sort.buckets = allocate(count, sizeof *sort.buckets);
     sort.cursors = allocate(stripe_count * sort.bucket_count, sizeof *sort.cursors);

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,7 +90,7 @@ static void add_columns(fields *columns, const fields *cells)
                 columns->items[at] = columns->items[at - 1];
             columns->items[at] = added;
         }
-        columns->items[at].count = gpci_max(columns->items[at].count, strlen(cell->text));
+        columns->items[at].count = max_of(columns->items[at].count, strlen(cell->text));
         next = at + 1;
     }
 }
@@ -125,7 +125,7 @@ static table table_of(const report *results)
             continue;
         size_t count = 0;
         for (size_t i = first; i < results->row_count && count < results->repetitions; i++) {
-            i = gpci_max(i, resume[count]);
+            i = max_of(i, resume[count]);
             if (i < results->row_count && same_name(results->rows[i], results->rows[first])) {
                 resume[count] = i + 1;
                 rows[count++] = results->rows[i];
@@ -186,7 +186,7 @@ static void print_histogram(const report_row *row, FILE *stream)
     const histogram_bin *end = row->bins + row->bin_count;
     uint64_t most = 1;
     for (const histogram_bin *bin = row->bins; bin < end; bin++)
-        most = gpci_max(most, bin->count);
+        most = max_of(most, bin->count);
     int bound_width = (int)strlen(text_count(end[-1].high).text);
     int count_width = (int)strlen(text_count(most).text);
     fprintf(stream, "\nHistogram of %s %s%s%s:\n", row->engine, row->label,

@@ -18,7 +18,7 @@ void *array_address(const key_array *array, uint64_t index)
 void *array_reserve(key_array *array, uint64_t more)
 {
     if (!array->keys || more > array->room - array->count) {
-        array->room = gpci_max(array->count + more, array->room + array->room / 2);
+        array->room = max_of(array->count + more, array->room + array->room / 2);
         array->keys = reallocate(array->keys, array->room, gpc_key_bytes(array->type));
     }
     return array_address(array, array->count);
@@ -72,7 +72,7 @@ static void gather(void *context, uint64_t begin, uint64_t end, unsigned worker)
     shuffle_job *job = context;
     for (; begin < end; begin += GATHER_GROUP) {
         uint64_t sources[GATHER_GROUP];
-        uint64_t count = gpci_min(GATHER_GROUP, end - begin);
+        uint64_t count = min_of(GATHER_GROUP, end - begin);
         for (uint64_t i = 0; i < count; i++) {
             sources[i] = permutation_at(&job->order, begin + i);
             __builtin_prefetch(array_address(job->from, sources[i]));

@@ -4,9 +4,10 @@
 
 #include "gen-trace/random.h"
 
-#include <gpucore/detail/keycode.h>
+#include "common/bits.h"
 #include <gpucore/device.h>
 #include <gpucore/key.h>
+#include <gpucore/key_code.h>
 
 /* Set `type` and leave the rest 0; free() the keys. */
 typedef struct key_array {
@@ -17,18 +18,18 @@ typedef struct key_array {
 
 static inline uint64_t array_at(const key_array *array, uint64_t index)
 {
-    return gpci_word_at(array->keys, array->type <= GPC_F32 ? 4 : 8, index);
+    return word_at(array->keys, array->type <= GPC_F32 ? 4 : 8, index);
 }
 
 /* The key's place in the order of its type. */
 static inline uint64_t array_code(const key_array *array, uint64_t index)
 {
-    return gpci_encode(array->type, array_at(array, index));
+    return gpc_key_encode(array->type, array_at(array, index));
 }
 
 static inline void array_set(key_array *array, uint64_t index, uint64_t key)
 {
-    gpci_set_word(array->keys, array->type <= GPC_F32 ? 4 : 8, index, key);
+    set_word(array->keys, array->type <= GPC_F32 ? 4 : 8, index, key);
 }
 
 void *array_address(const key_array *array, uint64_t index);

@@ -60,11 +60,11 @@ key_array draw_distinct(const key_law *law, gpc_device *device, uint64_t count)
     uint64_t window_keys = 0;
     for (uint64_t drawn = 0; array.count < count;) {
         uint64_t before = array.count;
-        uint64_t round = gpci_min(ROUND_KEYS, law->length - drawn);
+        uint64_t round = min_of(ROUND_KEYS, law->length - drawn);
         law_fill(law, device, RANDOM_KEYS, drawn, round, array_reserve(&array, round));
         array.count += round;
         key_set_filter(seen, &array, before);
-        array.count = gpci_min(array.count, count);
+        array.count = min_of(array.count, count);
         progress_count(array.count, count);
         drawn += round;
         window_draws += round;

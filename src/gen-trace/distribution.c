@@ -79,13 +79,13 @@ key_law law_parse(const char *text, gpc_key_type type, uint64_t seed)
     return law;
 }
 
-GPCI_INLINE uint64_t place_as(gpc_key_type type, number origin, const double offsets[LAW_GROUP],
-                              random_stream *restrict stream, void *restrict keys, uint64_t done,
-                              uint64_t count)
+PORTABLE uint64_t place_as(gpc_key_type type, number origin, const double offsets[LAW_GROUP],
+                           random_stream *restrict stream, void *restrict keys, uint64_t done,
+                           uint64_t count)
 {
     for (uint64_t i = 0, key = 0; i < LAW_GROUP && done < count; i++)
         if (domain_place(type, &origin, offsets[i], stream, &key))
-            gpci_set_word(keys, type <= GPC_F32 ? 4 : 8, done++, key);
+            set_word(keys, type <= GPC_F32 ? 4 : 8, done++, key);
     return done;
 }
 

@@ -53,7 +53,7 @@ typedef struct distribution {
         size_t width = gpc_key_bytes(local.domain.type);                                        \
         for (uint64_t i = 0, key = 0; i < count;)                                               \
             if (draw(&local, first + i, stream, &key))                                          \
-                gpci_set_word(keys, width, i++, key);                                           \
+                set_word(keys, width, i++, key);                                                \
     }
 
 /* The same for a law that adds a real number to a fixed origin, from the file's own function:

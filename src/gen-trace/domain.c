@@ -2,8 +2,9 @@
 
 #include "common/options.h"
 
+#include "common/bits.h"
 #include <float.h>
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,7 +52,7 @@ key_domain domain_of(gpc_key_type type)
 
 uint64_t domain_code(const key_domain *domain, number value)
 {
-    return gpci_encode(domain->type, domain_key(domain, value));
+    return gpc_key_encode(domain->type, domain_key(domain, value));
 }
 
 bool domain_holds(const key_domain *domain, number value)
@@ -65,7 +66,7 @@ bool domain_holds(const key_domain *domain, number value)
 number domain_number(const key_domain *domain, uint64_t key)
 {
     if (!domain->real)
-        return number_of_integer(domain->least.whole + gpci_encode(domain->type, key));
+        return number_of_integer(domain->least.whole + gpc_key_encode(domain->type, key));
     float narrow = 0;
     double real = 0;
     memcpy(&narrow, &key, sizeof narrow);
@@ -77,7 +78,7 @@ static uint64_t clamped_code(const key_domain *domain, const number *origin, dou
 {
     if (domain->real) {
         double real = fmin(fmax(origin->real + offset, domain->least.real), domain->greatest.real);
-        return gpci_encode(domain->type, real_key(domain->type, real));
+        return gpc_key_encode(domain->type, real_key(domain->type, real));
     }
     offset = fmin(fmax(offset + origin->fraction, -2 * BEYOND_ANY_KEY), 2 * BEYOND_ANY_KEY);
     wide code = origin->whole + (wide)floor(offset + 0.5) - domain->least.whole;

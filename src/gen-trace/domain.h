@@ -48,7 +48,7 @@ uint64_t domain_count(const key_domain *domain, const number *origin, double low
 
 /* The rest runs for every key. */
 
-GPCI_INLINE uint64_t real_key(gpc_key_type type, double real)
+PORTABLE uint64_t real_key(gpc_key_type type, double real)
 {
     uint64_t key = 0;
     float narrow = type == GPC_F32 ? (float)real : 0;
@@ -59,7 +59,7 @@ GPCI_INLINE uint64_t real_key(gpc_key_type type, double real)
     return key;
 }
 
-GPCI_INLINE uint64_t integer_key(gpc_key_type type, wide integer)
+PORTABLE uint64_t integer_key(gpc_key_type type, wide integer)
 {
     return type <= GPC_F32 ? (uint32_t)integer : (uint64_t)integer;
 }
@@ -67,7 +67,7 @@ GPCI_INLINE uint64_t integer_key(gpc_key_type type, wide integer)
 /* floor(real), for a size below 2^65, with all bits below the top 40 drawn from `stream`: after
  * a logarithm or an exponential, those of a double are not worth keeping. For speed, a negative
  * whole number also goes down by one. */
-GPCI_INLINE wide blurred_floor(double real, random_stream *stream)
+PORTABLE wide blurred_floor(double real, random_stream *stream)
 {
     uint64_t bits = real_key(GPC_F64, real);
     int lost = (int)(bits >> 52 & 0x7ff) - 1022 - TRUSTED_BITS;
@@ -82,8 +82,8 @@ GPCI_INLINE wide blurred_floor(double real, random_stream *stream)
 
 /* The key nearest to origin + offset, or false if that is outside the range. The bits of a large
  * integer that a double doesn't determine are drawn from `stream`. */
-GPCI_INLINE bool domain_place(gpc_key_type type, const number *origin, double offset,
-                              random_stream *stream, uint64_t *key)
+PORTABLE bool domain_place(gpc_key_type type, const number *origin, double offset,
+                           random_stream *stream, uint64_t *key)
 {
     if (type == GPC_F32 || type == GPC_F64) {
         double real = origin->real + offset;
@@ -103,7 +103,7 @@ GPCI_INLINE bool domain_place(gpc_key_type type, const number *origin, double of
 }
 
 /* The key nearest to `value`, which must lie in the range. */
-GPCI_INLINE uint64_t domain_key(const key_domain *domain, number value)
+PORTABLE uint64_t domain_key(const key_domain *domain, number value)
 {
     return domain->real ? real_key(domain->type, value.real)
                         : integer_key(domain->type, value.whole);

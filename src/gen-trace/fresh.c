@@ -3,7 +3,8 @@
 #include "common/memory.h"
 #include "gen-trace/keyset.h"
 
-#include <gpucore/detail/keycode.h>
+#include "common/bits.h"
+#include <gpucore/key_code.h>
 #include <stdlib.h>
 
 enum {
@@ -39,7 +40,7 @@ static bool from_law(fresh_keys *fresh)
     if (!law)
         return false;
     uint64_t first = (law->kind->ordered ? fresh->drawn : 0) + fresh->round * ROUND_KEYS;
-    fresh->ready.count = gpci_min(ROUND_KEYS, law->length - gpci_min(first, law->length));
+    fresh->ready.count = min_of(ROUND_KEYS, law->length - min_of(first, law->length));
     law_fill(law, fresh->device, RANDOM_NEW_KEYS, first, fresh->ready.count, fresh->ready.keys);
     keep_new(fresh);
     return fresh->ready.count >= LEAST_YIELD;
@@ -47,7 +48,7 @@ static bool from_law(fresh_keys *fresh)
 
 static void offer_code(fresh_keys *fresh, uint64_t code)
 {
-    array_set(&fresh->ready, fresh->ready.count++, gpci_decode(fresh->domain.type, code));
+    array_set(&fresh->ready, fresh->ready.count++, gpc_key_decode(fresh->domain.type, code));
 }
 
 static bool from_gaps(fresh_keys *fresh)

@@ -3,8 +3,9 @@
 #include "common/text.h"
 #include "gen-trace/domain.h"
 
+#include "common/bits.h"
 #include <float.h>
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +40,7 @@ static unsigned find_edges(const key_array *keys, uint64_t edges[MOST_BINS])
         double part = (double)bin / MOST_BINS;
         number edge = {.whole = least.whole + (greatest.whole - least.whole + 1) * bin / MOST_BINS,
                        .real = fmin(tidy(low * (1 - part) + high * part, width), high)};
-        if (domain_code(&domain, edge) > gpci_encode(keys->type, edges[count - 1]))
+        if (domain_code(&domain, edge) > gpc_key_encode(keys->type, edges[count - 1]))
             edges[count++] = domain_key(&domain, edge);
     }
     return count;
@@ -50,7 +51,7 @@ static uint64_t count_below(const key_array *keys, uint64_t key)
     uint64_t low = 0;
     for (uint64_t high = keys->count; low < high;) {
         uint64_t middle = low + (high - low) / 2;
-        if (array_code(keys, middle) < gpci_encode(keys->type, key))
+        if (array_code(keys, middle) < gpc_key_encode(keys->type, key))
             low = middle + 1;
         else
             high = middle;
@@ -70,13 +71,13 @@ void histogram_print(const key_array *keys, FILE *stream)
     for (unsigned bin = 0; bin < bins; bin++) {
         uint64_t end = bin + 1 < bins ? count_below(keys, edges[bin + 1]) : keys->count;
         counts[bin] = end - count_below(keys, edges[bin]);
-        most = gpci_max(most, counts[bin]);
-        edge_width = gpci_max(edge_width, strlen(text_key(keys->type, edges[bin]).text));
+        most = max_of(most, counts[bin]);
+        edge_width = max_of(edge_width, strlen(text_key(keys->type, edges[bin]).text));
     }
-    int count_width = (int)gpci_max(strlen(text_count(most).text), strlen("count"));
+    int count_width = (int)max_of(strlen(text_count(most).text), strlen("count"));
     fprintf(stream, "\n%*s  %*s\n", (int)edge_width, "from", count_width, "count");
     for (unsigned bin = 0; bin < bins; bin++) {
-        int bar = (int)gpci_divide_up(counts[bin] * strlen(full_bar), most);
+        int bar = (int)divide_up(counts[bin] * strlen(full_bar), most);
         fprintf(stream, "%*s  %*s%s%.*s\n", (int)edge_width, text_key(keys->type, edges[bin]).text,
                 count_width, text_count(counts[bin]).text, bar > 0 ? "  " : "", bar, full_bar);
     }

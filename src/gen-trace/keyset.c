@@ -46,10 +46,10 @@ key_set *key_set_create(gpc_device *device, uint64_t expected)
 {
     key_set *set = allocate(1, sizeof *set);
     set->device = device;
-    set->shard_count = (unsigned)gpci_min(device_info(device).threads, MOST_SHARDS);
+    set->shard_count = (unsigned)min_of(device_info(device).threads, MOST_SHARDS);
     for (unsigned i = 0; i < set->shard_count; i++) {
         shard *table = &set->shards[i];
-        table->size = slots_for(expected / set->shard_count + gpci_min(expected, PIECE));
+        table->size = slots_for(expected / set->shard_count + min_of(expected, PIECE));
         table->slots = reallocate(NULL, table->size, sizeof *table->slots);
     }
     return set;
@@ -65,7 +65,7 @@ void key_set_destroy(key_set *set)
 /* The slot that holds `hash`, or the empty one where it belongs. */
 static uint64_t *slot_of(const shard *table, uint64_t hash)
 {
-    uint64_t index = gpci_multiply_high(hash, table->size);
+    uint64_t index = multiply_high(hash, table->size);
     while (table->slots[index] != 0 && table->slots[index] != hash)
         index = index + 1 < table->size ? index + 1 : 0;
     return &table->slots[index];
@@ -107,13 +107,13 @@ static void filter_group(key_set *set, shard *table, uint64_t number, uint64_t b
     uint64_t places[GROUP];
     uint64_t count = 0;
     for (uint64_t i = begin; i < end; i++) {
-        uint64_t hash = gpci_scramble(array_at(&set->piece, i));
+        uint64_t hash = scramble(array_at(&set->piece, i));
         hashes[count] = hash;
         places[count] = i;
         count += ((hash & UINT16_MAX) * set->shard_count >> 16) == number;
     }
     for (uint64_t i = 0; i < count; i++)
-        __builtin_prefetch(&table->slots[gpci_multiply_high(hashes[i], table->size)], 1);
+        __builtin_prefetch(&table->slots[multiply_high(hashes[i], table->size)], 1);
     for (uint64_t i = 0; i < count; i++)
         if (!shard_add(table, hashes[i]))
             set->repeated[places[i]] = table->repeats = true;
@@ -130,7 +130,7 @@ static void filter_shard(void *context, uint64_t number, uint64_t end, unsigned 
     table.cleared = true;
     table.repeats = false;
     for (uint64_t begin = 0; begin < set->piece.count; begin += GROUP)
-        filter_group(set, &table, number, begin, gpci_min(begin + GROUP, set->piece.count));
+        filter_group(set, &table, number, begin, min_of(begin + GROUP, set->piece.count));
     set->shards[number] = table;
 }
 
@@ -150,7 +150,7 @@ void key_set_filter(key_set *set, key_array *array, uint64_t first)
 {
     uint64_t kept = first;
     for (uint64_t begin = first; begin < array->count; begin += PIECE) {
-        uint64_t count = gpci_min(PIECE, array->count - begin);
+        uint64_t count = min_of(PIECE, array->count - begin);
         set->piece = (key_array){array->type, count, count, array_address(array, begin)};
         if (!mark_repeats(set) && kept == begin) {
             kept += count;

@@ -48,9 +48,9 @@ static void plan_memory(job *task, uint64_t count, uint64_t held)
         chosen->work.ops = count;
     uint64_t most = chosen->distinct ? key_set_bytes(count) : 0;
     if (chosen->order != ORDER_KEPT)
-        most = gpci_max(most, reference_sort_bytes(type, 0, count));
+        most = max_of(most, reference_sort_bytes(type, 0, count));
     uint64_t workload_bytes = chosen->work.wanted ? run_bytes(&chosen->work, type, count) : 0;
-    uint64_t bytes = (count - held) * gpc_key_bytes(type) + gpci_max(most, workload_bytes);
+    uint64_t bytes = (count - held) * gpc_key_bytes(type) + max_of(most, workload_bytes);
     if (chosen->work.wanted && chosen->work.ops > count)
         memory_require(bytes, chosen->work.ops, "operations");
     else
@@ -95,9 +95,9 @@ static key_array draw_keys(job *task, const key_law *law, bool hold)
 {
     uint64_t count = task->chosen.count;
     key_array keys = {.type = law->domain.type};
-    array_reserve(&keys, hold ? count : gpci_min(count, ROUND_KEYS));
+    array_reserve(&keys, hold ? count : min_of(count, ROUND_KEYS));
     for (uint64_t first = 0; first < count; first += ROUND_KEYS) {
-        uint64_t round = gpci_min(ROUND_KEYS, count - first);
+        uint64_t round = min_of(ROUND_KEYS, count - first);
         law_fill(law, task->device, RANDOM_KEYS, first, round, array_reserve(&keys, round));
         keys.count += round;
         if (!hold) {
@@ -157,7 +157,7 @@ static key_array read_keys(job *task, input_stream *input, bool hold)
     uint64_t taken = 0;
     gpc_chunk chunk = {.struct_size = sizeof chunk};
     while (taken < task->chosen.count && input_next(input, &chunk)) {
-        chunk.count = gpci_min(chunk.count, task->chosen.count - taken);
+        chunk.count = min_of(chunk.count, task->chosen.count - taken);
         taken += chunk.count;
         if (hold)
             hold_chunk(task, &keys, &chunk);
@@ -183,7 +183,7 @@ static void convert(job *task)
     task->source = (summary_source){info->type, info->origin, info->name, info->format};
 
     if (chosen->order == ORDER_KEPT && !chosen->distinct && !chosen->work.wanted) {
-        start_output(task, gpci_min(info->declared_count, chosen->count));
+        start_output(task, min_of(info->declared_count, chosen->count));
         free(read_keys(task, input, false).keys);
     } else {
         key_array keys = read_keys(task, input, true);

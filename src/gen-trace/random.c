@@ -8,7 +8,7 @@ void random_refill(random_stream *stream)
     for (unsigned i = 0; i < RANDOM_BUFFER_WORDS; i += 4) {
         philox4x64_ctr_t counter = {{stream->position++, stream->number, 0, 0}};
         philox4x64_ctr_t block = philox4x64(counter, key);
-        GPCI_UNROLL
+#pragma GCC unroll 4
         for (unsigned k = 0; k < 4; k++)
             stream->words[i + k] = block.v[k];
     }

@@ -5,7 +5,7 @@
 
 #include "common/permutation.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_rng.h>
 #include <string.h>
@@ -77,7 +77,7 @@ static inline uint64_t random_below(random_stream *stream, uint64_t bound)
         return word;
     while (word * bound < bound && word * bound < (0 - bound) % bound)
         word = random_word(stream);
-    return gpci_multiply_high(word, bound);
+    return multiply_high(word, bound);
 }
 
 /* A standard normal deviate. GSL's ziggurat has only 2^32 results, up to 2^-22 apart, so 2^24 draws

@@ -40,7 +40,7 @@ static uint64_t share_of_ops(const workload *work, double share)
 
 static uint64_t absent_count(const workload *work, uint64_t loaded)
 {
-    return gpci_max(gpci_min(loaded, share_of_ops(work, work->miss)), 1);
+    return max_of(min_of(loaded, share_of_ops(work, work->miss)), 1);
 }
 
 uint64_t run_bytes(const workload *work, gpc_key_type type, uint64_t count)
@@ -49,7 +49,7 @@ uint64_t run_bytes(const workload *work, gpc_key_type type, uint64_t count)
     uint64_t keys =
         count + share_of_ops(work, work->shares[GPC_OP_INSERT]) + absent_count(work, count);
     uint64_t op_bytes = width + sizeof(uint8_t) + sizeof(uint32_t) + sizeof(uint64_t);
-    return keys * width + key_set_bytes(keys) + gpci_min(work->batch, work->ops) * op_bytes;
+    return keys * width + key_set_bytes(keys) + min_of(work->batch, work->ops) * op_bytes;
 }
 
 /* FNV-1a over the eight bytes, made positive, as in YCSB. */
@@ -168,7 +168,7 @@ static void add_inserted(run_state *run, fresh_keys *fresh)
 static void draw_round(run_state *run, gpc_device *device, fresh_keys *fresh)
 {
     const workload *work = run->work;
-    uint64_t ranks = work->access == ACCESS_YCSB ? YCSB_RANKS : gpci_max(run->live.count, 1);
+    uint64_t ranks = work->access == ACCESS_YCSB ? YCSB_RANKS : max_of(run->live.count, 1);
     if (ranks != run->zipf.ranks)
         run->zipf = zipf_of(work->theta, ranks);
     gpc_parallel_for(device, run->keys.count, BLOCK_OPS, draw_block, run);
@@ -183,18 +183,18 @@ static void draw_round(run_state *run, gpc_device *device, fresh_keys *fresh)
 static uint64_t round_size(const workload *work)
 {
     bool changing = work->shares[GPC_OP_INSERT] > 0 || work->shares[GPC_OP_ERASE] > 0;
-    uint64_t batches = changing ? 1 : gpci_divide_up(BLOCK_OPS, work->batch);
-    return gpci_min(batches * work->batch, work->ops);
+    uint64_t batches = changing ? 1 : divide_up(BLOCK_OPS, work->batch);
+    return min_of(batches * work->batch, work->ops);
 }
 
 static void send_round(const run_state *run, sink *out)
 {
     const workload *work = run->work;
-    for (uint64_t i = 0; i < run->keys.count; i += gpci_min(work->batch, run->keys.count))
+    for (uint64_t i = 0; i < run->keys.count; i += min_of(work->batch, run->keys.count))
         sink_put(out,
                  &(gpc_chunk){.struct_size = sizeof(gpc_chunk),
                               .kind = GPC_CHUNK_OPS,
-                              .count = gpci_min(work->batch, run->keys.count - i),
+                              .count = min_of(work->batch, run->keys.count - i),
                               .keys = array_address(&run->keys, i),
                               .ops = run->ops + i,
                               .lengths = work->shares[GPC_OP_SCAN] > 0 ? run->lengths + i : NULL});
@@ -224,7 +224,7 @@ void run_workload(const workload *work, gpc_device *device, const key_law *law, 
                      .seed = seed,
                      .live = empty,
                      .absent = empty,
-                     .ycsb_span = gpci_max(loaded->count + inserts, 1),
+                     .ycsb_span = max_of(loaded->count + inserts, 1),
                      .keys = empty,
                      .ops = allocate(round, sizeof *run.ops),
                      .lengths = allocate(round, sizeof *run.lengths),
@@ -240,7 +240,7 @@ void run_workload(const workload *work, gpc_device *device, const key_law *law, 
     for (; run.first < work->ops; run.first += run.keys.count) {
         while (run.absent.count < absent && (work->miss > 0 || run.live.count == 0))
             array_push(&run.absent, fresh_next(fresh));
-        run.keys.count = gpci_min(round, work->ops - run.first);
+        run.keys.count = min_of(round, work->ops - run.first);
         draw_round(&run, device, fresh);
         send_round(&run, out);
         progress_count(run.first + run.keys.count, work->ops);

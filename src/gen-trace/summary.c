@@ -70,7 +70,7 @@ static void add_operations(summary *facts, const gpc_chunk *chunk)
         unsigned op = chunk->ops ? chunk->ops[i] : chunk->op;
         phase->op_counts[op]++;
         if (op != GPC_OP_POP)
-            array_set(&facts->keys, facts->keys.count++, gpci_word_at(chunk->keys, width, i));
+            array_set(&facts->keys, facts->keys.count++, word_at(chunk->keys, width, i));
     }
     phase->ops += chunk->count;
     phase->batches += chunk->count > 0 && !(chunk->flags & GPC_CHUNK_CONTINUES);
@@ -80,10 +80,10 @@ static void add_operations(summary *facts, const gpc_chunk *chunk)
 static void add_arcs(summary *facts, const gpc_chunk *chunk)
 {
     for (uint64_t i = 0; i < chunk->count; i++) {
-        uint64_t low = gpci_min(chunk->tails[i], chunk->heads[i]);
-        uint64_t high = gpci_max(chunk->tails[i], chunk->heads[i]);
-        facts->least_id = (uint32_t)gpci_min(facts->least_id, low);
-        facts->greatest_id = (uint32_t)gpci_max(facts->greatest_id, high);
+        uint64_t low = min_of(chunk->tails[i], chunk->heads[i]);
+        uint64_t high = max_of(chunk->tails[i], chunk->heads[i]);
+        facts->least_id = (uint32_t)min_of(facts->least_id, low);
+        facts->greatest_id = (uint32_t)max_of(facts->greatest_id, high);
         array_push(&facts->keys, chunk->weights[i]);
     }
     facts->arcs += chunk->count;

@@ -69,8 +69,8 @@ static uint64_t pushed_key(const pass *job, uint64_t i)
 {
     const script *plan = job->check->plan;
     const step *call = &plan->steps[job->step];
-    uint64_t key = gpci_word_at(call->recycles ? job->popped.keys : plan->keys,
-                                plan->shape.key_bytes, call->first + i);
+    uint64_t key = word_at(call->recycles ? job->popped.keys : plan->keys, plan->shape.key_bytes,
+                           call->first + i);
     return call->recycles ? hold_move(plan->shape, plan->rule, call->first + i, key) : key;
 }
 
@@ -79,8 +79,8 @@ static void list_pushes(void *context, uint64_t begin, uint64_t end, unsigned wo
     (void)worker;
     const pass job = *(const pass *)context;
     for (uint64_t i = begin; i < end; i++) {
-        gpci_set_word(job.pushed_keys, job.check->plan->shape.key_bytes, job.first + i,
-                      pushed_key(&job, i));
+        set_word(job.pushed_keys, job.check->plan->shape.key_bytes, job.first + i,
+                 pushed_key(&job, i));
         if (job.push_steps)
             job.push_steps[job.first + i] = job.step;
     }
@@ -115,7 +115,7 @@ static void *deal(const script *plan, const void *keys, const uint32_t *push_ste
                 onward[at] = onward[later];
             at = onward[at];
         }
-        gpci_set_word(expected, bytes, next_pop[at]++, gpci_word_at(keys, bytes, push));
+        set_word(expected, bytes, next_pop[at]++, word_at(keys, bytes, push));
     }
     free(next_pop);
     free(end_pop);
@@ -146,7 +146,7 @@ static void *expect_keys(const checker *check, item_arrays popped)
 static uint64_t popped_item(const pass *job, uint64_t pop)
 {
     item_shape shape = job->check->plan->shape;
-    return item_of_value(shape, gpci_word_at(job->popped.values, shape.value_bytes, pop));
+    return item_of_value(shape, word_at(job->popped.values, shape.value_bytes, pop));
 }
 
 /* The pops that a step recycles have been checked, so their values name distinct items. */
@@ -158,7 +158,7 @@ static void note_pushes(void *context, uint64_t begin, uint64_t end, unsigned wo
     const step call = check.plan->steps[job.step];
     for (uint64_t i = begin; i < end; i++) {
         uint64_t item = call.recycles ? popped_item(&job, call.first + i) : call.first + i;
-        gpci_set_word(check.keys, check.plan->shape.key_bytes, item, pushed_key(&job, i));
+        set_word(check.keys, check.plan->shape.key_bytes, item, pushed_key(&job, i));
         check.present[item] = 1;
     }
 }
@@ -170,15 +170,15 @@ static inline verdict judge(const pass *job, uint64_t pop)
 {
     const checker *check = job->check;
     item_shape shape = check->plan->shape;
-    uint64_t key = gpci_word_at(job->popped.keys, shape.key_bytes, pop);
-    if (key != gpci_word_at(check->expected, shape.key_bytes, pop))
+    uint64_t key = word_at(job->popped.keys, shape.key_bytes, pop);
+    if (key != word_at(check->expected, shape.key_bytes, pop))
         return WRONG_KEY;
     if (shape.value_bytes == 0)
         return RIGHT;
     uint64_t item = popped_item(job, pop);
     if (item >= check->plan->item_count)
         return UNKNOWN_VALUE;
-    if (key != gpci_word_at(check->keys, shape.key_bytes, item))
+    if (key != word_at(check->keys, shape.key_bytes, item))
         return FOREIGN_VALUE;
     return __atomic_exchange_n(&check->present[item], 0, __ATOMIC_RELAXED) ? RIGHT : ABSENT_ITEM;
 }
@@ -223,13 +223,12 @@ static char *describe_fault(const pass *job)
     char *text = text_format(
         "%s: pop %" PRIu64 " of batch %" PRIu64 " gave the key %s", part->name,
         job->fault - job->first + 1, job->step - part->first_step + 1,
-        text_key(shape.type, gpci_word_at(job->popped.keys, shape.key_bytes, job->fault)).text);
+        text_key(shape.type, word_at(job->popped.keys, shape.key_bytes, job->fault)).text);
     verdict found = judge(job, job->fault);
     if (found == WRONG_KEY)
         text_append(
             &text, ", not %s",
-            text_key(shape.type, gpci_word_at(job->check->expected, shape.key_bytes, job->fault))
-                .text);
+            text_key(shape.type, word_at(job->check->expected, shape.key_bytes, job->fault)).text);
     else
         text_append(&text, " with %s", faults[found]);
     return text;

@@ -37,26 +37,26 @@ static void close_heap(void *queue)
     free(self);
 }
 
-GPCI_INLINE void exchange_words(item_heap *self, size_t words, item_arrays in, uint64_t push_count,
-                                item_arrays out, uint64_t pop_count)
+PORTABLE void exchange_words(item_heap *self, size_t words, item_arrays in, uint64_t push_count,
+                             item_arrays out, uint64_t pop_count)
 {
     const item_shape shape = self->setup.shape;
     const unsigned shift = 64 - 8 * (unsigned)shape.key_bytes;
     const uint64_t flip = shape.greatest_first ? UINT64_MAX << shift : 0;
     for (uint64_t i = 0; i < push_count; i++) {
-        uint64_t rank = reference_rank(shape.type, gpci_word_at(in.keys, shape.key_bytes, i));
+        uint64_t rank = reference_rank(shape.type, word_at(in.keys, shape.key_bytes, i));
         uint64_t entry[2] = {rank << shift ^ flip, 0};
         if (shape.value_bytes > 0)
-            entry[words - 1] |= gpci_word_at(in.values, shape.value_bytes, i);
+            entry[words - 1] |= word_at(in.values, shape.value_bytes, i);
         heap_push(&self->entries, words, entry);
     }
     for (uint64_t i = 0; i < pop_count; i++) {
         uint64_t entry[2];
         heap_pop(&self->entries, words, entry);
-        gpci_set_word(out.keys, shape.key_bytes, i,
-                      reference_key(shape.type, (entry[0] ^ flip) >> shift));
+        set_word(out.keys, shape.key_bytes, i,
+                 reference_key(shape.type, (entry[0] ^ flip) >> shift));
         if (shape.value_bytes > 0)
-            gpci_set_word(out.values, shape.value_bytes, i, entry[words - 1]);
+            set_word(out.values, shape.value_bytes, i, entry[words - 1]);
     }
 }
 
@@ -64,7 +64,7 @@ static uint64_t exchange(void *queue, item_arrays in, uint64_t push_count, item_
                          uint64_t pop_count)
 {
     item_heap *self = queue;
-    uint64_t popped = gpci_min(pop_count, self->entries.size + push_count);
+    uint64_t popped = min_of(pop_count, self->entries.size + push_count);
     if (words_of(self->setup.shape) == 1)
         exchange_words(self, 1, in, push_count, out, popped);
     else

@@ -77,7 +77,7 @@ static uint64_t exchange(void *queue, item_arrays in, uint64_t push_count, item_
         copy_items(setup, items, in, push_count);
         self->sorted = false;
     }
-    uint64_t popped = gpci_min(pop_count, self->size);
+    uint64_t popped = min_of(pop_count, self->size);
     if (popped == 0)
         return 0;
 

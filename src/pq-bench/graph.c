@@ -43,7 +43,7 @@ uint64_t graph_largest_degree(const graph *arcs)
 {
     uint64_t largest = 0;
     for (uint64_t node = 0; node < arcs->node_count; node++)
-        largest = gpci_max(largest, arcs->starts[node + 1] - arcs->starts[node]);
+        largest = max_of(largest, arcs->starts[node + 1] - arcs->starts[node]);
     return largest;
 }
 

@@ -2,9 +2,8 @@
 #ifndef PQ_BENCH_GRAPH_H
 #define PQ_BENCH_GRAPH_H
 
+#include "common/bits.h"
 #include "common/input.h"
-
-#include <gpucore/detail/portable.h>
 
 GPC_BEGIN_DECLS
 
@@ -18,9 +17,9 @@ typedef struct graph {
 } graph;
 
 /* A path that is too long for 64 bits reaches nothing. */
-GPCI_INLINE uint64_t graph_extend(uint64_t distance, uint64_t weight)
+PORTABLE uint64_t graph_extend(uint64_t distance, uint64_t weight)
 {
-    return distance + gpci_min(weight, GRAPH_UNREACHED - distance);
+    return distance + min_of(weight, GRAPH_UNREACHED - distance);
 }
 
 /* The bytes of its arrays. */

@@ -5,7 +5,7 @@
 #ifndef PQ_BENCH_HEAP_H
 #define PQ_BENCH_HEAP_H
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <string.h>
 
 /* An entry has this many descendants four levels down; a cache line has this many words. */
@@ -16,24 +16,24 @@ typedef struct heap {
     uint64_t size;
 } heap;
 
-GPCI_INLINE void heap_move(uint64_t *entries, size_t words, uint64_t to, uint64_t from)
+PORTABLE void heap_move(uint64_t *entries, size_t words, uint64_t to, uint64_t from)
 {
     memmove(entries + to * words, entries + from * words, words * sizeof *entries);
 }
 
-GPCI_INLINE void heap_rise(uint64_t *entries, size_t words, uint64_t hole, const uint64_t *entry)
+PORTABLE void heap_rise(uint64_t *entries, size_t words, uint64_t hole, const uint64_t *entry)
 {
     for (; hole > 0 && entry[0] < entries[(hole - 1) / 2 * words]; hole = (hole - 1) / 2)
         heap_move(entries, words, hole, (hole - 1) / 2);
     memmove(entries + hole * words, entry, words * sizeof *entry);
 }
 
-GPCI_INLINE void heap_push(heap *self, size_t words, const uint64_t *entry)
+PORTABLE void heap_push(heap *self, size_t words, const uint64_t *entry)
 {
     heap_rise(self->words, words, self->size++, entry);
 }
 
-GPCI_INLINE void heap_pop(heap *self, size_t words, uint64_t *entry)
+PORTABLE void heap_pop(heap *self, size_t words, uint64_t *entry)
 {
     uint64_t *entries = self->words;
     uint64_t size = --self->size;
@@ -41,9 +41,9 @@ GPCI_INLINE void heap_pop(heap *self, size_t words, uint64_t *entry)
     memcpy(entry, entries, words * sizeof *entry);
     for (uint64_t child = 1; child < size; hole = child, child = 2 * hole + 1) {
         /* Without this, each level would wait for memory in turn. */
-        uint64_t ahead = gpci_min(HEAP_LOOKAHEAD * (hole + 1) - 1, size) * words;
+        uint64_t ahead = min_of(HEAP_LOOKAHEAD * (hole + 1) - 1, size) * words;
         for (size_t word = 0; word <= HEAP_LOOKAHEAD * words; word += HEAP_LINE_WORDS)
-            __builtin_prefetch(entries + gpci_min(ahead + word, size * words));
+            __builtin_prefetch(entries + min_of(ahead + word, size * words));
         child += child + 1 < size && entries[(child + 1) * words] < entries[child * words];
         heap_move(entries, words, hole, child);
     }

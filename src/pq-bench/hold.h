@@ -5,11 +5,10 @@
 
 #include "pq-bench/items.h"
 
-#include <gpucore/detail/keycode.h>
-#include <gpucore/device.h>
+#include "common/loop.h"
+#include <gpucore/key_code.h>
 #include <string.h>
-
-GPC_BEGIN_DECLS
+#include <time.h>
 
 /* An undercutting step is small, so that keys take many rounds to reach the end of their type. */
 enum { HOLD_STEP_BITS = 30, HOLD_UNDERCUT_BITS = 10 };
@@ -19,7 +18,7 @@ typedef struct hold_rule {
     bool undercut; /* keys move towards the front of the queue, not away from it */
 } hold_rule;
 
-GPCI_INLINE uint64_t hold_move_float(size_t key_bytes, uint64_t bits, uint64_t random, bool down)
+PORTABLE uint64_t hold_move_float(size_t key_bytes, uint64_t bits, uint64_t random, bool down)
 {
     /* Each product is exact, so a kernel and the host round alike. */
     if (key_bytes == 4) {
@@ -38,18 +37,18 @@ GPCI_INLINE uint64_t hold_move_float(size_t key_bytes, uint64_t bits, uint64_t r
 
 /* The key with which the item of pop number `pop` goes back. The step follows the pop's number and
  * not the item, so every engine meets the same keys, however it orders ties. */
-GPCI_INLINE uint64_t hold_move(item_shape shape, hold_rule rule, uint64_t pop, uint64_t key)
+PORTABLE uint64_t hold_move(item_shape shape, hold_rule rule, uint64_t pop, uint64_t key)
 {
-    uint64_t random = gpci_scramble(gpci_scramble(rule.seed) + pop);
+    uint64_t random = scramble(scramble(rule.seed) + pop);
     bool down = rule.undercut != shape.greatest_first;
     if (shape.type == GPC_F32 || shape.type == GPC_F64)
         return hold_move_float(shape.key_bytes, key, random, down);
     uint64_t step =
         rule.undercut ? 1 + (random >> (64 - HOLD_UNDERCUT_BITS)) : random >> (64 - HOLD_STEP_BITS);
-    uint64_t code = gpci_encode(shape.type, key);
+    uint64_t code = gpc_key_encode(shape.type, key);
     uint64_t greatest = UINT64_MAX >> (64 - 8 * shape.key_bytes);
-    return gpci_decode(shape.type,
-                       down ? code - gpci_min(step, code) : code + gpci_min(step, greatest - code));
+    return gpc_key_decode(shape.type,
+                          down ? code - min_of(step, code) : code + min_of(step, greatest - code));
 }
 
 /* In nanoseconds, on the device. Reading its own clock there adds nothing to a round. */
@@ -71,32 +70,52 @@ typedef struct hold_task {
     hold_clock *clock;
 } hold_task;
 
-GPCI_INLINE void hold_move_item(const hold_task *task, uint64_t i)
+PORTABLE void hold_move_item(const hold_task *task, uint64_t i)
 {
     item_shape shape = task->shape;
-    uint64_t key = gpci_word_at(task->popped.keys, shape.key_bytes, i);
+    uint64_t key = word_at(task->popped.keys, shape.key_bytes, i);
     if (shape.value_bytes > 0)
-        gpci_set_word(task->moved.values, shape.value_bytes, i,
-                      gpci_word_at(task->popped.values, shape.value_bytes, i));
-    gpci_set_word(task->moved.keys, shape.key_bytes, i,
-                  hold_move(shape, task->rule, task->first_pop + i, key));
+        set_word(task->moved.values, shape.value_bytes, i,
+                 word_at(task->popped.values, shape.value_bytes, i));
+    set_word(task->moved.keys, shape.key_bytes, i,
+             hold_move(shape, task->rule, task->first_pop + i, key));
 }
 
-GPCI_INLINE void hold_note_time(const hold_task *task, uint64_t now)
+PORTABLE uint64_t hold_read_clock(void)
 {
+#ifdef __CUDA_ARCH__
+    uint64_t now = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+#else
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+#endif
+}
+
+PORTABLE void hold_note_time(const hold_task *task)
+{
+    uint64_t now = hold_read_clock();
     hold_clock *clock = task->clock;
     if (task->rounds_done == 0)
         clock->first_round = clock->slowest_later_round = 0;
     else if (task->rounds_done == 1)
         clock->first_round = now - clock->latest;
     else
-        clock->slowest_later_round = gpci_max(clock->slowest_later_round, now - clock->latest);
+        clock->slowest_later_round = max_of(clock->slowest_later_round, now - clock->latest);
     clock->latest = now;
 }
 
-/* Returns CUDA's error. */
-int hold_launch(const hold_task *task, gpc_stream stream);
+/* One index past the items keeps the time. */
+PORTABLE void hold_step(const hold_task *task, uint64_t i)
+{
+    if (i < task->count)
+        hold_move_item(task, i);
+    else
+        hold_note_time(task);
+}
 
-GPC_END_DECLS
+DEFINE_LOOP(hold_step, hold_task)
 
 #endif

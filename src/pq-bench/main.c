@@ -119,7 +119,7 @@ static uint64_t largest_engine_bytes(const command *line, bench *run, const scri
     engine_setup setup = {run, outline->shape, outline->largest_size / parts};
     uint64_t largest = 0;
     for (size_t i = 0; i < line->engines.count; i++)
-        largest = gpci_max(largest, engines[line->engines.items[i].choice]->estimate(&setup));
+        largest = max_of(largest, engines[line->engines.items[i].choice]->estimate(&setup));
     return parts * largest;
 }
 

@@ -3,11 +3,14 @@
 #ifndef PQ_BENCH_RELAX_H
 #define PQ_BENCH_RELAX_H
 
+#include "common/loop.h"
 #include "pq-bench/graph.h"
 
 #include <gpucore/pqueue_view.h>
 
-GPC_BEGIN_DECLS
+/* Threads of a GPU that share the arcs of a node. Roads have three arcs a node, other graphs
+ * dozens. */
+enum { RELAX_LANES = 8 };
 
 typedef struct relax_task {
     graph arcs;
@@ -20,22 +23,24 @@ typedef struct relax_task {
 
 /* Whether this call lowered it. Relaxed order is enough: a distance only ever falls, and each value
  * that it takes is pushed. */
-GPCI_INLINE bool relax_lower(uint64_t *distance, uint64_t to)
+PORTABLE bool relax_lower(uint64_t *distance, uint64_t to)
 {
-    uint64_t known = GPCI_LOAD(distance, RELAXED);
+    uint64_t known = ATOMIC_LOAD(distance, RELAXED);
     while (to < known)
-        if (GPCI_SWAP_IF(distance, &known, to, RELAXED, RELAXED))
+        if (ATOMIC_SWAP_IF(distance, &known, to, RELAXED, RELAXED))
             return true;
     return false;
 }
 
-/* Of the arcs of popped item i, takes number `lane` and every `lanes`th after it. */
-GPCI_INLINE void relax_item(const relax_task *task, uint64_t i, unsigned lane, unsigned lanes)
+/* On a GPU each popped item has RELAX_LANES indices, which take its arcs in turn. */
+PORTABLE void relax_item(const relax_task *task, uint64_t index)
 {
+    const unsigned lanes = DEVICE_OR_HOST(RELAX_LANES, 1);
+    uint64_t i = index / lanes, lane = index % lanes;
     uint64_t node = task->popped_nodes[i];
     uint64_t distance = task->popped_distances[i];
     /* A later push of the node has overtaken this one. So no arc is followed twice in a round. */
-    if (distance != GPCI_LOAD(&task->distances[node], RELAXED))
+    if (distance != ATOMIC_LOAD(&task->distances[node], RELAXED))
         return;
     for (uint64_t arc = task->arcs.starts[node] + lane; arc < task->arcs.starts[node + 1];
          arc += lanes) {
@@ -48,9 +53,6 @@ GPCI_INLINE void relax_item(const relax_task *task, uint64_t i, unsigned lane, u
     }
 }
 
-/* Returns CUDA's error. */
-int relax_launch(const relax_task *task, gpc_stream stream);
-
-GPC_END_DECLS
+DEFINE_LOOP(relax_item, relax_task)
 
 #endif

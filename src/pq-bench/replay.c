@@ -1,12 +1,10 @@
 #include "pq-bench/replay.h"
 
 #include "common/memory.h"
-#include "config.h"
 #include "pq-bench/checker.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { HOST_GRAIN = 1 << 14, NANOSECONDS = 1000000000 };
 
@@ -42,7 +40,7 @@ static item_arrays upload_input(bench *run, const script *plan)
     item_shape shape = plan->shape;
     void *values = allocate(plan->item_count * shape.value_bytes, 1);
     for (uint64_t i = 0; shape.value_bytes > 0 && i < plan->item_count; i++)
-        gpci_set_word(values, shape.value_bytes, i, value_of_item(i));
+        set_word(values, shape.value_bytes, i, value_of_item(i));
     item_arrays input = {.values = bench_upload(run, values, plan->item_count * shape.value_bytes)};
     free(values);
     input.keys = bench_upload(run, plan->keys, plan->item_count * shape.key_bytes);
@@ -82,14 +80,6 @@ void replay_close(replay *player)
     free(player);
 }
 
-static void move_on_host(void *context, uint64_t begin, uint64_t end, unsigned worker)
-{
-    (void)worker;
-    const hold_task task = *(const hold_task *)context;
-    for (uint64_t i = begin; i < end; i++)
-        hold_move_item(&task, i);
-}
-
 static void move_on(const replay *player, uint64_t first_pop, uint64_t count, uint64_t rounds_done)
 {
     const script *plan = player->plan;
@@ -101,16 +91,7 @@ static void move_on(const replay *player, uint64_t first_pop, uint64_t count, ui
                       .count = count,
                       .rounds_done = rounds_done,
                       .clock = player->clock};
-#if HAVE_CUDA
-    if (player->run->gpu) {
-        device_require_cuda(hold_launch(&task, player->run->stream), "move the popped keys");
-        return;
-    }
-#endif
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    hold_note_time(&task, (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec);
-    gpc_parallel_for(player->run->device, count, HOST_GRAIN, move_on_host, &task);
+    hold_step_loop(&task, (loop_range){player->run, count + 1, .grain = HOST_GRAIN});
 }
 
 static void run_steps(const replay *player, const phase *part)
@@ -140,7 +121,7 @@ static void report_rounds(const replay *player, report_row *row, uint64_t rounds
     fields_count(&row->counters, "rounds", rounds);
     fields_real(&row->counters, "round_seconds", row->seconds / (double)rounds);
     fields_real(&row->counters, "slowest_round_seconds",
-                (double)gpci_max(clock.first_round, clock.slowest_later_round) / NANOSECONDS);
+                (double)max_of(clock.first_round, clock.slowest_later_round) / NANOSECONDS);
     if (rounds > 1)
         fields_real(&row->counters, "slowest_later_round_seconds",
                     (double)clock.slowest_later_round / NANOSECONDS);

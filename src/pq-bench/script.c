@@ -32,8 +32,8 @@ static void add_step(script *plan, step next)
 {
     require_steps(plan->step_count + 1);
     plan->size += next.pushes;
-    plan->largest_size = gpci_max(plan->largest_size, plan->size);
-    next.pops = gpci_min(next.pops_asked, plan->size);
+    plan->largest_size = max_of(plan->largest_size, plan->size);
+    next.pops = min_of(next.pops_asked, plan->size);
     plan->size -= next.pops;
     plan->pop_count += next.pops;
     if (plan->steps)
@@ -59,7 +59,7 @@ static void add_pushes(script *plan, uint64_t batch)
 {
     batch = batch_to_take(plan, plan->item_count, batch);
     for (uint64_t first = 0, count; first < plan->item_count; first += count) {
-        count = gpci_min(batch, plan->item_count - first);
+        count = min_of(batch, plan->item_count - first);
         add_step(plan, (step){.first = first, .pushes = count});
     }
 }
@@ -68,7 +68,7 @@ static void add_pops(script *plan, uint64_t batch)
 {
     batch = batch_to_take(plan, plan->size, batch);
     while (plan->size > 0)
-        add_step(plan, (step){.pops_asked = gpci_min(batch, plan->size)});
+        add_step(plan, (step){.pops_asked = min_of(batch, plan->size)});
 }
 
 static void drain(script *plan)
@@ -80,7 +80,7 @@ static void drain(script *plan)
 /* Each round's push shares a step with the next round's pop. */
 static void add_hold(script *plan, const script_options *options, phase *part)
 {
-    uint64_t batch = gpci_min(options->batch ? options->batch : DEFAULT_HOLD_BATCH, plan->size);
+    uint64_t batch = min_of(options->batch ? options->batch : DEFAULT_HOLD_BATCH, plan->size);
     if (batch == 0)
         return;
     part->rounds = options->rounds ? options->rounds : 2 * plan->size / batch;
@@ -126,8 +126,7 @@ static void add_trace_batch(script *plan, const input_phase *source, uint64_t be
         if (source->ops[i] == GPC_OP_POP)
             continue;
         if (plan->keys)
-            gpci_set_word(plan->keys, bytes, plan->item_count,
-                          gpci_word_at(source->keys, bytes, i));
+            set_word(plan->keys, bytes, plan->item_count, word_at(source->keys, bytes, i));
         plan->item_count++;
     }
     next.pushes = plan->item_count - next.first;
@@ -139,7 +138,7 @@ static void add_trace_phase(script *plan, const input_phase *source, uint64_t ba
 {
     begin_phase(plan, source->name, true);
     for (uint64_t i = 0, begin = 0, end; begin < source->count; i++, begin = end) {
-        end = batch ? begin + gpci_min(batch, source->count - begin) : source->batch_starts[i + 1];
+        end = batch ? begin + min_of(batch, source->count - begin) : source->batch_starts[i + 1];
         add_trace_batch(plan, source, begin, end);
     }
 }

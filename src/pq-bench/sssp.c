@@ -6,7 +6,6 @@
 
 #include "common/memory.h"
 #include "common/reference_sort.h"
-#include "config.h"
 #include "pq-bench/engine.h"
 #include "pq-bench/relax.h"
 
@@ -14,7 +13,7 @@
 #include <stdlib.h>
 
 /* A larger batch takes fewer rounds, but follows more arcs in vain. */
-enum { DEFAULT_BATCH = 4096, HOST_GRAIN = 256 };
+enum { DEFAULT_BATCH = 4096 };
 
 static const item_shape shape = {GPC_U64, sizeof(uint64_t), sizeof(uint32_t), false};
 
@@ -36,24 +35,6 @@ static uint64_t room_for(const search *job, uint64_t pops)
 {
     uint64_t arcs = job->input->arc_count;
     return job->largest_degree > arcs / pops ? arcs : pops * job->largest_degree;
-}
-
-static void relax_on_host(void *task, uint64_t begin, uint64_t end, unsigned worker)
-{
-    (void)worker;
-    for (uint64_t i = begin; i < end; i++)
-        relax_item(task, i, 0, 1);
-}
-
-static void relax(bench *run, relax_task *task)
-{
-#if HAVE_CUDA
-    if (run->gpu) {
-        device_require_cuda(relax_launch(task, run->stream), "follow the arcs");
-        return;
-    }
-#endif
-    gpc_parallel_for(run->device, task->count, HOST_GRAIN, relax_on_host, task);
 }
 
 static void start_search(bench *run, const search *job)
@@ -80,7 +61,7 @@ static bool run_round(bench *run, search *job)
                    gpc_pqueue_view_begin(queue, GPC_PQUEUE_VIEW_VERSION, room_for(job, task->count),
                                          &task->view, run->stream),
                    "open a view of the queue");
-    relax(run, task);
+    relax_item_loop(task, (loop_range){run, .count = task->count * (run->gpu ? RELAX_LANES : 1)});
     device_require(run->device, gpc_pqueue_view_end(queue, NULL, &refused, run->stream),
                    "close the view of the queue");
     if (refused > 0)
@@ -102,6 +83,7 @@ static void report_sum(fields *counters, const char *name, __uint128_t sum)
     free(text);
 }
 
+/* The operations are the arcs that leave a reached node, each counted once. */
 static void report_distances(report_row *row, const search *job)
 {
     uint64_t reached = 0;
@@ -110,7 +92,8 @@ static void report_distances(report_row *row, const search *job)
     for (uint64_t node = 0; node < job->arcs.node_count; node++)
         if (job->distances[node] != GRAPH_UNREACHED) {
             reached++;
-            largest = gpci_max(largest, job->distances[node]);
+            row->ops += job->arcs.starts[node + 1] - job->arcs.starts[node];
+            largest = max_of(largest, job->distances[node]);
             sum += job->distances[node];
         }
     fields_count(&row->counters, "reached", reached);
@@ -126,7 +109,7 @@ static void trial(bench *run, void *context)
     start_search(run, job);
     while (run_round(run, job))
         rounds++;
-    report_row *row = bench_stop(run, "sssp", job->input->arc_count);
+    report_row *row = bench_stop(run, "sssp", 0);
 
     bench_download(run, job->distances, job->task.distances,
                    job->arcs.node_count * sizeof *job->distances);
@@ -208,7 +191,7 @@ static void write_distances(bench *run, const search *job, output *out)
 
 void sssp_run(bench *run, const input_graph *input, uint64_t source, uint64_t batch, output *out)
 {
-    batch = gpci_min(batch ? batch : DEFAULT_BATCH, input->arc_count + 1);
+    batch = min_of(batch ? batch : DEFAULT_BATCH, input->arc_count + 1);
     require_source(input, source);
     require_memory(run, input, batch);
     search job = {.input = input,

@@ -84,8 +84,8 @@ static void clear(void *map)
 
 static inline bool starts_run(const sorted_array *sorted, uint64_t place)
 {
-    return place == 0 || gpci_word_at(sorted->keys, sorted->form.width, place) !=
-                             gpci_word_at(sorted->keys, sorted->form.width, place - 1);
+    return place == 0 || word_at(sorted->keys, sorted->form.width, place) !=
+                             word_at(sorted->keys, sorted->form.width, place - 1);
 }
 
 static void count_runs(void *context, uint64_t begin, uint64_t end, unsigned worker)
@@ -114,7 +114,7 @@ static void unique_on_cpu(array_map *self)
     gpc_parallel_for(self->run->device, self->sorted.size, OPS_GRAIN, count_runs, self);
     uint64_t *places = self->scratch;
     *self->kept = 0;
-    for (uint64_t piece = 0; piece < gpci_divide_up(self->sorted.size, OPS_GRAIN); piece++) {
+    for (uint64_t piece = 0; piece < divide_up(self->sorted.size, OPS_GRAIN); piece++) {
         *self->kept += places[piece];
         places[piece] = *self->kept - places[piece];
     }
@@ -145,15 +145,18 @@ static uint64_t load(void *map, const void *keys, const void *values, uint64_t c
 static void apply(void *map, const engine_batch *batch)
 {
     const array_map *self = map;
-    array_read_loop(&(array_job){self->array, *batch},
-                    (loop_range){self->run, .count = batch->arrays.count});
+    const array_job job = {self->array, *batch};
+    if (self->run->gpu && batch->kinds == OP_BIT(GPC_OP_SCAN))
+        ON_GPU(array_scan_on_gpu(self->run, &job));
+    else
+        array_read_loop(&job, (loop_range){self->run, .count = batch->arrays.count});
 }
 
 static engine_stats describe(void *map)
 {
     const array_map *self = map;
     return (engine_stats){self->array.size, 2 * self->array.size * self->array.form.width,
-                          self->peak_bytes};
+                          self->peak_bytes, self->peak_bytes};
 }
 
 static void export_pairs(void *map, void *keys, void *values, uint64_t size)

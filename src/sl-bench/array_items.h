@@ -15,26 +15,36 @@ typedef struct array_job {
     engine_batch batch;
 } array_job;
 
-/* The first place whose key is at or above `code`, or the size. */
-GPCI_INLINE uint64_t array_lower_bound(const sorted_array *array, uint64_t code)
+PORTABLE uint64_t array_search(key_form form, const sorted_array *array, uint64_t code)
 {
     uint64_t low = 0;
     for (uint64_t span = array->size; span; span /= 2)
-        low += code_at(array->form, array->keys, low + span / 2) < code ? span - span / 2 : 0;
+        low += code_at(form, array->keys, low + span / 2) < code ? span - span / 2 : 0;
     return low;
 }
 
-GPCI_INLINE found_pair array_pair(const sorted_array *array, uint64_t place)
+/* The first place whose key is at or above `code`, or the size. Unsigned keys need no coding, and
+ * get loops of their own. */
+PORTABLE uint64_t array_lower_bound(const sorted_array *array, uint64_t code)
+{
+    if (array->form.type == GPC_U32)
+        return array_search(key_form_of(GPC_U32), array, code);
+    if (array->form.type == GPC_U64)
+        return array_search(key_form_of(GPC_U64), array, code);
+    return array_search(array->form, array, code);
+}
+
+PORTABLE found_pair array_pair(const sorted_array *array, uint64_t place)
 {
     found_pair pair = {place < array->size, 0, 0};
     if (pair.found) {
         pair.code = code_at(array->form, array->keys, place);
-        pair.value = gpci_word_at(array->values, array->form.width, place);
+        pair.value = word_at(array->values, array->form.width, place);
     }
     return pair;
 }
 
-GPCI_INLINE void array_read(const array_job *job, uint64_t index)
+PORTABLE void array_read(const array_job *job, uint64_t index)
 {
     const sorted_array *array = &job->array;
     const gpc_skiplist_batch *arrays = &job->batch.arrays;
@@ -43,7 +53,7 @@ GPCI_INLINE void array_read(const array_job *job, uint64_t index)
     uint64_t place = array_lower_bound(array, code);
     if (op == GPC_OP_SCAN) {
         uint64_t start = arrays->scan_offsets[index];
-        uint64_t count = gpci_min(arrays->scan_offsets[index + 1] - start, array->size - place);
+        uint64_t count = min_of(arrays->scan_offsets[index + 1] - start, array->size - place);
         for (uint64_t i = 0; i < count; i++)
             put_pair(array->form, arrays->scan_keys, arrays->scan_values, start + i,
                      array_pair(array, place + i));
@@ -67,6 +77,8 @@ DEFINE_LOOP(array_read, array_job)
 GPC_BEGIN_DECLS
 void array_unique_on_gpu(const bench *run, const sorted_array *from, const sorted_array *to,
                          uint64_t *kept, void *scratch, size_t *scratch_bytes);
+/* A batch of scans alone, whose pairs are copied by whole warps. */
+void array_scan_on_gpu(const bench *run, const array_job *job);
 GPC_END_DECLS
 
 #endif

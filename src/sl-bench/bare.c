@@ -19,8 +19,9 @@ enum {
 };
 
 const char *const bare_phase_names[] = {
-    [BARE_LOAD] = "load", [BARE_FIND] = "find",   [BARE_SCAN] = "scan",   [BARE_GROW] = "grow",
-    [BARE_MIX] = "mix",   [BARE_ERASE] = "erase", [BARE_CHURN] = "churn", NULL};
+    [BARE_LOAD] = "load",   [BARE_FIND] = "find",   [BARE_MISS] = "miss",
+    [BARE_SCAN] = "scan",   [BARE_GROW] = "grow",   [BARE_MIX] = "mix",
+    [BARE_ERASE] = "erase", [BARE_CHURN] = "churn", NULL};
 
 static op_list uniform_list(gpc_op op, uint64_t count)
 {
@@ -50,7 +51,7 @@ static void plan_churn(workload *work, uint64_t count, uint64_t rounds)
 
 static op_list plan_list(bare_phase which, uint64_t count)
 {
-    if (which == BARE_FIND)
+    if (which == BARE_FIND || which == BARE_MISS)
         return uniform_list(GPC_OP_FIND, count);
     if (which == BARE_SCAN)
         return uniform_list(GPC_OP_SCAN, count / SCAN_PAIRS);
@@ -110,7 +111,7 @@ static const uint64_t *place_of(const draw *from, bool fresh, uint64_t place)
 
 static const uint64_t *pick_uniform(const draw *from, uint64_t index)
 {
-    return place_of(from, from->list->adds > 0, index);
+    return place_of(from, from->fresh.count > 0, index);
 }
 
 /* It chooses the operation too. */
@@ -143,11 +144,11 @@ static void draw_keys(void *context, uint64_t begin, uint64_t end, unsigned work
     const draw *from = context;
     size_t width = gpc_key_bytes(from->type);
     for (const uint64_t *picks[PICKS]; begin < end; begin += PICKS) {
-        uint64_t count = gpci_min(PICKS, end - begin);
+        uint64_t count = min_of(PICKS, end - begin);
         for (uint64_t i = 0; i < count; i++)
             picks[i] = from->pick(from, begin + i);
         for (uint64_t i = 0; i < count; i++)
-            gpci_set_word(from->list->keys, width, begin + i, reference_key(from->type, *picks[i]));
+            set_word(from->list->keys, width, begin + i, reference_key(from->type, *picks[i]));
     }
 }
 
@@ -187,8 +188,8 @@ static void draw_churn(draw *from, op_list *lists, uint64_t rounds)
 /* A phase's operands depend on its name, not on which others run. */
 static uint64_t phase_seed(uint64_t seed, const char *name)
 {
-    for (seed = gpci_scramble(seed); *name; name++)
-        seed = gpci_scramble(seed + (unsigned char)*name);
+    for (seed = scramble(seed); *name; name++)
+        seed = scramble(seed + (unsigned char)*name);
     return seed;
 }
 
@@ -210,8 +211,11 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         if (part->list_count == CHURN_LISTS) {
             draw_churn(&from, list, options->rounds);
         } else {
-            from.fresh = ranks_draw_new(device, work->type, from.loaded, list->adds, from.seed);
-            draw_list(&from, list, gpci_popcount(list->kinds) > 1 ? pick_mixed : pick_uniform);
+            uint64_t absent = part->name == bare_phase_names[BARE_MISS]
+                                  ? min_of(list->count, ranks_room(work->type, from.loaded))
+                                  : list->adds;
+            from.fresh = ranks_draw_new(device, work->type, from.loaded, absent, from.seed);
+            draw_list(&from, list, count_bits(list->kinds) > 1 ? pick_mixed : pick_uniform);
         }
         free(from.fresh.items);
     }

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-#include <gpucore/detail/atomics.h>
+#include "common/bits.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ bitset bitset_create(uint64_t bound)
 {
     bitset set = {0};
     do {
-        bound = gpci_divide_up(bound, WORD_BITS);
+        bound = divide_up(bound, WORD_BITS);
         set.word_counts[set.levels] = bound;
         set.words[set.levels++] = allocate(bound, sizeof(uint64_t));
     } while (bound > 1);
@@ -40,15 +40,15 @@ void bitset_add(bitset *set, uint64_t number)
 {
     for (unsigned level = 0; level < set->levels; level++, number /= WORD_BITS) {
         uint64_t *word = &set->words[level][number / WORD_BITS];
-        if (GPCI_LOAD(word, RELAXED) & bit_of(number))
+        if (ATOMIC_LOAD(word, RELAXED) & bit_of(number))
             return;
-        GPCI_FETCH_OR(word, bit_of(number), RELAXED);
+        ATOMIC_FETCH(or, word, bit_of(number), RELAXED);
     }
 }
 
 static void clear_bit(bitset *set, unsigned level, uint64_t number)
 {
-    GPCI_FETCH_AND(&set->words[level][number / WORD_BITS], ~bit_of(number), RELAXED);
+    ATOMIC_FETCH(and, &set->words[level][number / WORD_BITS], ~bit_of(number), RELAXED);
 }
 
 void bitset_remove(bitset *set, uint64_t number)
@@ -60,7 +60,7 @@ uint64_t bitset_next(bitset *set, uint64_t from)
 {
     for (unsigned level = 0; level < set->levels && from / WORD_BITS < set->word_counts[level];) {
         uint64_t index = from / WORD_BITS;
-        uint64_t word = GPCI_LOAD(&set->words[level][index], RELAXED);
+        uint64_t word = ATOMIC_LOAD(&set->words[level][index], RELAXED);
         uint64_t rest = word >> from % WORD_BITS;
         if (rest == 0) {
             if (++level < set->levels && word == 0)

@@ -9,7 +9,7 @@
 #include "common/memory.h"
 #include "common/reference_sort.h"
 
-#include <gpucore/detail/atomics.h>
+#include "common/bits.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ static inline effect effect_of(const batch_check *batch, uint64_t index)
 
 static uint64_t value_of(const batch_check *batch, uint64_t index)
 {
-    return gpci_word_at(batch->list->values, batch->check->width, index);
+    return word_at(batch->list->values, batch->check->width, index);
 }
 
 static bool contains(rank_array values, uint64_t value, uint64_t *place)
@@ -58,8 +58,8 @@ bool checker_may_see(checker *check, uint64_t place, uint64_t begin, uint64_t en
     candidates *open = check->cells[place].undecided;
     if (!contains((rank_array){open->values, open->count}, value, &found))
         return false;
-    uint64_t chosen = GPCI_LOAD(&open->chosen, RELAXED);
-    return (!chosen && GPCI_SWAP_IF(&open->chosen, &chosen, found + 1, RELAXED, RELAXED)) ||
+    uint64_t chosen = ATOMIC_LOAD(&open->chosen, RELAXED);
+    return (!chosen && ATOMIC_SWAP_IF(&open->chosen, &chosen, found + 1, RELAXED, RELAXED)) ||
            chosen == found + 1;
 }
 
@@ -70,7 +70,7 @@ void checker_forget(checker *check, uint64_t place)
 }
 
 /* GCC drops a call to a function that only prefetches, unless it is inlined first. */
-GPCI_INLINE void prefetch_operation(const batch_check *batch, uint64_t position)
+PORTABLE void prefetch_operation(const batch_check *batch, uint64_t position)
 {
     if (position >= batch->ranks.count || batch->list->load)
         return;
@@ -85,8 +85,8 @@ GPCI_INLINE void prefetch_operation(const batch_check *batch, uint64_t position)
 }
 
 /* Calls `visit`, which returns the change of size, on each group that starts in [begin, end). */
-GPCI_INLINE void visit_groups(const batch_check *batch, uint64_t begin, uint64_t end,
-                              int (*visit)(key_group *group))
+PORTABLE void visit_groups(const batch_check *batch, uint64_t begin, uint64_t end,
+                           int (*visit)(key_group *group))
 {
     checker *check = batch->check;
     const uint64_t *ranks = batch->ranks.items;
@@ -103,7 +103,7 @@ GPCI_INLINE void visit_groups(const batch_check *batch, uint64_t begin, uint64_t
         growth += visit(&group);
         begin = group.end;
     }
-    GPCI_FETCH_ADD(&check->size, (uint64_t)growth, RELAXED);
+    ATOMIC_FETCH(add, &check->size, (uint64_t)growth, RELAXED);
 }
 
 static inline int load_group(key_group *group)
@@ -187,8 +187,7 @@ static inline void check_operation(const key_group *group, uint64_t index)
         return;
     uint8_t hit = batch->given->hits[index];
     bool saw_key = OP_BIT(op) & OPS_ADDING ? !hit : hit;
-    uint64_t value =
-        op == GPC_OP_FIND ? gpci_word_at(batch->given->values, check->width, index) : 0;
+    uint64_t value = op == GPC_OP_FIND ? word_at(batch->given->values, check->width, index) : 0;
     if (saw_key && !group->was_present && !group->adds)
         checker_fault(check, batch->list, index, "took the key for present, but it was absent");
     else if (!saw_key && group->was_present && !group->removals)

@@ -33,7 +33,7 @@ static inline bool skips_none(const walk *along, uint64_t limit)
 
 static inline uint64_t rank_at(const checker *check, const void *keys, uint64_t index)
 {
-    return reference_rank(check->type, gpci_word_at(keys, check->width, index));
+    return reference_rank(check->type, word_at(keys, check->width, index));
 }
 
 static inline bool value_fits(const batch_check *batch, uint64_t place, uint64_t value)
@@ -59,7 +59,7 @@ static inline bool step(walk *along, const void *keys, const void *values, uint6
         return fault(along, "returned", rank, ", which was absent");
     if (!skips_none(along, place))
         return false;
-    if (!value_fits(along->batch, place, gpci_word_at(values, check->width, index)))
+    if (!value_fits(along->batch, place, word_at(values, check->width, index)))
         return fault(along, "returned", rank, " with a value that it did not have then");
     along->place = place + 1;
     return true;
@@ -91,8 +91,8 @@ static void check_neighbour(walk *along, bool after)
     if (!given->hits[index]) {
         along->place = after ? boundary : 0;
         if (skips_none(along, after ? check->known.count : boundary) &&
-            (gpci_word_at(given->keys, check->width, index) ||
-             gpci_word_at(given->values, check->width, index)))
+            (word_at(given->keys, check->width, index) ||
+             word_at(given->values, check->width, index)))
             checker_fault(check, along->batch->list, index, "missed, but did not return zeros");
         return;
     }
@@ -146,9 +146,9 @@ static void check_pairs(void *context, uint64_t begin, uint64_t end, unsigned wo
     walk along = {&all->batch, begin, 0};
     if (begin > 0) {
         uint64_t before = ranks_seek(check->known, 0, rank_at(check, all->keys, begin - 1));
-        along.place = gpci_min(before + 1, check->known.count);
+        along.place = min_of(before + 1, check->known.count);
     }
-    for (; along.index < gpci_min(end, all->count); along.index++)
+    for (; along.index < min_of(end, all->count); along.index++)
         if (!step(&along, all->keys, all->values, along.index))
             return;
     if (end > all->count)

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/reference_sort.h"
 
-#include <gpucore/detail/atomics.h>
+#include "common/bits.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static void tag_operations(void *context, uint64_t begin, uint64_t end, unsigned
     (void)worker;
     const sort_job job = *(const sort_job *)context;
     for (uint64_t i = begin; i < end; i++)
-        job.sorted.indices[i] = job.list->load ? gpci_word_at(job.list->values, job.width, i) : i;
+        job.sorted.indices[i] = job.list->load ? word_at(job.list->values, job.width, i) : i;
 }
 
 static void sort_batches(void *context, uint64_t begin, uint64_t end, unsigned worker)
@@ -47,7 +47,7 @@ static sorted_list sort_list(const checker *check, const op_list *list)
                           allocate(list->count, sizeof(uint64_t))};
     sort_job job = {check->device, check->width, list, sorted, .large = false};
     gpc_parallel_for(check->device, list->count, OPS_GRAIN, tag_operations, &job);
-    uint64_t batches_a_piece = OPS_GRAIN * list->batch_count / gpci_max(list->count, 1);
+    uint64_t batches_a_piece = OPS_GRAIN * list->batch_count / max_of(list->count, 1);
     gpc_parallel_for(check->device, list->batch_count, batches_a_piece, sort_batches, &job);
     job.large = true;
     sort_batches(&job, 0, list->batch_count, 0);
@@ -67,7 +67,7 @@ static uint64_t written_room(const op_list *lists, size_t count)
     uint64_t room = 0;
     for (size_t i = 0; i < count; i++)
         if (lists[i].adds && !lists[i].load)
-            room = gpci_max(room, op_list_largest_batch(&lists[i]));
+            room = max_of(room, op_list_largest_batch(&lists[i]));
     return room;
 }
 
@@ -156,17 +156,16 @@ short_text checker_key_text(const checker *check, uint64_t rank)
 
 void checker_fault(checker *check, const op_list *list, uint64_t index, const char *format, ...)
 {
-    if (index >= GPCI_LOAD(&check->fault_index, RELAXED))
+    if (index >= ATOMIC_LOAD(&check->fault_index, RELAXED))
         return;
     pthread_mutex_lock(&check->fault_lock);
     if (index < check->fault_index) {
-        GPCI_STORE(&check->fault_index, index, RELAXED);
+        ATOMIC_STORE(&check->fault_index, index, RELAXED);
         int used = 0;
         if (list)
-            used =
-                snprintf(check->fault, FAULT_BYTES, "operation %" PRIu64 " (%s %s) ", index + 1,
-                         gpc_op_name(op_at(list, index)),
-                         text_key(check->type, gpci_word_at(list->keys, check->width, index)).text);
+            used = snprintf(check->fault, FAULT_BYTES, "operation %" PRIu64 " (%s %s) ", index + 1,
+                            gpc_op_name(op_at(list, index)),
+                            text_key(check->type, word_at(list->keys, check->width, index)).text);
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(check->fault + used, (size_t)(FAULT_BYTES - used), format, arguments);

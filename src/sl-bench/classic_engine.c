@@ -31,7 +31,7 @@ static classic_list shape_of(const engine_setup *setup)
                           .node_bytes =
                               (uint32_t)(sizeof(classic_node) + links * sizeof(classic_link)),
                           .levels = setup->levels,
-                          .seed = gpci_scramble(setup->seed)};
+                          .seed = scramble(setup->seed)};
 }
 
 static uint64_t claim_bytes(const classic_list *list)
@@ -118,7 +118,8 @@ static void destroy(void *map)
 
 static loop_range range_of(const classic_map *self, uint64_t count)
 {
-    return (loop_range){self->setup->run, count, .launch = self->setup->launch};
+    const bench *run = self->setup->run;
+    return (loop_range){run, count, .launch = run->gpu ? self->setup->launch : (launch_shape){0}};
 }
 
 static engine_stats describe(void *map)
@@ -132,7 +133,7 @@ static engine_stats describe(void *map)
         gpc_device_copy(run->device, &counters, list->counters, sizeof counters, run->stream),
         "run the classic engine");
     return (engine_stats){counters.taken - counters.dead, (counters.taken + 1) * list->node_bytes,
-                          reserved_bytes(self->setup)};
+                          reserved_bytes(self->setup), reserved_bytes(self->setup)};
 }
 
 /* The model is fitted to the first batch that adds keys. */
@@ -185,7 +186,7 @@ static void search(void *map, const search_batch *batch)
     classic_job job = self->job;
     job.searches = *batch;
     loop_range over = range_of(self, batch->count);
-    over.serial = batch->serial;
+    over.launch = search_launch(batch, over.launch);
     classic_search_loop(&job, over);
 }
 

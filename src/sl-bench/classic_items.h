@@ -14,38 +14,38 @@ typedef struct classic_job {
     uint32_t first_writer;   /* the number of the load's first operation, from 1 */
 } classic_job;
 
-GPCI_INLINE classic_write classic_write_of(const classic_job *job, uint64_t index, uint32_t writer)
+PORTABLE classic_write classic_write_of(const classic_job *job, uint64_t index, uint32_t writer)
 {
     const gpc_skiplist_batch *arrays = &job->batch.arrays;
     classic_write write = {code_at(job->form, arrays->keys, index),
-                           gpci_word_at(arrays->values, job->form.width, index), writer,
+                           word_at(arrays->values, job->form.width, index), writer,
                            job->offsets ? job->offsets[index] : 0};
     return write;
 }
 
 /* A load is concurrent, yet the first of equal keys must win. So those that find their key present
  * elect the earliest here, and in a second loop the winner stores its value. */
-GPCI_INLINE void classic_load(const classic_job *job, uint64_t index)
+PORTABLE void classic_load(const classic_job *job, uint64_t index)
 {
     classic_write write = classic_write_of(job, index, job->first_writer + (uint32_t)index);
     uint32_t rival = job->rivals[index] = classic_insert(&job->list, &write);
     if (!rival)
         return;
     uint32_t *writer = &classic_at(&job->list, rival)->writer;
-    uint32_t earliest = GPCI_LOAD(writer, RELAXED);
+    uint32_t earliest = ATOMIC_LOAD(writer, RELAXED);
     while (write.writer < earliest &&
-           !GPCI_SWAP_IF(writer, &earliest, write.writer, RELAXED, RELAXED))
+           !ATOMIC_SWAP_IF(writer, &earliest, write.writer, RELAXED, RELAXED))
         continue;
 }
 
-GPCI_INLINE void classic_store_first(const classic_job *job, uint64_t index)
+PORTABLE void classic_store_first(const classic_job *job, uint64_t index)
 {
     classic_node *rival = classic_at(&job->list, job->rivals[index]);
     if (job->rivals[index] && rival->writer == job->first_writer + index)
-        rival->value = gpci_word_at(job->batch.arrays.values, job->form.width, index);
+        rival->value = word_at(job->batch.arrays.values, job->form.width, index);
 }
 
-GPCI_INLINE void classic_answer_read(const classic_job *job, bool quiet, uint64_t index)
+PORTABLE void classic_answer_read(const classic_job *job, bool quiet, uint64_t index)
 {
     const classic_list *list = &job->list;
     const gpc_skiplist_batch *arrays = &job->batch.arrays;
@@ -70,12 +70,12 @@ GPCI_INLINE void classic_answer_read(const classic_job *job, bool quiet, uint64_
 }
 
 /* For a batch with no writes. */
-GPCI_INLINE void classic_read(const classic_job *job, uint64_t index)
+PORTABLE void classic_read(const classic_job *job, uint64_t index)
 {
     classic_answer_read(job, true, index);
 }
 
-GPCI_INLINE void classic_apply(const classic_job *job, uint64_t index)
+PORTABLE void classic_apply(const classic_job *job, uint64_t index)
 {
     const gpc_skiplist_batch *arrays = &job->batch.arrays;
     gpc_op op = batch_op(&job->batch, index);
@@ -88,12 +88,12 @@ GPCI_INLINE void classic_apply(const classic_job *job, uint64_t index)
         uint32_t present = classic_insert(&job->list, &write);
         /* If an erase has marked the node since, this put counts as having come just before it. */
         if (present && op == GPC_OP_PUT)
-            GPCI_STORE(&classic_at(&job->list, present)->value, write.value, RELAXED);
+            ATOMIC_STORE(&classic_at(&job->list, present)->value, write.value, RELAXED);
         arrays->hits[index] = !present;
     }
 }
 
-GPCI_INLINE void classic_search(const classic_job *job, uint64_t index)
+PORTABLE void classic_search(const classic_job *job, uint64_t index)
 {
     uint64_t code = code_at(job->form, job->searches.keys, index);
     uint64_t start = search_begin(&job->searches, index, code);
@@ -104,7 +104,7 @@ GPCI_INLINE void classic_search(const classic_job *job, uint64_t index)
 
 /* The head and each live node put out the pair that follows them, in no order. That needs no walk
  * of the whole list, and still shows a broken link as a pair missing. */
-GPCI_INLINE void classic_export(const classic_job *job, uint64_t index)
+PORTABLE void classic_export(const classic_job *job, uint64_t index)
 {
     const classic_list *list = &job->list;
     uint32_t node = (uint32_t)index;

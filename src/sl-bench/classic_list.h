@@ -54,29 +54,29 @@ typedef struct classic_window {
     uint32_t before[CLASSIC_MAX_LEVELS], after[CLASSIC_MAX_LEVELS];
 } classic_window;
 
-GPCI_INLINE classic_node *classic_at(const classic_list *list, uint32_t node)
+PORTABLE classic_node *classic_at(const classic_list *list, uint32_t node)
 {
     return (classic_node *)(list->pool + (uint64_t)node * list->node_bytes);
 }
 
-GPCI_INLINE classic_link *classic_link_of(const classic_list *list, uint32_t node, uint32_t level)
+PORTABLE classic_link *classic_link_of(const classic_list *list, uint32_t node, uint32_t level)
 {
     return (classic_link *)(classic_at(list, node) + 1) + level;
 }
 
 /* `quiet` says that no thread writes, so plain loads will do, which a GPU may cache. */
-GPCI_INLINE classic_link classic_follow(const classic_list *list, bool quiet, uint32_t node,
-                                        uint32_t level)
+PORTABLE classic_link classic_follow(const classic_list *list, bool quiet, uint32_t node,
+                                     uint32_t level)
 {
     const classic_link *link = classic_link_of(list, node, level);
-    return quiet ? *link : GPCI_LOAD(link, ACQUIRE);
+    return quiet ? *link : ATOMIC_LOAD(link, ACQUIRE);
 }
 
-GPCI_INLINE bool classic_relink(const classic_list *list, uint32_t node, uint32_t level,
-                                uint32_t from, uint32_t to)
+PORTABLE bool classic_relink(const classic_list *list, uint32_t node, uint32_t level, uint32_t from,
+                             uint32_t to)
 {
     classic_link expected = 2 * from;
-    return GPCI_SWAP_IF(classic_link_of(list, node, level), &expected, 2 * to, ACQ_REL, ACQUIRE);
+    return ATOMIC_SWAP_IF(classic_link_of(list, node, level), &expected, 2 * to, ACQ_REL, ACQUIRE);
 }
 
 /* Where a reader is: `before` is below its key, and `at` is the first live node that is not. */
@@ -86,7 +86,7 @@ typedef struct classic_cursor {
 } classic_cursor;
 
 /* The first live node after `node`, or 0. */
-GPCI_INLINE uint32_t classic_successor(const classic_list *list, bool quiet, uint32_t node)
+PORTABLE uint32_t classic_successor(const classic_list *list, bool quiet, uint32_t node)
 {
     classic_link link = classic_follow(list, quiet, node, 0);
     do {
@@ -97,7 +97,7 @@ GPCI_INLINE uint32_t classic_successor(const classic_list *list, bool quiet, uin
 }
 
 /* The wait-free search: it steps over marked nodes and changes nothing. */
-GPCI_INLINE classic_cursor classic_seek(const classic_list *list, bool quiet, uint64_t code)
+PORTABLE classic_cursor classic_seek(const classic_list *list, bool quiet, uint64_t code)
 {
     classic_cursor cursor = {0, 0, 0};
     for (uint32_t level = list->levels; level-- > 0;) {
@@ -116,24 +116,24 @@ GPCI_INLINE classic_cursor classic_seek(const classic_list *list, bool quiet, ui
     return cursor;
 }
 
-GPCI_INLINE found_pair classic_pair(const classic_list *list, uint32_t node)
+PORTABLE found_pair classic_pair(const classic_list *list, uint32_t node)
 {
     found_pair pair = {node != 0, 0, 0};
     if (node) {
         pair.code = classic_at(list, node)->code;
-        pair.value = GPCI_LOAD(&classic_at(list, node)->value, RELAXED);
+        pair.value = ATOMIC_LOAD(&classic_at(list, node)->value, RELAXED);
     }
     return pair;
 }
 
 /* `node` if it has this key, else 0. */
-GPCI_INLINE uint32_t classic_match(const classic_list *list, uint32_t node, uint64_t code)
+PORTABLE uint32_t classic_match(const classic_list *list, uint32_t node, uint64_t code)
 {
     return node && classic_at(list, node)->code == code ? node : 0;
 }
 
 /* One try at a writer's search; false if it lost a race to unlink a node. */
-GPCI_INLINE bool classic_try_locate(const classic_list *list, uint64_t code, classic_window *window)
+PORTABLE bool classic_try_locate(const classic_list *list, uint64_t code, classic_window *window)
 {
     uint32_t before = 0;
     for (uint32_t level = list->levels; level-- > 0;) {
@@ -156,7 +156,7 @@ GPCI_INLINE bool classic_try_locate(const classic_list *list, uint64_t code, cla
 }
 
 /* Fills the window, and returns the key's node or 0. */
-GPCI_INLINE uint32_t classic_locate(const classic_list *list, uint64_t code, classic_window *window)
+PORTABLE uint32_t classic_locate(const classic_list *list, uint64_t code, classic_window *window)
 {
     window->after[0] = 0;
     while (!classic_try_locate(list, code, window))
@@ -165,22 +165,22 @@ GPCI_INLINE uint32_t classic_locate(const classic_list *list, uint64_t code, cla
 }
 
 /* The first free node from `offset` on. At most half are ever taken. */
-GPCI_INLINE uint32_t classic_claim_near(const classic_list *list, uint64_t offset, uint64_t ticket)
+PORTABLE uint32_t classic_claim_near(const classic_list *list, uint64_t offset, uint64_t ticket)
 {
     uint64_t word_count = (list->node_count - 1) / CLASSIC_CLAIM_BITS;
     uint64_t word = offset / CLASSIC_CLAIM_BITS;
     uint32_t wanted = UINT32_MAX << offset % CLASSIC_CLAIM_BITS;
     for (uint64_t tried = 1;; tried++, wanted = UINT32_MAX) {
-        uint32_t free_bits = wanted & ~GPCI_LOAD(&list->claimed[word], RELAXED);
+        uint32_t free_bits = wanted & ~ATOMIC_LOAD(&list->claimed[word], RELAXED);
         while (free_bits) {
-            uint32_t bit = gpci_lowest_bit(free_bits);
-            uint32_t before = GPCI_FETCH_OR(&list->claimed[word], 1U << bit, RELAXED);
+            uint32_t bit = lowest_bit(free_bits);
+            uint32_t before = ATOMIC_FETCH(or, &list->claimed[word], 1U << bit, RELAXED);
             if (!(before >> bit & 1))
                 return (uint32_t)(1 + word * CLASSIC_CLAIM_BITS + bit);
             free_bits &= ~before;
         }
         if (tried >= CLASSIC_NEAR_WORDS)
-            word = gpci_multiply_high(gpci_scramble(ticket << 32 | tried), word_count);
+            word = multiply_high(scramble(ticket << 32 | tried), word_count);
         else if (++word == word_count)
             word = 0;
     }
@@ -194,19 +194,19 @@ typedef struct classic_write {
 } classic_write;
 
 /* The height comes from a hash of the key, so one seed gives the same towers on every run. */
-GPCI_INLINE uint32_t classic_new_node(const classic_list *list, const classic_write *write)
+PORTABLE uint32_t classic_new_node(const classic_list *list, const classic_write *write)
 {
     uint64_t ticket = loop_take_ticket(&list->counters->taken);
     uint32_t node =
         list->claimed ? classic_claim_near(list, write->offset, ticket) : (uint32_t)ticket + 1;
-    uint32_t coins = (uint32_t)gpci_scramble(write->code + list->seed) | 1U << (list->levels - 1);
-    classic_node fresh = {write->code, write->value, write->writer, 1 + gpci_lowest_bit(coins)};
+    uint32_t coins = (uint32_t)scramble(write->code + list->seed) | 1U << (list->levels - 1);
+    classic_node fresh = {write->code, write->value, write->writer, 1 + lowest_bit(coins)};
     *classic_at(list, node) = fresh;
     return node;
 }
 
 /* Links a node that is in the map at its upper levels, unless it is removed meanwhile. */
-GPCI_INLINE void classic_raise(const classic_list *list, uint32_t node, classic_window *window)
+PORTABLE void classic_raise(const classic_list *list, uint32_t node, classic_window *window)
 {
     for (uint32_t level = 1; level < classic_at(list, node)->height;) {
         classic_link own = classic_follow(list, false, node, level);
@@ -221,7 +221,7 @@ GPCI_INLINE void classic_raise(const classic_list *list, uint32_t node, classic_
 }
 
 /* Returns 0 if it added the pair, or else the node that has the key. */
-GPCI_INLINE uint32_t classic_insert(const classic_list *list, const classic_write *write)
+PORTABLE uint32_t classic_insert(const classic_list *list, const classic_write *write)
 {
     classic_window window;
     for (uint32_t node = 0;;) {
@@ -242,7 +242,7 @@ GPCI_INLINE uint32_t classic_insert(const classic_list *list, const classic_writ
     }
 }
 
-GPCI_INLINE bool classic_erase(const classic_list *list, uint64_t code)
+PORTABLE bool classic_erase(const classic_list *list, uint64_t code)
 {
     classic_window window;
     uint32_t node = classic_locate(list, code, &window);
@@ -250,7 +250,7 @@ GPCI_INLINE bool classic_erase(const classic_list *list, uint64_t code)
         return false;
     classic_link last = 0;
     for (uint32_t level = classic_at(list, node)->height; level-- > 0;)
-        last = GPCI_FETCH_OR(classic_link_of(list, node, level), 1U, ACQ_REL);
+        last = ATOMIC_FETCH(or, classic_link_of(list, node, level), 1U, ACQ_REL);
     if (last % 2)
         return false;
     loop_take_ticket(&list->counters->dead);

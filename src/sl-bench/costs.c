@@ -16,7 +16,7 @@ static const struct {
 /* By nearest rank. */
 static uint64_t percentile(rank_array sorted, uint64_t percent)
 {
-    return sorted.items[gpci_divide_up(sorted.count * percent, 100) - 1];
+    return sorted.items[divide_up(sorted.count * percent, 100) - 1];
 }
 
 static void add_histogram(rank_array sorted, report_row *row)
@@ -26,7 +26,7 @@ static void add_histogram(rank_array sorted, report_row *row)
     uint64_t low = sorted.items[0], p99 = percentile(sorted, 99), most = percentile(sorted, 100);
     uint64_t width = (p99 - low) / EVEN_BINS + 1;
     for (uint64_t done = 0; done < sorted.count; count++) {
-        uint64_t high = low > p99 ? most : gpci_min(low + width - 1, most);
+        uint64_t high = low > p99 ? most : min_of(low + width - 1, most);
         uint64_t end = high == most ? sorted.count : ranks_seek(sorted, done, high + 1);
         bins[count] = (histogram_bin){low, high, end - done};
         low = high + 1;

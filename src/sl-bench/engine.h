@@ -58,7 +58,8 @@ typedef struct search_batch {
 } search_batch;
 
 typedef struct engine_stats {
-    uint64_t size, bytes, peak_bytes;
+    uint64_t size;
+    uint64_t bytes, held_bytes, peak_bytes; /* in use; taken from the device; the most ever taken */
 } engine_stats;
 
 typedef struct engine_type {

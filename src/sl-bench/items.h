@@ -3,30 +3,27 @@
 #ifndef SL_BENCH_ITEMS_H
 #define SL_BENCH_ITEMS_H
 
+#include "common/loop.h"
 #include "sl-bench/engine.h"
-#include "sl-bench/loop.h"
 
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <time.h>
 
 /* Keys of either width, as 64-bit codes in their order. */
 typedef struct key_form {
     size_t width;
-    gpci_coding coding;
+    gpc_key_type type;
 } key_form;
 
-GPCI_INLINE key_form key_form_of(gpc_key_type type)
+PORTABLE key_form key_form_of(gpc_key_type type)
 {
-    key_form form = {type <= GPC_F32 ? sizeof(uint32_t) : sizeof(uint64_t),
-                     gpci_coding_of(type, false)};
+    key_form form = {type <= GPC_F32 ? sizeof(uint32_t) : sizeof(uint64_t), type};
     return form;
 }
 
-GPCI_INLINE uint64_t code_at(key_form form, const void *keys, uint64_t index)
+PORTABLE uint64_t code_at(key_form form, const void *keys, uint64_t index)
 {
-    return form.width == sizeof(uint32_t)
-               ? gpci_encode32(form.coding, ((const uint32_t *)keys)[index])
-               : gpci_encode64(form.coding, ((const uint64_t *)keys)[index]);
+    return gpc_key_encode(form.type, word_at(keys, form.width, index));
 }
 
 /* Where there is no pair, `found` is false and the rest 0. */
@@ -36,30 +33,29 @@ typedef struct found_pair {
 } found_pair;
 
 /* Either array may be NULL. */
-GPCI_INLINE void put_pair(key_form form, void *keys, void *values, uint64_t index, found_pair pair)
+PORTABLE void put_pair(key_form form, void *keys, void *values, uint64_t index, found_pair pair)
 {
-    uint64_t key = form.width == sizeof(uint32_t) ? gpci_decode32(form.coding, (uint32_t)pair.code)
-                                                  : gpci_decode64(form.coding, pair.code);
+    uint64_t key = gpc_key_decode(form.type, pair.code);
     if (keys)
-        gpci_set_word(keys, form.width, index, pair.found ? key : 0);
+        set_word(keys, form.width, index, pair.found ? key : 0);
     if (values)
-        gpci_set_word(values, form.width, index, pair.value);
+        set_word(values, form.width, index, pair.value);
 }
 
-GPCI_INLINE gpc_op batch_op(const engine_batch *batch, uint64_t index)
+PORTABLE gpc_op batch_op(const engine_batch *batch, uint64_t index)
 {
-    return (gpc_op)(batch->arrays.ops ? batch->arrays.ops[index] : gpci_lowest_bit(batch->kinds));
+    return (gpc_op)(batch->arrays.ops ? batch->arrays.ops[index] : lowest_bit(batch->kinds));
 }
 
-GPCI_INLINE void batch_answer(const engine_batch *batch, key_form form, uint64_t index,
-                              found_pair pair)
+PORTABLE void batch_answer(const engine_batch *batch, key_form form, uint64_t index,
+                           found_pair pair)
 {
     batch->arrays.hits[index] = pair.found;
     put_pair(form, batch->arrays.result_keys, batch->arrays.result_values, index, pair);
 }
 
 /* The device's cycle counter, once all that came before has been done. */
-GPCI_INLINE uint64_t read_cycles(void)
+PORTABLE uint64_t read_cycles(void)
 {
     uint64_t cycles = 0;
 #if defined(__CUDA_ARCH__)
@@ -78,9 +74,16 @@ GPCI_INLINE uint64_t read_cycles(void)
     return cycles;
 }
 
+/* With --serial, one thread makes every search. */
+PORTABLE launch_shape search_launch(const search_batch *batch, launch_shape otherwise)
+{
+    launch_shape one = {1, 1};
+    return batch->serial ? one : otherwise;
+}
+
 /* A GPU thread runs on past a load until it needs the result. So both ends of a measured search
  * store what must have arrived before they read the clock: here the key, there the answer. */
-GPCI_INLINE uint64_t search_begin(const search_batch *batch, uint64_t index, uint64_t key)
+PORTABLE uint64_t search_begin(const search_batch *batch, uint64_t index, uint64_t key)
 {
     if (batch->measure != MEASURE_TIME)
         return 0;
@@ -88,11 +91,11 @@ GPCI_INLINE uint64_t search_begin(const search_batch *batch, uint64_t index, uin
     return read_cycles();
 }
 
-GPCI_INLINE void search_end(const search_batch *batch, uint64_t index, uint64_t start, bool found,
-                            uint64_t value, uint64_t visits)
+PORTABLE void search_end(const search_batch *batch, uint64_t index, uint64_t start, bool found,
+                         uint64_t value, uint64_t visits)
 {
     batch->hits[index] = found;
-    gpci_set_word(batch->values, batch->width, index, value);
+    set_word(batch->values, batch->width, index, value);
     batch->costs[index] = batch->measure == MEASURE_TIME ? read_cycles() - start : visits;
 }
 

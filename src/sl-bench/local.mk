@@ -6,7 +6,7 @@ SL_BENCH_CHECKER = src/sl-bench/ops.c src/sl-bench/ops.h src/sl-bench/ranks.c \
 SL_BENCH_CORE = $(SL_BENCH_CHECKER) src/sl-bench/main.c src/sl-bench/command.c \
 	src/sl-bench/command.h src/sl-bench/workload.c src/sl-bench/workload.h src/sl-bench/bare.c \
 	src/sl-bench/stage.c src/sl-bench/stage.h src/sl-bench/trial.c src/sl-bench/trial.h \
-	src/sl-bench/costs.c src/sl-bench/costs.h src/sl-bench/engine.h src/sl-bench/loop.h \
+	src/sl-bench/costs.c src/sl-bench/costs.h src/sl-bench/engine.h \
 	src/sl-bench/items.h src/sl-bench/skiplist_engine.c src/sl-bench/skiplist_items.h \
 	src/sl-bench/array_engine.c src/sl-bench/array_items.h src/sl-bench/classic_engine.c \
 	src/sl-bench/classic_items.h src/sl-bench/classic_list.h

@@ -29,7 +29,7 @@ static void require_offered(bench *run, const engine_type *engine, const workloa
         loaded |= load;
         if (engine_offers(engine, work, part))
             continue;
-        gpc_op op = (gpc_op)gpci_lowest_bit(phase_kinds(work, part) & ~engine->kinds);
+        gpc_op op = (gpc_op)lowest_bit(phase_kinds(work, part) & ~engine->kinds);
         if (!work->bare)
             die("the %s engine does not offer %s, which phase %s has%s", engine->name,
                 gpc_op_name(op), part->name, op == GPC_OP_POP ? "; pq-bench does" : "");
@@ -53,6 +53,21 @@ static void require_searches(const workload *work)
         "find=100");
 }
 
+/* As in YCSB's workload D, whose point is to read the newest keys. */
+static void remark_on_single_batches(bench *run, const workload *work)
+{
+    for (const phase *part = work->phases; !work->bare && part < work->phases + work->phase_count;
+         part++) {
+        const op_list *list = phase_list(work, part, 0);
+        if (list->batch_count == 1 && list->kinds & OP_BIT(GPC_OP_INSERT) &&
+            list->kinds & OPS_READING)
+            bench_remark(run,
+                         "Phase %s is one batch, so no read comes after any of its inserts; "
+                         "gen-trace --batch makes smaller ones.",
+                         part->name);
+    }
+}
+
 static uint64_t largest_engine_bytes(const command *line, bench *run, const workload *work)
 {
     uint64_t largest = 0;
@@ -61,7 +76,7 @@ static uint64_t largest_engine_bytes(const command *line, bench *run, const work
         for (size_t index = 0; index < command_case_count(line, engine); index++) {
             engine_setup setup = {run, work->type, .sizes = workload_measure(work)};
             bench_case which = command_case(line, engine, index, &setup);
-            largest = gpci_max(largest, engine->estimate(&setup));
+            largest = max_of(largest, engine->estimate(&setup));
             fields_free(&which.swept);
             fields_free(&which.fixed);
         }
@@ -139,6 +154,7 @@ int main(int argc, char **argv)
     bench_require_memory(run, need.host - input.count * work.width, need.device, input.count,
                          work.bare ? "keys" : "operations");
     (work.bare ? bare_fill : trace_fill)(&work, &input, &line.workload, run->device);
+    remark_on_single_batches(run, &work);
 
     run_engines(&line, run, &work, model, out);
     output_close(out);

@@ -22,11 +22,11 @@ static op_batch batch_of(const op_list *list, uint64_t begin, uint64_t end)
 
 void op_list_cut(op_list *list, uint64_t size)
 {
-    size = size && size < list->count ? size : gpci_max(list->count, 1);
-    list->batch_count = gpci_divide_up(list->count, size);
+    size = size && size < list->count ? size : max_of(list->count, 1);
+    list->batch_count = divide_up(list->count, size);
     list->batches = allocate(list->batch_count, sizeof(op_batch));
     for (uint64_t i = 0; i < list->batch_count; i++)
-        list->batches[i] = batch_of(list, i * size, gpci_min((i + 1) * size, list->count));
+        list->batches[i] = batch_of(list, i * size, min_of((i + 1) * size, list->count));
 }
 
 void op_list_cut_at(op_list *list, const uint64_t *starts, uint64_t batch_count)
@@ -41,7 +41,7 @@ uint64_t op_list_largest_batch(const op_list *list)
 {
     uint64_t largest = list->batches ? 0 : list->count;
     for (uint64_t i = 0; list->batches && i < list->batch_count; i++)
-        largest = gpci_max(largest, list->batches[i].end - list->batches[i].begin);
+        largest = max_of(largest, list->batches[i].end - list->batches[i].begin);
     return largest;
 }
 
@@ -57,8 +57,7 @@ static void make_values(void *context, uint64_t begin, uint64_t end, unsigned wo
     (void)worker;
     const value_job job = *(const value_job *)context;
     for (uint64_t i = begin; i < end; i++)
-        gpci_set_word(job.values, job.width, i,
-                      (job.serial + i + 1) * UINT64_C(0x9e3779b97f4a7c15));
+        set_word(job.values, job.width, i, (job.serial + i + 1) * UINT64_C(0x9e3779b97f4a7c15));
 }
 
 void op_list_make_values(op_list *list, gpc_device *device, size_t width, uint64_t serial)
@@ -71,7 +70,7 @@ void op_list_make_values(op_list *list, gpc_device *device, size_t width, uint64
 uint64_t op_list_bytes(const op_list *list, size_t width)
 {
     bool scans = list->kinds & OP_BIT(GPC_OP_SCAN);
-    return list->count * (width + (list->adds ? width : 0) + (gpci_popcount(list->kinds) > 1) +
+    return list->count * (width + (list->adds ? width : 0) + (count_bits(list->kinds) > 1) +
                           (scans ? sizeof(uint64_t) : 0));
 }
 

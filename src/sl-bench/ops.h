@@ -2,7 +2,7 @@
 #ifndef SL_BENCH_OPS_H
 #define SL_BENCH_OPS_H
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <gpucore/device.h>
 #include <gpucore/key.h>
 #include <gpucore/op.h>
@@ -56,7 +56,7 @@ typedef struct answers {
 
 static inline gpc_op op_at(const op_list *list, uint64_t index)
 {
-    return (gpc_op)(list->ops ? list->ops[index] : gpci_lowest_bit(list->kinds));
+    return (gpc_op)(list->ops ? list->ops[index] : lowest_bit(list->kinds));
 }
 
 /* Cuts the list into batches of `size`, or into one batch if that is 0. */

@@ -19,7 +19,7 @@ static void rank_keys(void *context, uint64_t begin, uint64_t end, unsigned work
     const rank_job job = *(const rank_job *)context;
     size_t width = gpc_key_bytes(job.type);
     for (uint64_t i = begin; i < end; i++)
-        job.ranks[i] = reference_rank(job.type, gpci_word_at(job.keys, width, i));
+        job.ranks[i] = reference_rank(job.type, word_at(job.keys, width, i));
 }
 
 rank_array ranks_of_keys(gpc_device *device, gpc_key_type type, const void *keys, uint64_t count)
@@ -42,7 +42,7 @@ void ranks_make_distinct(gpc_device *device, rank_array *ranks)
 
 static uint64_t random_below(uint64_t *state, uint64_t bound)
 {
-    return gpci_multiply_high(gpci_scramble(*state += UINT64_C(0x9e3779b97f4a7c15)), bound);
+    return multiply_high(scramble(*state += UINT64_C(0x9e3779b97f4a7c15)), bound);
 }
 
 /* The free ranks above taken rank `gap`. */
@@ -94,14 +94,23 @@ static uint64_t greatest_rank(gpc_key_type type)
     return gpc_key_bytes(type) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
 }
 
+static uint64_t least_rank(gpc_key_type type)
+{
+    return (gpc_key_bytes(type) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX) -
+           greatest_rank(type);
+}
+
+uint64_t ranks_room(gpc_key_type type, rank_array taken)
+{
+    return greatest_rank(type) - least_rank(type) - (taken.count - 1);
+}
+
 /* Of `count` keys beyond the ends, those that go below: half, if both ends have the room. */
 static uint64_t share_below(gpc_key_type type, rank_array taken, uint64_t count)
 {
-    uint64_t greatest = greatest_rank(type);
-    uint64_t least = (gpc_key_bytes(type) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX) - greatest;
-    uint64_t room_below = taken.items[0] - least;
-    uint64_t room_above = greatest - taken.items[taken.count - 1];
-    uint64_t above = gpci_min(count - gpci_min(count / 2, room_below), room_above);
+    uint64_t room_below = taken.items[0] - least_rank(type);
+    uint64_t room_above = greatest_rank(type) - taken.items[taken.count - 1];
+    uint64_t above = min_of(count - min_of(count / 2, room_below), room_above);
     if (count - above > room_below)
         die("%s has no room for %s more keys; use a wider --type", gpc_key_type_name(type),
             text_count(count).text);

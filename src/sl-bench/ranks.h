@@ -34,6 +34,9 @@ static inline uint64_t ranks_seek(rank_array ranks, uint64_t from, uint64_t rank
     return from;
 }
 
+/* The keys of the type beside the distinct `taken`, of which there is at least one. */
+uint64_t ranks_room(gpc_key_type type, rank_array taken);
+
 /* Draws `count` ranks, ascending, that differ from each other and from the distinct, ascending
  * `taken`. Each falls at random in a random gap; once those are full, beyond the ends. */
 rank_array ranks_draw_new(gpc_device *device, gpc_key_type type, rank_array taken, uint64_t count,

@@ -126,7 +126,8 @@ static void search(void *map, const search_batch *batch)
     view_search_job job = {.batch = *batch};
     device_require(run->device, gpc_skiplist_view_begin(self->list, 0, &job.view, run->stream),
                    "open a view");
-    view_search_loop(&job, (loop_range){run, batch->count, .serial = batch->serial});
+    view_search_loop(
+        &job, (loop_range){run, batch->count, .launch = search_launch(batch, (launch_shape){0})});
     device_require(run->device, gpc_skiplist_view_end(self->list, run->stream), "close a view");
 }
 
@@ -136,7 +137,7 @@ static engine_stats describe(void *map)
     gpc_skiplist_stats stats = {.struct_size = sizeof stats};
     device_require(self->run->device, gpc_skiplist_describe(self->list, &stats),
                    "query the skip list");
-    return (engine_stats){stats.size, stats.bytes, stats.peak_bytes};
+    return (engine_stats){stats.size, stats.bytes, stats.reserved_bytes, stats.peak_bytes};
 }
 
 static void export_pairs(void *map, void *keys, void *values, uint64_t size)

@@ -11,9 +11,9 @@ typedef struct view_search_job {
     search_batch batch;
 } view_search_job;
 
-GPCI_INLINE void view_search(const view_search_job *job, uint64_t index)
+PORTABLE void view_search(const view_search_job *job, uint64_t index)
 {
-    uint64_t key = gpci_word_at(job->batch.keys, job->batch.width, index);
+    uint64_t key = word_at(job->batch.keys, job->batch.width, index);
     uint64_t wide_value = 0;
     uint32_t narrow_value = 0, visits = 0;
     uint64_t start = search_begin(&job->batch, index, key);

@@ -40,7 +40,7 @@ static part_sizes largest_sizes(const stage *on)
     for (size_t i = 0; i < on->work->list_count; i++) {
         part_sizes sizes = sizes_of_list(on, &on->work->lists[i]);
         for (unsigned part = 0; part < ANSWER_PARTS; part++)
-            largest.bytes[part] = gpci_max(largest.bytes[part], sizes.bytes[part]);
+            largest.bytes[part] = max_of(largest.bytes[part], sizes.bytes[part]);
     }
     return largest;
 }

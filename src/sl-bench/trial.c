@@ -182,6 +182,7 @@ static void run_phase(running *now)
     fields_count(&row->counters, "items", sum.items);
     fields_count(&row->counters, "size", stats.size);
     fields_count(&row->counters, "bytes", stats.bytes);
+    fields_count(&row->counters, "held_bytes", stats.held_bytes);
     fields_count(&row->details, "peak_bytes", stats.peak_bytes);
     if (stage_measures(plan->on, list))
         costs_report(now->run->device, plan->measure, plan->on->parts[ANSWER_COSTS].host,

@@ -16,7 +16,7 @@ static bool is_load(const input_phase *source)
 /* No scan can return more than the `pairs` that were ever added. */
 static uint64_t scan_length(const input_phase *source, uint64_t index, uint64_t pairs)
 {
-    return source->ops[index] == GPC_OP_SCAN ? gpci_min(source->lengths[index], pairs) : 0;
+    return source->ops[index] == GPC_OP_SCAN ? min_of(source->lengths[index], pairs) : 0;
 }
 
 static op_list plan_list(const input_phase *source, uint64_t *pairs)
@@ -58,7 +58,7 @@ static void take_arrays(op_list *list, input_phase *source, uint64_t pairs)
     }
     list->keys = source->keys;
     source->keys = NULL;
-    if (gpci_popcount(list->kinds) > 1) {
+    if (count_bits(list->kinds) > 1) {
         list->ops = source->ops;
         source->ops = NULL;
     }
@@ -110,19 +110,19 @@ workload_sizes workload_measure(const workload *work)
     for (const phase *part = work->phases; part < work->phases + work->phase_count; part++) {
         if (part->from_loaded)
             pairs = adds = work->lists[0].count;
-        for (uint64_t step = 0; step < gpci_min(part->steps, part->list_count); step++) {
+        for (uint64_t step = 0; step < min_of(part->steps, part->list_count); step++) {
             const op_list *list = phase_list(work, part, step);
             uint64_t batch = op_list_largest_batch(list);
             if (!(list->kinds & OPS_WRITING))
                 continue;
-            sizes.write_batch = gpci_max(sizes.write_batch, batch);
-            sizes.room = gpci_max(sizes.room, pairs + gpci_min(list->adds + batch, list->count));
-            adds += list->adds * gpci_divide_up(part->steps - step, part->list_count);
+            sizes.write_batch = max_of(sizes.write_batch, batch);
+            sizes.room = max_of(sizes.room, pairs + min_of(list->adds + batch, list->count));
+            adds += list->adds * divide_up(part->steps - step, part->list_count);
             /* A phase of several lists takes out as many keys as it then puts in. */
             pairs += part->list_count == 1 ? list->adds : 0;
         }
-        sizes.pairs = gpci_max(sizes.pairs, pairs);
-        sizes.adds = gpci_max(sizes.adds, adds);
+        sizes.pairs = max_of(sizes.pairs, pairs);
+        sizes.adds = max_of(sizes.adds, adds);
     }
     return sizes;
 }

@@ -31,6 +31,7 @@ typedef struct workload {
 typedef enum bare_phase {
     BARE_LOAD,
     BARE_FIND,
+    BARE_MISS,
     BARE_SCAN,
     BARE_GROW,
     BARE_MIX,

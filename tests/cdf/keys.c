@@ -59,7 +59,7 @@ void *make_keys(gpc_key_type type, key_pattern pattern, uint64_t count)
     for (uint64_t i = 0; i < count; i++) {
         uint64_t at = pattern == KEYS_DENSE ? test_random(&state) % (i + 1) : i;
         gpci_set_word(keys, bytes, i, gpci_word_at(keys, bytes, at));
-        gpci_set_word(keys, bytes, at, gpci_decode(type, make_code(type, pattern, i, &state)));
+        gpci_set_word(keys, bytes, at, gpc_key_decode(type, make_code(type, pattern, i, &state)));
     }
     return keys;
 }

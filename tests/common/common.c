@@ -5,7 +5,7 @@
 #include "common/reference_sort.h"
 #include "common/text.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,16 +144,16 @@ static void sort_and_check(gpc_key_type type, size_t value_bytes, uint64_t count
     void *values = test_allocate(count, value_bytes);
     uint64_t random = count;
     for (uint64_t i = 0; i < count; i++) {
-        gpci_set_word(input, width, i, i % 5 ? test_random(&random) & mask : UINT64_MAX);
-        gpci_set_word(values, value_bytes, i, i);
+        set_word(input, width, i, i % 5 ? test_random(&random) & mask : UINT64_MAX);
+        set_word(values, value_bytes, i, i);
     }
     memcpy(keys, input, count * width);
     reference_sort(test_device, type, keys, values, value_bytes, count);
     uint64_t faults = 0, last_rank = 0, last_place = 0;
     for (uint64_t i = 0; i < count; i++) {
-        uint64_t key = gpci_word_at(keys, width, i), place = gpci_word_at(values, value_bytes, i);
+        uint64_t key = word_at(keys, width, i), place = word_at(values, value_bytes, i);
         uint64_t rank = reference_rank(type, key);
-        faults += place >= count || gpci_word_at(input, width, place) != key;
+        faults += place >= count || word_at(input, width, place) != key;
         faults += i > 0 && (rank < last_rank || (rank == last_rank && place <= last_place));
         last_rank = rank;
         last_place = place;

@@ -1,12 +1,16 @@
 /* Key codes, devices, threads, timers, and the handle's account. */
 #include "../harness.h"
 #include "core/radix.h"
+#include "core/threads.h"
 
 #include <gpucore/detail/atomics.h>
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 
 static void assert_codes_ascend(gpc_key_type type, const void *keys, size_t count)
 {
@@ -15,9 +19,9 @@ static void assert_codes_ascend(gpc_key_type type, const void *keys, size_t coun
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = 0;
         memcpy(&bits, (const char *)keys + i * bytes, bytes);
-        uint64_t code = gpci_encode(type, bits);
+        uint64_t code = gpc_key_encode(type, bits);
         ck_assert(i == 0 || code > previous);
-        ck_assert_uint_eq(gpci_decode(type, code), bits);
+        ck_assert_uint_eq(gpc_key_decode(type, code), bits);
         previous = code;
     }
 }
@@ -144,6 +148,103 @@ START_TEST(buffer_survives_a_refusal)
 }
 END_TEST
 
+/* Returns the child's exit status. Check's assertions are for the parent alone. */
+static int use_inherited(gpc_sorter *sorter, gpc_timer *timer, gpc_stream stream)
+{
+    const bool gpu = test_device_kind == GPC_DEVICE_GPU;
+    uint64_t keys[] = {3, 1, 2};
+    uint64_t sum = 0;
+    alarm(20);
+    gpc_status status = gpc_sort_keys(sorter, keys, 3, keys, stream);
+    gpc_parallel_for(test_device, 1000, 1, add_indices, &sum);
+    gpc_sorter_destroy(sorter);
+    gpc_timer_destroy(timer);
+    gpc_stream_destroy(test_device, stream);
+    gpc_device_close(test_device);
+    return sum != 499500 || status != (gpu ? GPC_ERR_DEVICE : GPC_OK) || keys[0] != (gpu ? 3 : 1);
+}
+
+START_TEST(a_forked_child_works_or_gets_a_status)
+{
+    gpc_sorter *sorter = NULL;
+    gpc_timer *timer = NULL;
+    gpc_stream stream = NULL;
+    uint64_t keys[] = {2, 1};
+    int ending = -1;
+    ck_assert_ok(gpc_sorter_create(test_device, GPC_U64, NULL, &sorter));
+    ck_assert_ok(gpc_timer_create(test_device, &timer));
+    ck_assert_ok(gpc_stream_create(test_device, &stream));
+    ck_assert_ok(gpc_sorter_reserve(sorter, 100, stream));
+    pid_t child = fork();
+    if (child == 0)
+        _exit(use_inherited(sorter, timer, stream));
+    ck_assert_int_eq(waitpid(child, &ending, 0), child);
+    ck_assert_int_eq(ending, 0);
+    ck_assert_ok(gpc_sort_keys(sorter, keys, 2, keys, stream));
+    ck_assert_uint_eq(keys[0], 1);
+    gpc_sorter_destroy(sorter);
+    gpc_timer_destroy(timer);
+    gpc_stream_destroy(test_device, stream);
+}
+END_TEST
+
+static void *use_and_look(void *had_context)
+{
+    gpc_device *device = NULL;
+    void *memory = NULL;
+    int ordinal = 0;
+    if (gpc_device_open(NULL, &device) == GPC_OK &&
+        gpc_device_allocate(device, 8, &memory) == GPC_OK) {
+        gpc_device_free(device, memory);
+        *(bool *)had_context = device->contexts.current_device(&ordinal) == 0;
+    }
+    gpc_device_close(device);
+    return NULL;
+}
+
+START_TEST(a_new_thread_is_left_without_a_context)
+{
+    pthread_t thread;
+    bool had_context = true;
+    ck_assert_int_eq(pthread_create(&thread, NULL, use_and_look, &had_context), 0);
+    pthread_join(thread, NULL);
+    ck_assert(!had_context);
+}
+END_TEST
+
+START_TEST(cores_follow_the_quota)
+{
+    /* Each step writes a file, or with no text makes a folder. */
+    static const struct {
+        const char *path, *text;
+        uint64_t cores;
+    } steps[] = {{"groups", "0::/a/b\n4:cpuset:/c\n3:cpu,cpuacct:/\n", UINT64_MAX},
+                 {"a", NULL, UINT64_MAX},
+                 {"a/b", NULL, UINT64_MAX},
+                 {"a/b/cpu.max", "max 100000\n", UINT64_MAX},
+                 {"a/cpu.max", "450000 100000\n", 5},
+                 {"cpu.max", "400000 100000\n", 4},
+                 {"cpu", NULL, 4},
+                 {"cpu/cpu.cfs_period_us", "100000\n", 4},
+                 {"cpu/cpu.cfs_quota_us", "-1\n", 4},
+                 {"cpu/cpu.cfs_quota_us", "20000\n", 1}};
+    enum { STEPS = sizeof steps / sizeof *steps };
+    char root[] = "/tmp/gpucore-XXXXXX";
+    char paths[STEPS][64];
+    ck_assert_ptr_nonnull(mkdtemp(root));
+    for (size_t i = 0; i < STEPS; i++) {
+        (void)snprintf(paths[i], sizeof paths[i], "%s/%s", root, steps[i].path);
+        FILE *file = steps[i].text ? fopen(paths[i], "w") : NULL;
+        ck_assert(file ? (fputs(steps[i].text, file) >= 0) & (fclose(file) == 0)
+                       : mkdir(paths[i], 0700) == 0);
+        ck_assert_uint_eq(gpci_core_quota(paths[0], root), steps[i].cores);
+    }
+    for (size_t i = STEPS; i-- > 0;)
+        (void)remove(paths[i]);
+    ck_assert_int_eq(remove(root), 0);
+}
+END_TEST
+
 #if HAVE_CUDA
 /* Only a refused allocation may promise that a structure is unchanged. */
 START_TEST(a_launch_without_memory_is_a_failed_device)
@@ -224,10 +325,14 @@ Suite *test_suite(bool gpu)
         test_add(suite, names_round_trip);
         test_add(suite, options_may_be_older_or_newer);
         test_add(suite, parallel_for_visits_each_index_once);
+        test_add(suite, cores_follow_the_quota);
 #if HAVE_CUDA
         test_add(suite, a_launch_without_memory_is_a_failed_device);
 #endif
+    } else {
+        test_add(suite, a_new_thread_is_left_without_a_context);
     }
+    test_add(suite, a_forked_child_works_or_gets_a_status);
     test_add(suite, timer_spans_work_on_a_stream);
     test_add(suite, buffer_survives_a_refusal);
     test_add(suite, radix_sort_is_stable);

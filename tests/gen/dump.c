@@ -3,7 +3,7 @@
 #include "common/input.h"
 #include "common/text.h"
 
-#include <gpucore/detail/portable.h>
+#include "common/bits.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,7 +13,7 @@ static void print_phase(const input_phase *phase, gpc_key_type type)
         for (uint64_t i = phase->batch_starts[batch]; i < phase->batch_starts[batch + 1]; i++)
             printf("%s %" PRIu64 " %s %s %" PRIu32 "\n", phase->name, batch,
                    gpc_op_name((gpc_op)phase->ops[i]),
-                   text_key(type, gpci_word_at(phase->keys, gpc_key_bytes(type), i)).text,
+                   text_key(type, word_at(phase->keys, gpc_key_bytes(type), i)).text,
                    phase->lengths ? phase->lengths[i] : 0);
 }
 

@@ -79,7 +79,7 @@ EOF
 expect_equal "$(gen-trace --type f32 -n 999 --summary | awk '/#$/ { sum += $2 } END { print sum }')" 999
 
 # Streaming takes constant memory, and what can't fit says so first.
-(
+is_sanitized || (
     ulimit -v 400000
     expect_equal "$(gen-trace -n 64M --dist sequential --to raw --threads 1 | wc -c)" 512000000
     expect_failure 1 "memory" gen-trace -n 64M --order sorted --threads 1

@@ -171,7 +171,7 @@ START_TEST(zipf_gives_each_rank_its_weight)
     random_open(&stream, 1, RANDOM_KEYS, 0);
     uint64_t counts[RANKS + 2] = {0};
     for (unsigned i = 0; i < COUNT; i++)
-        counts[gpci_min(zipf_draw(&law, &stream), RANKS + 1)]++;
+        counts[min_of(zipf_draw(&law, &stream), RANKS + 1)]++;
     ck_assert_uint_eq(counts[0] + counts[RANKS + 1], 0);
     double expected[RANKS];
     double sum = 0;

@@ -36,6 +36,16 @@ for format in trace text sosd npy raw; do
     expect_equal "$(streamed --from $format --type u32 keys.zst)" "7 5"
 done
 
+# The programs add the option that may help.
+expect_failure 1 "several columns: 'name', 'price'; pick one with --column" gen-trace half.csv
+expect_failure 1 "several columns; pick a column with --column N" gen-trace - <<<'1;2'
+expect_failure 1 "is not a number; if the row is a title or a header, pass it with --skip" gen-trace - <<<$'5x\n6'
+expect_failure 1 "the keys before; --type names another type" gen-trace - negative.npy <<<18446744073709551615
+head -c 64 /dev/zero | tr '\0' '\1' >bare
+expect_failure 1 "; for a bare array, give --from raw and --type" gen-trace bare
+expect_failure 0 "reading raw keys as u64; --type names another type" gen-trace --from raw bare
+expect_equal "$(printf '\377\376#\0\0\330\n\0007\0\n\0' | streamed -)" 7
+
 expect_failure 1 "gen-trace: absent: No such file" gen-trace whole.txt absent
 expect_failure 1 "gen-trace: .: cannot read: Is a directory" gen-trace .
 expect_failure 1 "only pq-bench takes" gen-trace - <<<'a 1 2 3'

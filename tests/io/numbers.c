@@ -30,6 +30,10 @@ static const example spellings[] = {
     {BYTES("0.5\n-2.25\n-176.787412\n"), .keys = "f32 0.5 -2.25 -176.78741", .type = GPC_F32,
      .note = "in:3: f32 rounds"},
     {BYTES("0.5\n007.250\n-0.0\n3.0\n1.5e1\n"), .keys = "f64 0.5 7.25 -0.0 3 15"},
+    {BYTES("0.5\n25e\xe2\x88\x92"
+           "3\n.25\n1e-2\n"),
+     .keys = "f64 0.5 0.025 0.25 0.01"},
+    {BYTES("0.5\n0.25\nnan\n"), .error = "in:3: 'nan' is not a number"},
 
     {BYTES("5\n18446744073709551616\n"),
      .error = "in:2: '18446744073709551616' does not fit in u64"},
@@ -89,8 +93,7 @@ START_TEST(files_share_a_type)
     check_files(trace, five, "i32 -7 5");
     check_files(trace, (blob)BYTES("3e9\n"), "in:1: '3e9' does not fit in i32");
     check_files((blob)BYTES("18446744073709551615\n"), trace,
-                "in: key 1, the i32 -7, does not fit in u64, the type of the keys before; give "
-                "--type");
+                "in: key 1, the i32 -7, does not fit in u64, the type of the keys before");
     free(trace.data);
 }
 END_TEST
@@ -113,7 +116,7 @@ static void random_decimal(uint64_t *seed, gpc_key_type type, char *text, size_t
     (void)snprintf(text, room, "%" PRIu64 "%se%d", digits, tail, exponent);
 }
 
-/* No exponent, and up to one digit more than the reader takes for short. */
+/* No exponent, and up to 16 digits. */
 static void random_short_decimal(uint64_t *seed, gpc_key_type type, char *text, size_t room)
 {
     (void)type;
@@ -154,11 +157,45 @@ START_TEST(reals_round_as_the_c_library_does)
 }
 END_TEST
 
+/* The spelling of release 0.1.0, which files and scripts may rely on. */
+static void spell_by_printf(gpc_key_type type, double real, char text[GPC_KEY_TEXT_BYTES])
+{
+    for (int precision = type == GPC_F32 ? 6 : 15; precision <= 17; precision++) {
+        (void)snprintf(text, GPC_KEY_TEXT_BYTES, "%.*g", precision, real);
+        if ((type == GPC_F32 ? strtof(text, NULL) : strtod(text, NULL)) == real)
+            return;
+    }
+}
+
+START_TEST(reals_are_spelt_as_by_printf)
+{
+    const gpc_key_type type = _i ? GPC_F64 : GPC_F32;
+    const int span = _i ? 2100 : 280;
+    uint64_t seed = 1;
+    for (int i = 0; i < 150000; i++) {
+        /* Powers of two, short decimals and any digits; over the whole range, or close to 1. */
+        double digits = (double)(test_random(&seed) >> test_random(&seed) % 64 | 1);
+        int exponent = (int)(test_random(&seed) % (unsigned)span) - span / 2 - 30;
+        double wide = i % 3 == 0   ? ldexp(1, exponent)
+                      : i % 3 == 1 ? digits / pow(10, i / 3 % 24)
+                                   : ldexp(-digits, i % 2 ? exponent : i % 64 - 64);
+        float narrow = (float)wide;
+        char got[GPC_KEY_TEXT_BYTES];
+        char wanted[GPC_KEY_TEXT_BYTES];
+        gpc_key_to_text(type, _i ? (void *)&wide : (void *)&narrow, got);
+        spell_by_printf(type, _i ? wide : narrow, wanted);
+        if (strcmp(got, strcmp(wanted, "-0") == 0 ? "-0.0" : wanted) != 0)
+            ck_abort_msg("%s is written as %s", wanted, got);
+    }
+}
+END_TEST
+
 TCase *number_tests(void)
 {
     TCase *tests = tcase_create("numbers");
     tcase_add_test(tests, spellings_and_types);
     tcase_add_test(tests, files_share_a_type);
     tcase_add_loop_test(tests, reals_round_as_the_c_library_does, 0, 4);
+    tcase_add_loop_test(tests, reals_are_spelt_as_by_printf, 0, 2);
     return tests;
 }

@@ -15,7 +15,7 @@ expect_equal "$(facts cloudPhysicsIO.txt)" "113872 48974 15943 65595455"
 expect_equal "$(facts zipcodes.csv --column zip_code)" "42049 42049 501 99950"
 expect_equal "$(facts zipcodes.csv --column Longitude)" "42049 33424 -176.787412 166.410291"
 expect_equal "$(facts seattle_hourly_ts_uint32)" "8759 8759 1262307600 $((1262307600 + 8758 * 3600))"
-expect_failure 1 "pick one with --column: 'zip_code', 'latitude'" gen-trace "$DATA/zipcodes.csv"
+expect_failure 1 "several columns: 'zip_code', 'latitude'" gen-trace "$DATA/zipcodes.csv"
 
 gen-trace --to text "$DATA/ycsb_load.txt" |
     cmp - <(sed -n 's/^INSERT usertable user\([0-9]*\) .*/\1/p' "$DATA/ycsb_load.txt")

@@ -51,7 +51,7 @@ static const example lists[] = {
     {BYTES("hello\n"), .error = "in:1: 'hello' is not a number"},
     {BYTES("hello, world\n"), .error = "in:1: the row 'hello, world' has several columns"},
     {BYTES("12x\n5\n"), .error = "in:1: '12x' is not a number"},
-    {BYTES("2024 keys\n5\n"), .error = "in:1: '2024 keys' is not a number; if the row is a title"},
+    {BYTES("2024 keys\n5\n"), .error = "in:1: '2024 keys' is not a number"},
     {BYTES("5\r\n\r\n# c\r\n12x\r\n"), .error = "in:4: '12x' is not a number"},
     {BYTES("5\nkey\n"), .error = "in:2: 'key' is not a number"},
     {BYTES("nan\n5\n"), .error = "in:1: 'nan' is not a number; a key cannot be missing or NaN"},
@@ -106,9 +106,9 @@ static const example tables[] = {
     {BYTES("a,b\n1,\"2,5\"\n"), .keys = "f64 2.5", .column = "b"},
     {BYTES("1,5;\n2,25;\n"), .keys = "f64 1.5 2.25"},
 
-    {BYTES("a,b\n1,2\n"), .error = "in:1: the table has several columns; pick one with --column: "
+    {BYTES("a,b\n1,2\n"), .error = "in:1: the table has several columns: "
                                    "'a', 'b'"},
-    {BYTES("1;2\n"), .error = "has several columns; pick one with --column N"},
+    {BYTES("1;2\n"), .error = "has several columns"},
     {BYTES("a,b\n1,\n,2\n"), .error = "several columns"},
     {BYTES("a,b\n1,2\n"), .error = "there is no column 'c'; the header has 'a', 'b'",
      .column = "c"},

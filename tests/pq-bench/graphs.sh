@@ -11,6 +11,7 @@ paths() {
 printf '%s\n' 'c awkward' 'p sp 6 8' 'a 1 2 9' 'a 1 2 4' 'a 2 3 0' 'a 3 2 0' 'a 3 3 1' 'a 3 4 2' \
     'a 1 4 7' 'a 5 1 1' >awkward.gr
 expect_equal "$(paths awkward.gr)" "4 6 14"
+expect_equal "$(cells tuned/sssp ops)" 7
 expect_equal "$(paths awkward.gr --source 6 --phases sssp)" "1 0 0"
 expect_equal "$(pq awkward.gr --source 5 --batch 1 -o - --to text 2>table | xargs)" "0 1 5 5 7"
 

@@ -1,6 +1,6 @@
 #include "model.h"
 
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,7 +70,7 @@ static void *keys_of(const twin *t, const uint64_t *codes, uint64_t count)
 {
     void *keys = test_allocate(count, t->width);
     for (uint64_t i = 0; i < count; i++)
-        gpci_set_word(keys, t->width, i, gpci_decode(t->type, codes[i]));
+        gpci_set_word(keys, t->width, i, gpc_key_decode(t->type, codes[i]));
     return keys;
 }
 
@@ -201,7 +201,8 @@ static void expect_pair(const twin *t, const void *keys, const void *values, uin
                         const pair *wanted)
 {
     if (keys)
-        EXPECT(gpci_word_at(keys, t->width, at), wanted ? gpci_decode(t->type, wanted->code) : 0);
+        EXPECT(gpci_word_at(keys, t->width, at),
+               wanted ? gpc_key_decode(t->type, wanted->code) : 0);
     EXPECT(gpci_word_at(values, t->width, at), wanted ? wanted->value : 0);
 }
 

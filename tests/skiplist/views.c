@@ -1,5 +1,6 @@
 /* Many threads on few keys, through views. GPUCORE_TEST_SOAK=N runs the mixed crowds longer, the
- * largest N times and the others, which are slower, N / 10 times; it prints their operations. */
+ * largest N times and the others, which are slower, N / 10 times rounded up; it prints their
+ * operations. */
 #include "config.h"
 
 #include "../harness.h"
@@ -114,7 +115,8 @@ START_TEST(many_threads_on_few_keys)
         uint64_t gpu_steps;
     } crowds[] = {{8, 2048, 4}, {120, 8192, 8}, {8000, 1 << 17, 8}, {400000, 1 << 18, 64}};
     const char *soak = getenv("GPUCORE_TEST_SOAK");
-    uint64_t rounds = soak ? strtoull(soak, NULL, 10) / (_i / 4 == 3 ? 1 : 10) : 2;
+    uint64_t rounds = soak ? gpci_divide_up(strtoull(soak, NULL, 10), _i / 4 == 3 ? 1 : 10) : 2;
+    ck_assert_msg(rounds > 0, "GPUCORE_TEST_SOAK must be a count from 1");
     uint64_t threads = on_gpu() ? crowds[_i / 4].gpu_threads : 16;
     uint64_t steps = on_gpu() ? crowds[_i / 4].gpu_steps : 4000;
     scene s = open_scene(_i % 4, crowds[_i / 4].keys);

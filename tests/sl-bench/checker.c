@@ -286,7 +286,7 @@ START_TEST(the_bitset_finds_the_next_member)
         uint64_t from = test_random(&random) % BOUND, wanted = UINT64_MAX;
         for (unsigned i = 0; i < MEMBERS; i++) {
             bitset_add(&set, members[i]);
-            wanted = members[i] >= from ? gpci_min(wanted, members[i]) : wanted;
+            wanted = members[i] >= from ? min_of(wanted, members[i]) : wanted;
         }
         ck_assert_uint_eq(bitset_next(&set, from), wanted);
     }

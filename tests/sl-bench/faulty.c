@@ -61,6 +61,14 @@ static void fall_silent(void *map, const engine_batch *batch)
         tuned_engine.apply(map, batch);
 }
 
+/* Says that every find found its key. */
+static void always_find(void *map, const engine_batch *batch)
+{
+    tuned_engine.apply(map, batch);
+    if (batch->kinds == OP_BIT(GPC_OP_FIND))
+        bench_fill(current->run, batch->arrays.hits, 1, batch->arrays.count);
+}
+
 /* Of equal keys, the last wins. */
 static uint64_t load_backwards(void *map, const void *keys, const void *values, uint64_t count)
 {
@@ -75,11 +83,13 @@ static uint64_t load_backwards(void *map, const void *keys, const void *values, 
 static const engine_type faults[] = {
     {"lost", .apply = lose_insert},       {"double", .apply = insert_twice},
     {"stale", .apply = keep_stale_value}, {"gap", .apply = leave_gap},
-    {"silent", .apply = fall_silent},     {"last", .load = load_backwards}};
+    {"silent", .apply = fall_silent},     {"last", .load = load_backwards},
+    {"yes", .apply = always_find}};
 static engine_type engines[LENGTH(faults)];
 
-const engine_type *const engine_types[MAX_ENGINES + 1] = {
-    &tuned_engine, &engines[0], &engines[1], &engines[2], &engines[3], &engines[4], &engines[5]};
+const engine_type *const engine_types[MAX_ENGINES + 1] = {&tuned_engine, &engines[0], &engines[1],
+                                                          &engines[2],   &engines[3], &engines[4],
+                                                          &engines[5],   &engines[6]};
 
 __attribute__((constructor)) static void make_engines(void)
 {

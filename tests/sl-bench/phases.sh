@@ -4,16 +4,16 @@
 for type in u32 i32 f32 u64 i64 f64; do
     gen-trace -n 4000 --type $type --distinct | bench --engine $MAPS,array
     expect_equal "$(cells '/(tuned|lockfree|classic)/' phase ops hits size)" \
-        "load 4000 4000 4000;find 4000 4000 4000;scan 125 125 4000;grow 1000 1000 5000;$(
-        )mix 1000 1000 4000;erase 1000 1000 3000"
-    expect_equal "$(cells /array/ phase)" "load;find;scan"
+        "load 4000 4000 4000;find 4000 4000 4000;miss 4000 0 4000;scan 125 125 4000;$(
+        )grow 1000 1000 5000;mix 1000 1000 4000;erase 1000 1000 3000"
+    expect_equal "$(cells /array/ phase)" "load;find;miss;scan"
     items=$(cells /scan items)
     ((items > 3800 && items <= 4000)) || fail "the scans returned $items pairs"
 done
 
 # No keys, few keys, the ends of the range, equal keys, keys with no gaps, and descending ones.
 for count in 0 1 2 3 33; do
-    gen-trace -n $count | bench --engine $MAPS,array --phases load,find,scan
+    gen-trace -n $count | bench --engine $MAPS,array --phases load,find,miss,scan
     gen-trace -n $count | bench --engine $MAPS --phases grow,mix,erase,churn --rounds 3
     expect_equal "$(cells /churn-find hits size)" "$count $count"
 done

@@ -18,7 +18,7 @@ if grep -q 'yes\|checking' table.txt; then fail "the table claims a check"; fi
 grep -q '^Histogram of tuned find, in accesses' table.txt || fail "the table has no histogram"
 
 "${run[@]}" --report csv "$name" >report.csv
-expect_equal "$(wc -l <report.csv)" 19
+expect_equal "$(wc -l <report.csv)" 22
 expect_equal "$(cells /mix repetition_index)" "0;1;2"
 grep -qF ",\"'=a,\"\"b\"\"\\x1b\\xff.txt\"," report.csv || fail "the name is not text in the CSV"
 
@@ -30,8 +30,8 @@ holds() {
 "${run[@]}" --report json --seed 9 --engine tuned,classic --measure time "$name" >report.json
 holds '.context | .seed == 9 and .input == "=a,\"b\"\\x1b\\xff.txt" and .input_count == 100'
 holds '.context | (.options | contains("--seed 9")) and .version and .device and .check_seconds > 0'
-holds '.benchmarks | length == 36 and .[0].name == "sl-bench/tuned/load" and all(.verified == 1)'
-holds '.benchmarks | all(.time_unit == "ms" and .cpu_time >= 0 and .peak_bytes >= .bytes)'
+holds '.benchmarks | length == 42 and .[0].name == "sl-bench/tuned/load" and all(.verified == 1)'
+holds '.benchmarks | all(.time_unit == "ms" and .cpu_time >= 0 and .held_bytes >= .bytes and .peak_bytes >= .held_bytes)'
 holds '.benchmarks | all(.items_per_second * .real_time / 1000 / .ops | . > 0.999 and . < 1.001)'
 holds '[.benchmarks[] | select(.phase == "find") | [.histogram[].count] | add] | unique == [100]'
 echo 7 | "${run[@]}" --report json --seed 18446744073709551615 --no-verify >report.json

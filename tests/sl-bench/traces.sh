@@ -6,6 +6,9 @@ for workload in a b c d e f; do
     expect_equal "$(cells '' phase)" "load;run"
 done
 
+remarks() { gen-trace -n 2000 --workload d "$@" | sl-bench --device "$DEVICE" --repeat 1 | grep -c 'is one batch'; }
+expect_equal "$(remarks)/$(remarks --batch 500)" 1/0
+
 # Every operation at once, with many threads on few keys.
 every=find=3,insert=2,put=2,erase=2,next=1,previous=1,scan=1
 for type in u32 f64; do

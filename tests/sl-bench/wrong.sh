@@ -21,6 +21,7 @@ grep -q "skipped key" failure.err || fail "the gap is not named: $(cat failure.e
 expect_failure 3 "got no answer" "${faulty[@]}" --engine silent --phases find keys.txt
 expect_failure 3 "in phase load: the export returned key 5 with a value" \
     "${faulty[@]}" --engine last repeats.txt
+expect_failure 3 "yes gave a wrong answer in phase miss" "${faulty[@]}" --engine yes keys.txt
 if compgen -G '*left.trace*'; then fail "a wrong run left its output"; fi
 
 "${faulty[@]}" --engine lost,gap --no-verify keys.txt >/dev/null

@@ -2,9 +2,7 @@
 # builds against the library.
 . "${SOURCE_DIR:-.}/tests/harness.bash"
 
-configured() {
-    sed -n "s/^$1 = *//p" "$BUILD_DIR/Makefile"
-}
+is_sanitized && skip "programs outside the build can't load a sanitized library"
 
 staged_make() {
     MAKEFLAGS='' make -s -C "$BUILD_DIR" DESTDIR="$PWD/stage" "$1" >make.log 2>&1 || fail "$(cat make.log)"

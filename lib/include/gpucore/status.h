@@ -39,7 +39,7 @@ typedef enum gpc_status {
 /* A short phrase for the status; never NULL. */
 const char *gpc_status_text(gpc_status status);
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.2.0". */
 const char *gpc_version(void);
 
 GPC_END_DECLS

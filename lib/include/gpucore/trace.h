@@ -88,6 +88,17 @@ typedef struct gpc_reader_options {
     gpc_allocator allocator; /* for host memory */
 } gpc_reader_options;
 
+/* The reader's option that may help against a failure or a note. The numbers are part of the ABI.
+ */
+typedef enum gpc_remedy {
+    GPC_REMEDY_NONE = 0,
+    GPC_REMEDY_TYPE = 1,          /* name the keys' type */
+    GPC_REMEDY_COLUMN = 2,        /* pick a column, by name or number */
+    GPC_REMEDY_COLUMN_NUMBER = 3, /* pick one by number */
+    GPC_REMEDY_SKIP = 4,          /* skip the line, if it is a title or a header */
+    GPC_REMEDY_RAW = 5            /* name the raw format, if the file is a bare array */
+} gpc_remedy;
+
 typedef struct gpc_reader_info {
     size_t struct_size; /* set by the caller */
     gpc_format format;  /* of the latest file, like the next three */
@@ -112,6 +123,8 @@ GPC_CHECKED gpc_status gpc_reader_next(gpc_reader *reader, gpc_chunk *chunk);
 GPC_CHECKED gpc_status gpc_reader_describe(const gpc_reader *reader, gpc_reader_info *info);
 /* The failure in one line free of control bytes, such as "keys.txt:17: '12x' is not a number". */
 const char *gpc_reader_message(const gpc_reader *reader);
+/* For that failure, or within the `note` function for its note. */
+gpc_remedy gpc_reader_remedy(const gpc_reader *reader);
 
 /* Converts, in place, keys that were read under a provisional type to a later one. */
 GPC_CHECKED gpc_status gpc_keys_widen(void *keys, uint64_t count, gpc_key_type from,

@@ -23,7 +23,7 @@ static void prepare(key_law *law)
 static number centre_of(const key_law *law, uint64_t cluster)
 {
     const key_domain *domain = &law->domain;
-    uint64_t word = gpci_scramble(law->salt + cluster * UINT64_C(0x9e3779b97f4a7c15));
+    uint64_t word = scramble(law->salt + cluster * UINT64_C(0x9e3779b97f4a7c15));
     if (domain->real)
         return (number){.real = (double)(int64_t)word * 0x1p-64 * domain->span};
     return (number){.whole = domain->least.whole + (domain->type <= GPC_F32 ? word >> 32 : word)};

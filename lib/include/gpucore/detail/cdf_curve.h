@@ -6,14 +6,14 @@
 
 #include <float.h>
 #include <gpucore/cdf.h>
-#include <gpucore/detail/keycode.h>
+#include <gpucore/key_code.h>
 #include <math.h>
 #include <string.h>
 
 /* The value of a code of GPC_F32 or GPC_F64. */
 GPCI_INLINE double gpci_real_of(gpc_key_type type, uint64_t code)
 {
-    uint64_t bits = gpci_decode(type, code);
+    uint64_t bits = gpc_key_decode(type, code);
     float narrow = 0;
     double wide = 0;
     memcpy(&narrow, &bits, sizeof narrow);
@@ -29,7 +29,7 @@ GPCI_INLINE uint64_t gpci_code_of_real(gpc_key_type type, double real)
         memcpy(&bits, &narrow, sizeof narrow);
     else
         memcpy(&bits, &real, sizeof real);
-    return gpci_encode(type, bits);
+    return gpc_key_encode(type, bits);
 }
 
 /* Floats are interpolated by value, since half of all codes lie between -1 and 1. This is the

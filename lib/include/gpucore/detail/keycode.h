@@ -44,17 +44,4 @@ GPCI_INLINE uint64_t gpci_decode64(gpci_coding coding, uint64_t code)
     return code ^ ((0 - (code >> 63)) & coding.negative);
 }
 
-/* The same for code that is blind to the width, with 32-bit keys and codes zero-extended. */
-GPCI_INLINE uint64_t gpci_encode(gpc_key_type type, uint64_t bits)
-{
-    gpci_coding coding = gpci_coding_of(type, false);
-    return type <= GPC_F32 ? gpci_encode32(coding, (uint32_t)bits) : gpci_encode64(coding, bits);
-}
-
-GPCI_INLINE uint64_t gpci_decode(gpc_key_type type, uint64_t code)
-{
-    gpci_coding coding = gpci_coding_of(type, false);
-    return type <= GPC_F32 ? gpci_decode32(coding, (uint32_t)code) : gpci_decode64(coding, code);
-}
-
 #endif

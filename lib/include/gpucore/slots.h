@@ -1,5 +1,5 @@
 /* Linear probing by any number of threads at once, in work that does not grow with the length of
- * a cluster.
+ * a cluster. Callers use gpc_slots_lay_out and gpc_slots_claim; see gpc_cdf(3).
  *
  * 1. A slot is won by the atomic OR that sets its bit in the lowest bitmap.
  * 2. Each bitmap above has a bit for each word of the one below, set some time after that word
@@ -10,24 +10,24 @@
  *
  * With one thread, the result is that of textbook linear probing. Only bits are shared, so every
  * access is relaxed. */
-#ifndef GPUCORE_DETAIL_SLOTS_H
-#define GPUCORE_DETAIL_SLOTS_H
+#ifndef GPUCORE_SLOTS_H
+#define GPUCORE_SLOTS_H
 
 #include <gpucore/detail/atomics.h>
 
 enum { GPCI_SLOT_WORD = 32, GPCI_SLOT_LEVELS = 6 };
-#define GPCI_NO_SLOT UINT64_MAX
+#define GPC_NO_SLOT UINT64_MAX
 
-typedef struct gpci_slots {
+typedef struct gpc_slots {
     uint64_t count;
     uint64_t *tickets;
     uint32_t *bitmaps[GPCI_SLOT_LEVELS];
-} gpci_slots;
+} gpc_slots;
 
 /* Lays out a table of `count` slots, and returns its size in bytes. `memory` may be NULL to learn
  * that size; otherwise zeroing it empties the table. Each bitmap ends in a word that never fills.
  */
-GPCI_INLINE uint64_t gpci_slots_lay_out(gpci_slots *slots, uint64_t count, void *memory)
+GPCI_INLINE uint64_t gpc_slots_lay_out(gpc_slots *slots, uint64_t count, void *memory)
 {
     uint64_t words = count / GPCI_SLOT_WORD + 2;
     uint64_t bytes = words * sizeof(uint64_t);
@@ -48,7 +48,7 @@ GPCI_INLINE uint32_t gpci_clear_bits_from(const uint32_t *bitmap, uint64_t index
                                                                       << index % GPCI_SLOT_WORD;
 }
 
-GPCI_INLINE bool gpci_slot_take(const gpci_slots *slots, uint64_t index)
+GPCI_INLINE bool gpci_slot_take(const gpc_slots *slots, uint64_t index)
 {
     for (unsigned level = 0; level < GPCI_SLOT_LEVELS; level++, index /= GPCI_SLOT_WORD) {
         uint32_t bit = UINT32_C(1) << index % GPCI_SLOT_WORD;
@@ -63,7 +63,7 @@ GPCI_INLINE bool gpci_slot_take(const gpci_slots *slots, uint64_t index)
 }
 
 /* The first word of slots, from `index` on, that is not known to be full. */
-GPCI_INLINE uint64_t gpci_open_word(const gpci_slots *slots, uint64_t index)
+GPCI_INLINE uint64_t gpci_open_word(const gpc_slots *slots, uint64_t index)
 {
     for (unsigned level = 1;;) {
         uint32_t clear = gpci_clear_bits_from(slots->bitmaps[level], index);
@@ -82,14 +82,14 @@ GPCI_INLINE uint64_t gpci_open_word(const gpci_slots *slots, uint64_t index)
     }
 }
 
-/* Takes a slot at or after `home`, or returns GPCI_NO_SLOT if all of those end up taken. */
-GPCI_INLINE uint64_t gpci_slot_claim(const gpci_slots *slots, uint64_t home)
+/* Takes a slot at or after `home`, or returns GPC_NO_SLOT if all of those end up taken. */
+GPCI_INLINE uint64_t gpc_slots_claim(const gpc_slots *slots, uint64_t home)
 {
     uint64_t word = home / GPCI_SLOT_WORD;
     for (uint32_t clear = 0; (clear = gpci_clear_bits_from(slots->bitmaps[0], home)) != 0;) {
         uint64_t slot = word * GPCI_SLOT_WORD + gpci_lowest_bit(clear);
         if (slot >= slots->count)
-            return GPCI_NO_SLOT;
+            return GPC_NO_SLOT;
         if (gpci_slot_take(slots, slot))
             return slot;
     }
@@ -97,7 +97,7 @@ GPCI_INLINE uint64_t gpci_slot_claim(const gpci_slots *slots, uint64_t home)
         word = gpci_open_word(slots, word);
         uint64_t slot = word * GPCI_SLOT_WORD + GPCI_FETCH_ADD(&slots->tickets[word], 1, RELAXED);
         if (slot >= slots->count)
-            return GPCI_NO_SLOT;
+            return GPC_NO_SLOT;
         if (gpci_slot_take(slots, slot))
             return slot;
         word = slot / GPCI_SLOT_WORD;
