@@ -4,9 +4,9 @@ ACLOCAL_AMFLAGS = -I m4
 # lib/ is on the path for quoted includes such as "core/owner.h", which only the library uses.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src \
 	$(CUDA_CPPFLAGS) $(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(GSL_CFLAGS) \
-	$(JANSSON_CFLAGS) $(CHECK_CFLAGS)
+	$(HWY_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(CPU_CFLAGS) $(WARN_CFLAGS)
-AM_CXXFLAGS = -std=c++17 -pthread -fno-exceptions $(CPU_CFLAGS) $(WARN_CXXFLAGS)
+AM_CXXFLAGS = -std=c++17 -pthread -fno-exceptions -fopenmp-simd $(CPU_CFLAGS) $(WARN_CXXFLAGS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -27,13 +27,13 @@ pkgconfig_DATA = gpucore.pc
 
 lib_LTLIBRARIES = libgpucore.la
 libgpucore_la_SOURCES =
-libgpucore_la_LIBADD = $(CUDA_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
+libgpucore_la_LIBADD = $(CUDA_LIBS) $(HWY_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lm
 libgpucore_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/lib/libgpucore.map
 EXTRA_libgpucore_la_DEPENDENCIES = lib/libgpucore.map
 
 # CUDA sources. A library's are compiled once, as position-independent code: the second tag
 # keeps libtool from compiling them again for the static archive.
-NVCC_COMPILE = $(NVCC) -forward-unknown-to-host-compiler -std=c++17 $(DEFS) -I. \
+NVCC_COMPILE = $(NVCC) -forward-unknown-to-host-compiler -std=c++20 $(DEFS) -I. \
 	-I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src $(CPPFLAGS) $(CUDA_ARCH_FLAGS) \
 	$(WARN_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MT $@ -MF $@.d
 AM_V_NVCC = $(AM_V_NVCC_@AM_V@)
@@ -51,10 +51,12 @@ CLEANFILES += $(CUDA_DEPENDENCY_FILES)
 
 include tests/local.mk
 include lib/core/local.mk
-include lib/io/local.mk
+include lib/sort/local.mk
 include lib/cdf/local.mk
+include lib/search/local.mk
 include lib/skiplist/local.mk
 include lib/pqueue/local.mk
+include lib/io/local.mk
 include src/common/local.mk
 include src/gen-trace/local.mk
 include src/sl-bench/local.mk

@@ -20,6 +20,7 @@ AS_IF([test "$ac_cv_sizeof_size_t" -lt 8], [AC_MSG_ERROR([gpucore needs a 64-bit
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([ZSTD], [libzstd])
+PKG_CHECK_MODULES([HWY], [libhwy-contrib >= 1.0.3 libhwy])
 PKG_CHECK_MODULES([GSL], [gsl])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 AC_CHECK_HEADER([Random123/philox.h], [],
@@ -28,6 +29,8 @@ AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([fast_float/fast_float.h], [],
   [AC_MSG_ERROR([fast_float or a C++ compiler is missing (Debian: libfast-float-dev, g++)])])
 AC_LANG_POP
+# Libtool does not pass the C++ library on to C programs that link a static libgpucore.
+LIBS="$LIBS -lstdc++"
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 

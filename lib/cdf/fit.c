@@ -1,67 +1,29 @@
 /* Fitting: draw a sample and sort it. */
 #include "cdf/model.h"
-#include "core/radix.h"
+#include "sort/sort.h"
 
-static bool is_small_on_gpu(const gpc_device *device, uint64_t knots)
+static gpc_status draw(gpc_cdf *model, const void *keys, uint64_t count, uint64_t *sample,
+                       uint64_t size)
 {
-    return device->kind == GPC_DEVICE_GPU && knots <= GPCI_SMALL_SAMPLE;
-}
-
-static gpci_radix_job radix_job(const void *sample, uint64_t count, void *knots)
-{
-    return (gpci_radix_job){.count = count,
-                            .key_bytes = sizeof(uint64_t),
-                            .end_bit = 64,
-                            .keys_in = sample,
-                            .keys = {knots}};
-}
-
-gpc_status gpci_fit_scratch(gpc_device *device, uint64_t knots, uint64_t *bytes)
-{
-    gpci_layout layout = {NULL, 0};
-    gpci_radix_job radix = radix_job(&layout, knots, NULL);
-    *bytes = 0;
-    if (!is_small_on_gpu(device, knots))
-        GPCI_TRY(gpci_radix_scratch(device, &radix, bytes));
-    gpci_carve(&layout, knots * sizeof(uint64_t));
-    *bytes += layout.bytes;
-    return GPC_OK;
-}
-
-static gpc_status draw(gpci_handle *handle, const gpci_fit_job *job, uint64_t *sample)
-{
+    gpci_handle *handle = &model->handle;
     gpci_cdf_task task = {.action = GPCI_CDF_FIND_EXTREMES,
-                          .view.type = job->type,
-                          .count = job->count,
-                          .keys = job->keys,
-                          .range = job->count,
-                          .sampling = job->options.sampling,
-                          .seed = job->options.seed,
+                          .view.type = model->view.type,
+                          .count = count,
+                          .keys = keys,
+                          .range = count,
+                          .sampling = model->options.sampling,
+                          .seed = model->options.seed,
                           .extremes = sample};
-    uint64_t extremes = job->options.extremes && job->options.sample < job->count ? 2 : 0;
+    uint64_t extremes = model->options.extremes && size < count ? 2 : 0;
     if (extremes) {
         GPCI_TRY(gpci_fill(handle, &sample[0], UINT8_MAX, sizeof *sample));
         GPCI_TRY(gpci_fill(handle, &sample[1], 0, sizeof *sample));
         GPCI_TRY(gpci_cdf_run(handle, &task));
     }
     task.action = GPCI_CDF_DRAW;
-    task.count = job->options.sample - extremes;
+    task.count = size - extremes;
     task.results = sample + extremes;
     return gpci_cdf_run(handle, &task);
-}
-
-gpc_status gpci_fit(gpci_handle *handle, const gpci_fit_job *job, const gpci_buffer *scratch)
-{
-    uint64_t knots = job->options.sample;
-    gpci_layout layout = {scratch->data, 0};
-    uint64_t *sample = gpci_carve(&layout, knots * sizeof *sample);
-    GPCI_TRY(draw(handle, job, sample));
-#if HAVE_CUDA
-    if (is_small_on_gpu(handle->device, knots))
-        return gpci_sort_small_sample_gpu(handle, sample, (uint32_t)knots, job->knots);
-#endif
-    gpci_radix_job radix = radix_job(sample, knots, job->knots);
-    return gpci_radix_sort(handle, &radix, gpci_carve(&layout, 0), scratch->bytes - layout.bytes);
 }
 
 static gpc_status fit_line(gpc_cdf *model)
@@ -78,16 +40,21 @@ static gpc_status fit_line(gpc_cdf *model)
 static gpc_status fit_sample(gpc_cdf *model, const void *keys, uint64_t count)
 {
     gpci_handle *handle = &model->handle;
-    gpci_fit_job job = {model->view.type, model->options, keys, count, NULL};
-    uint64_t scratch_bytes = 0;
-    job.options.sample = gpci_max(gpci_min(job.options.sample, count), 2);
+    const uint64_t size = gpci_max(gpci_min(model->options.sample, count), 2);
+    gpci_sort_job sort = {.widths.key = sizeof(uint64_t), .count = size};
+    gpci_layout layout = {NULL, 0};
+    uint64_t sort_bytes = 0;
+    gpci_carve(&layout, size * sizeof(uint64_t));
     GPCI_TRY(handle->staging_status);
-    GPCI_TRY(gpci_fit_scratch(handle->device, job.options.sample, &scratch_bytes));
-    GPCI_TRY(gpci_reserve(handle, &model->scratch, scratch_bytes, 0));
-    GPCI_TRY(gpci_reserve(handle, &model->knots, job.options.sample * sizeof(uint64_t), 0));
-    model->view.knots = job.knots = model->knots.data;
-    model->view.count = (uint32_t)job.options.sample;
-    return gpci_fit(handle, &job, &model->scratch);
+    GPCI_TRY(gpci_sort_scratch(handle->device, &sort, false, &sort_bytes));
+    GPCI_TRY(gpci_reserve_scratch(handle, &model->scratch, layout.bytes + sort_bytes));
+    GPCI_TRY(gpci_reserve(handle, &model->knots, size * sizeof(uint64_t), 0));
+    model->view.knots = sort.to.keys = model->knots.data;
+    model->view.count = (uint32_t)size;
+    sort.from.pairs.keys = model->scratch.data;
+    GPCI_TRY(draw(model, keys, count, model->scratch.data, size));
+    return gpci_sort(handle, &sort,
+                     (gpci_sort_space){.scratch = (char *)model->scratch.data + layout.bytes});
 }
 
 gpc_status gpc_cdf_fit(gpc_cdf *model, const void *keys, uint64_t count, gpc_stream stream)

@@ -98,25 +98,17 @@ gpc_status gpc_cdf_predict(const gpc_cdf *model, const void *keys, uint64_t coun
     return range == 0 && count > 0 ? GPC_ERR_ARGUMENT : map_keys(model, task, stream);
 }
 
-gpc_status gpci_cdf_quantiles(const gpc_cdf *model, gpci_cdf_action action, void *results,
-                              uint64_t count, gpc_stream stream)
+gpc_status gpc_cdf_quantiles(const gpc_cdf *model, void *keys, uint64_t count, gpc_stream stream)
 {
-    if (!model || !results || count < 2)
+    if (!model || !keys || count < 2)
         return GPC_ERR_ARGUMENT;
     if (count - 1 > UINT32_MAX)
         return GPC_ERR_LIMIT;
     gpci_handle *handle = &model->self->handle;
     GPCI_TRY(gpci_begin(handle, stream));
-    size_t bytes =
-        action == GPCI_CDF_QUANTILE_KEYS ? gpc_key_bytes(model->view.type) : sizeof(uint64_t);
-    gpci_cdf_task task = {.action = action, .view = model->view, .count = count};
-    task.results = gpci_output(handle, results, count, bytes);
+    gpci_cdf_task task = {.action = GPCI_CDF_QUANTILE, .view = model->view, .count = count};
+    task.results = gpci_output(handle, keys, count, gpc_key_bytes(model->view.type));
     return gpci_end(handle, gpci_cdf_run(handle, &task));
-}
-
-gpc_status gpc_cdf_quantiles(const gpc_cdf *model, void *keys, uint64_t count, gpc_stream stream)
-{
-    return gpci_cdf_quantiles(model, GPCI_CDF_QUANTILE_KEYS, keys, count, stream);
 }
 
 gpc_status gpc_cdf_view_begin(gpc_cdf *model, unsigned version, gpc_cdf_view *view,

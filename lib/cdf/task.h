@@ -10,13 +10,12 @@
 GPC_BEGIN_DECLS
 
 typedef enum gpci_cdf_action {
-    GPCI_CDF_DRAW,           /* results: the codes of a sample of `range` keys */
-    GPCI_CDF_FIND_EXTREMES,  /* extremes */
-    GPCI_CDF_EVALUATE,       /* results: doubles */
-    GPCI_CDF_PREDICT,        /* results: offsets in `range` */
-    GPCI_CDF_QUANTILE_KEYS,  /* results: keys */
-    GPCI_CDF_QUANTILE_CODES, /* results: codes, of 8 bytes each */
-    GPCI_CDF_SLOT            /* results: slots; totals */
+    GPCI_CDF_DRAW,          /* results: the codes of a sample of `range` keys */
+    GPCI_CDF_FIND_EXTREMES, /* extremes */
+    GPCI_CDF_EVALUATE,      /* results: doubles */
+    GPCI_CDF_PREDICT,       /* results: offsets in `range` */
+    GPCI_CDF_QUANTILE,      /* results: keys */
+    GPCI_CDF_SLOT           /* results: slots; totals */
 } gpci_cdf_action;
 
 typedef struct gpci_slot_totals {
@@ -141,13 +140,10 @@ GPCI_INLINE void gpci_task_map(const gpci_cdf_task *task, uint64_t i)
     case GPCI_CDF_PREDICT:
         words[i] = gpci_task_predict(task, i);
         break;
-    case GPCI_CDF_QUANTILE_KEYS:
+    default:
         gpci_set_word(
             task->results, gpci_task_key_bytes(task), i,
             gpc_key_decode(task->view.type, gpci_cdf_quantile(task->view, i, task->count - 1)));
-        break;
-    default:
-        words[i] = gpci_cdf_quantile(task->view, i, task->count - 1);
     }
 }
 

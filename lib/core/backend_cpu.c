@@ -127,6 +127,12 @@ static bool holds(gpc_device *device, const void *memory)
     return true;
 }
 
+static bool is_capturing(gpc_stream stream)
+{
+    (void)stream;
+    return false;
+}
+
 static gpc_status wait_stream(gpc_device *device, gpc_stream stream)
 {
     (void)device, (void)stream;
@@ -175,6 +181,8 @@ static const gpci_backend backend = {
     .allocate = gpci_system_allocate,
     .release = gpci_system_release,
     .holds = holds,
+    .is_on_host = holds,
+    .is_capturing = is_capturing,
     .copy = copy,
     .fill = fill,
     .wait = wait_stream,

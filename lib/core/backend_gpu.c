@@ -76,6 +76,23 @@ static bool holds(gpc_device *device, const void *memory)
            (where.type == cudaMemoryTypeDevice && where.device == device->ordinal);
 }
 
+static bool is_on_host(gpc_device *device, const void *memory)
+{
+    struct cudaPointerAttributes where;
+    return checked(device, cudaPointerGetAttributes(&where, memory)) == GPC_OK &&
+           (where.type == cudaMemoryTypeUnregistered || where.type == cudaMemoryTypeHost);
+}
+
+/* If the question fails, so does the next use of the stream. */
+static bool is_capturing(gpc_stream stream)
+{
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaError_t error = cudaStreamIsCapturing(stream, &capture);
+    if (error != cudaSuccess)
+        (void)cudaGetLastError();
+    return capture != cudaStreamCaptureStatusNone;
+}
+
 static gpc_status copy(gpc_device *device, void *to, const void *from, uint64_t bytes,
                        gpc_stream stream)
 {
@@ -157,6 +174,8 @@ static const gpci_backend backend = {
     .allocate = allocate,
     .release = release,
     .holds = holds,
+    .is_on_host = is_on_host,
+    .is_capturing = is_capturing,
     .copy = copy,
     .fill = fill,
     .wait = wait_stream,
@@ -212,7 +231,7 @@ const char *gpci_open_gpu(gpc_device *device)
         return why_not(error);
     if (enter(device, &outer) != GPC_OK)
         return device->last_error;
-    error = (cudaError_t)gpci_try_kernel_image();
+    error = (cudaError_t)gpci_try_kernel_image(&device->architecture);
     leave(device, outer);
     if (error != cudaSuccess)
         return why_not(error);
@@ -220,7 +239,6 @@ const char *gpci_open_gpu(gpc_device *device)
     device->backend = &backend;
     device->kind = GPC_DEVICE_GPU;
     device->multiprocessors = (unsigned)card.multiProcessorCount;
-    device->shared_bytes = (unsigned)card.sharedMemPerBlockOptin;
     (void)snprintf(device->name, sizeof device->name, "%s", card.name);
     return NULL;
 }

@@ -18,6 +18,13 @@ GPC_BEGIN_DECLS
             return tried_;          \
     } while (0)
 
+/* For a call that a device of that kind reaches only in a build with CUDA. */
+#if HAVE_CUDA
+#define GPCI_ON_GPU(call) (call)
+#else
+#define GPCI_ON_GPU(call) GPC_ERR_NO_DEVICE
+#endif
+
 /* A point in a stream: a CUDA event, or on the CPU the time at which it was passed. */
 typedef struct gpci_event {
     void *handle;
@@ -32,7 +39,9 @@ typedef struct gpci_backend {
     gpc_status (*measure)(gpc_device *device, uint64_t *total_bytes, uint64_t *free_bytes);
     void *(*allocate)(void *context, size_t bytes);
     void (*release)(void *context, void *memory);
-    bool (*holds)(gpc_device *device, const void *memory); /* can its code use the pointer? */
+    bool (*holds)(gpc_device *device, const void *memory);      /* can its code use the pointer? */
+    bool (*is_on_host)(gpc_device *device, const void *memory); /* can the host read it at once? */
+    bool (*is_capturing)(gpc_stream stream);
     gpc_status (*copy)(gpc_device *device, void *to, const void *from, uint64_t bytes,
                        gpc_stream stream);
     gpc_status (*fill)(gpc_device *device, void *memory, uint8_t byte, uint64_t bytes,
@@ -63,7 +72,7 @@ struct gpc_device {
     int ordinal;
     unsigned threads;
     unsigned multiprocessors;
-    unsigned shared_bytes; /* the most shared memory that a block can ask for */
+    unsigned architecture; /* that the card's kernels were compiled for, such as 90 */
     pid_t process;         /* that opened it */
     struct gpci_threads *pool;
     gpci_context_calls contexts; /* on a GPU */
@@ -86,7 +95,7 @@ void gpci_open_cpu(gpc_device *device);
 const char *gpci_open_gpu(gpc_device *device);
 
 /* A cudaError_t: success if this build has code for the current card. */
-int gpci_try_kernel_image(void);
+int gpci_try_kernel_image(unsigned *architecture);
 
 /* The status for a cudaError_t, whose words it keeps for gpc_device_describe. */
 gpc_status gpci_cuda_status(gpc_device *device, int error);

@@ -44,7 +44,11 @@ static gpc_status begin_locked(gpci_handle *handle, gpc_stream stream, bool clos
     if (handle->viewed != closing_view)
         return closing_view ? GPC_ERR_ARGUMENT : GPC_ERR_BUSY;
     GPCI_TRY(gpci_enter(device, &handle->outer_device));
-    gpc_status status = device->backend->event_follow(device, &handle->last_call, stream);
+    handle->capturing = device->backend->is_capturing(stream);
+    gpc_status status = !handle->capturing
+                            ? device->backend->event_follow(device, &handle->last_call, stream)
+                        : handle->capturable ? GPC_OK
+                                             : GPC_ERR_CAPTURE;
     if (status != GPC_OK)
         return gpci_leave(device, handle->outer_device, status);
     handle->viewed = false;
@@ -89,8 +93,9 @@ gpc_status gpci_end(gpci_handle *handle, gpc_status status)
     /* The caller may reuse its host arrays as soon as we return. */
     if (handle->staged_count > 0)
         status = first_failure(status, gpci_wait(handle));
-    status = first_failure(
-        status, device->backend->event_record(device, &handle->last_call, handle->stream));
+    if (!handle->capturing)
+        status = first_failure(
+            status, device->backend->event_record(device, &handle->last_call, handle->stream));
     gpci_leave(device, handle->outer_device, status);
     pthread_mutex_unlock(&handle->lock);
     return status;
@@ -108,6 +113,10 @@ static gpci_staged *stage(gpci_handle *handle, const void *array, uint64_t count
     }
     if (handle->device->backend->holds(handle->device, array))
         return NULL;
+    if (handle->capturing) {
+        handle->staging_status = GPC_ERR_CAPTURE;
+        return NULL;
+    }
     gpci_staged *staged = &handle->staged[handle->staged_count++];
     staged->host = NULL;
     staged->bytes = count * element_bytes;
@@ -146,6 +155,8 @@ gpc_status gpci_reserve(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes
 {
     if (bytes <= buffer->bytes)
         return GPC_OK;
+    if (handle->capturing)
+        return GPC_ERR_CAPTURE;
     if (bytes > GPCI_MAX_BYTES ||
         (handle->max_bytes != 0 && handle->reserved_bytes + bytes > handle->max_bytes))
         return GPC_ERR_LIMIT;
@@ -158,6 +169,13 @@ gpc_status gpci_reserve(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes
     if (status == GPC_OK)
         *buffer = larger;
     return status;
+}
+
+gpc_status gpci_reserve_scratch(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes)
+{
+    if (bytes > buffer->bytes && !handle->capturing)
+        gpci_release(handle, buffer);
+    return gpci_reserve(handle, buffer, bytes, 0);
 }
 
 void gpci_release(gpci_handle *handle, gpci_buffer *buffer)

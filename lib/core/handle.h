@@ -17,7 +17,7 @@ GPC_BEGIN_DECLS
 
 /* No array or buffer is larger, so sums of a few sizes can't overflow. */
 #define GPCI_MAX_BYTES (UINT64_C(1) << 56)
-enum { GPCI_STAGING_SLOTS = 12 };
+enum { GPCI_STAGING_SLOTS = 16 };
 
 /* Device memory on a handle's account. All zeros is an empty buffer. */
 typedef struct gpci_buffer {
@@ -36,12 +36,14 @@ typedef struct gpci_handle {
     uint64_t max_bytes; /* 0 is no cap */
     uint64_t reserved_bytes;
     uint64_t peak_bytes;
-    bool viewed; /* a view is open, so gpci_begin refuses */
+    bool viewed;     /* a view is open, so gpci_begin refuses */
+    bool capturable; /* its calls may be captured in a graph, unless they must allocate or stage */
     pthread_mutex_t lock;
     gpci_event last_call;
 
     /* The call in progress. */
     gpc_stream stream;
+    bool capturing;            /* so it is not ordered against other calls */
     gpc_status staging_status; /* the first failure of gpci_input or gpci_output */
     int outer_device;
     unsigned staged_count;
@@ -62,7 +64,8 @@ gpc_status gpci_end(gpci_handle *handle, gpc_status status);
 
 /* A pointer that the device can use for a caller's array of `count` elements: the array itself,
  * or a staged copy. NULL stays NULL. A failure is kept in handle->staging_status. */
-const void *gpci_input(gpci_handle *handle, const void *array, uint64_t count, size_t element_bytes);
+const void *gpci_input(gpci_handle *handle, const void *array, uint64_t count,
+                       size_t element_bytes);
 void *gpci_output(gpci_handle *handle, void *array, uint64_t count, size_t element_bytes);
 /* Only the first `bytes` of this result of gpci_output were written. */
 void gpci_trim_output(gpci_handle *handle, const void *output, uint64_t bytes);
@@ -72,6 +75,9 @@ void gpci_trim_output(gpci_handle *handle, const void *output, uint64_t bytes);
 /* Makes the buffer at least `bytes` large, keeping its first `keep` bytes. On failure the buffer
  * is as it was. */
 gpc_status gpci_reserve(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes, uint64_t keep);
+/* The same for a buffer that holds nothing between calls, so that the old and the new need not fit
+ * together. On failure it may be empty. */
+gpc_status gpci_reserve_scratch(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes);
 void gpci_release(gpci_handle *handle, gpci_buffer *buffer);
 
 gpc_status gpci_copy(gpci_handle *handle, void *to, const void *from, uint64_t bytes);
@@ -79,6 +85,19 @@ gpc_status gpci_fill(gpci_handle *handle, void *memory, uint8_t byte, uint64_t b
 gpc_status gpci_wait(gpci_handle *handle);
 /* Copies to the host and waits. */
 gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uint64_t bytes);
+
+/* The true count of an array that has room for `limit`. `live` may be NULL. */
+GPCI_INLINE uint64_t gpci_live_count(uint64_t limit, const uint64_t *live)
+{
+    return live ? gpci_min(*live, limit) : limit;
+}
+
+/* NULL overlaps nothing. */
+static inline bool gpci_overlap(const void *a, uint64_t a_bytes, const void *b, uint64_t b_bytes)
+{
+    return a && b && a_bytes && b_bytes && (uintptr_t)a < (uintptr_t)b + b_bytes &&
+           (uintptr_t)b < (uintptr_t)a + a_bytes;
+}
 
 /* Lays aligned arrays out one after another in a buffer. With a NULL base it only adds up their
  * sizes, so one function can both measure and carve a workspace. */

@@ -5,8 +5,10 @@ static __global__ void nothing()
 {
 }
 
-int gpci_try_kernel_image(void)
+int gpci_try_kernel_image(unsigned *architecture)
 {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, nothing);
+    cudaFuncAttributes attributes = {};
+    const cudaError_t error = cudaFuncGetAttributes(&attributes, nothing);
+    *architecture = static_cast<unsigned>(attributes.ptxVersion);
+    return error;
 }

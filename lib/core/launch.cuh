@@ -28,6 +28,14 @@ static __device__ __forceinline__ uint64_t gpci_thread_index()
     return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
+/* For a kernel whose threads stride over `count` items: enough blocks to fill the card. */
+static inline uint64_t gpci_striding_blocks(const gpci_handle *handle, uint64_t count,
+                                            unsigned threads)
+{
+    return gpci_min(gpci_divide_up(count, threads),
+                    uint64_t{handle->device->multiprocessors} * 2048 / threads);
+}
+
 /* Comes before a device-wide call of CUB, which would return as its own any error that this thread
  * has left unread, such as a failed cudaMalloc in a caller's allocator. */
 static inline void gpci_forget_cuda_error()
@@ -46,9 +54,10 @@ static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...)
     if (blocks > INT32_MAX)
         return GPC_ERR_LIMIT;
     if (shared_bytes > shared_bytes_by_default)
-        GPCI_TRY(gpci_cuda_status(
-            handle->device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                static_cast<int>(shared_bytes))));
+        GPCI_TRY(gpci_cuda_status(handle->device,
+                                  cudaFuncSetAttribute(kernel,
+                                                       cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                       static_cast<int>(shared_bytes))));
     cudaLaunchConfig_t launch = {};
     launch.gridDim = dim3(static_cast<unsigned>(blocks));
     launch.blockDim = dim3(threads);

@@ -4,10 +4,10 @@ detail_HEADERS += lib/include/gpucore/detail/portable.h lib/include/gpucore/deta
 	lib/include/gpucore/detail/keycode.h
 libgpucore_la_SOURCES += lib/core/status.c lib/core/key.c lib/core/device.c lib/core/device.h \
 	lib/core/backend_cpu.c lib/core/cores.c lib/core/threads.c lib/core/threads.h lib/core/timer.c \
-	lib/core/handle.c lib/core/handle.h lib/core/radix.c lib/core/radix.h lib/core/radix_cpu.c
+	lib/core/handle.c lib/core/handle.h lib/core/pairs.h lib/core/items.h lib/core/loop.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/core/backend_gpu.c lib/core/launch.cuh lib/core/kernel_image.cu \
-	lib/core/radix_gpu.cu
+	lib/core/block_sum.cuh lib/core/partition.cuh
 endif
 
 if HAVE_CHECK

@@ -20,6 +20,7 @@ const char *gpc_status_text(gpc_status status)
         [GPC_ERR_FULL] = "the reserved room is used up",
         [GPC_ERR_FORMAT] = "malformed or damaged input",
         [GPC_ERR_IO] = "a read or write failed",
+        [GPC_ERR_CAPTURE] = "the call can't be captured in a graph",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

@@ -7,6 +7,7 @@
 #include <gpucore/key.h>
 #include <gpucore/op.h>
 #include <gpucore/pqueue.h>
+#include <gpucore/search.h>
 #include <gpucore/skiplist.h>
 #include <gpucore/sort.h>
 #include <gpucore/status.h>

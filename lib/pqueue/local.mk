@@ -3,8 +3,7 @@ pkginclude_HEADERS += lib/include/gpucore/pqueue.h lib/include/gpucore/pqueue_vi
 libgpucore_la_SOURCES += lib/pqueue/pqueue.c lib/pqueue/queue.h lib/pqueue/storage.c \
 	lib/pqueue/runs.c lib/pqueue/primitives.h lib/pqueue/pqueue_cpu.c
 if HAVE_CUDA
-libgpucore_la_SOURCES += lib/pqueue/pqueue_gpu.cu lib/pqueue/gpu_sort.cu \
-	lib/pqueue/gpu_shortcut.cu lib/pqueue/gpu_search.cuh
+libgpucore_la_SOURCES += lib/pqueue/pqueue_gpu.cu
 endif
 dist_man_MANS += man/gpc_pqueue.3 man/gpc_pqueue_view.3
 EXTRA_DIST += docs/priority-queue.md examples/shortest_paths.cu
@@ -14,7 +13,7 @@ check_PROGRAMS += tests/pqueue/pqueue.test
 TESTS += tests/pqueue/pqueue.test
 tests_pqueue_pqueue_test_SOURCES = tests/pqueue/pqueue.c tests/pqueue/model.c \
 	tests/pqueue/model.h tests/pqueue/histories.c tests/pqueue/memory.c tests/pqueue/views.c \
-	tests/pqueue/view_kernel.h tests/pqueue/shortcut.c
+	tests/pqueue/view_kernel.h tests/pqueue/large.c
 if HAVE_CUDA
 tests_pqueue_pqueue_test_SOURCES += tests/pqueue/view_kernel.cu
 endif

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-static bool is_shape(gpc_key_type type, size_t value_bytes)
+static bool are_widths(gpc_key_type type, size_t value_bytes)
 {
     return gpc_key_bytes(type) != 0 && (value_bytes == 0 || value_bytes == 4 || value_bytes == 8);
 }
 
-static gpci_shape shape_of(gpc_key_type type, size_t value_bytes)
+static gpci_widths widths_of(gpc_key_type type, size_t value_bytes)
 {
-    return (gpci_shape){(unsigned)gpc_key_bytes(type), (unsigned)value_bytes};
+    return (gpci_widths){(unsigned)gpc_key_bytes(type), (unsigned)value_bytes};
 }
 
 static const gpci_pqueue_primitives *primitives_of(const gpc_device *device)
@@ -32,7 +32,7 @@ gpc_status gpc_pqueue_create(gpc_device *device, gpc_key_type type, size_t value
     *queue = NULL;
     gpc_pqueue_options chosen;
     GPCI_TRY(gpci_read_struct(&chosen, sizeof chosen, options));
-    if (!device || !is_shape(type, value_bytes) ||
+    if (!device || !are_widths(type, value_bytes) ||
         (chosen.order != GPC_PQUEUE_LEAST_FIRST && chosen.order != GPC_PQUEUE_GREATEST_FIRST))
         return GPC_ERR_ARGUMENT;
 
@@ -45,7 +45,7 @@ gpc_status gpc_pqueue_create(gpc_device *device, gpc_key_type type, size_t value
         return status;
     }
     made->primitives = primitives_of(device);
-    made->shape = shape_of(type, value_bytes);
+    made->widths = widths_of(type, value_bytes);
     made->coding = gpci_coding_of(type, chosen.order == GPC_PQUEUE_GREATEST_FIRST);
     *queue = made;
     return GPC_OK;
@@ -64,12 +64,12 @@ void gpc_pqueue_destroy(gpc_pqueue *queue)
 gpc_status gpc_pqueue_estimate(gpc_device *device, gpc_key_type type, size_t value_bytes,
                                uint64_t size, uint64_t *bytes)
 {
-    if (!device || !bytes || !is_shape(type, value_bytes))
+    if (!device || !bytes || !are_widths(type, value_bytes))
         return GPC_ERR_ARGUMENT;
     int outer = 0;
     GPCI_TRY(gpci_enter(device, &outer));
     return gpci_leave(device, outer,
-                      gpci_pqueue_measure(device, shape_of(type, value_bytes), size, bytes));
+                      gpci_pqueue_measure(device, widths_of(type, value_bytes), size, bytes));
 }
 
 static gpc_status begin(gpc_pqueue *queue, gpc_stream stream)
@@ -97,12 +97,12 @@ gpc_status gpc_pqueue_describe(gpc_pqueue *queue, gpc_pqueue_stats *stats)
     if (!queue || !stats)
         return GPC_ERR_ARGUMENT;
     pthread_mutex_lock(&queue->handle.lock);
-    gpc_pqueue_stats ours = {
-        .size = queue->size,
-        .capacity = gpci_min(queue->sides[0].capacity, queue->sides[1].capacity),
-        .bytes = queue->size * (queue->shape.key_bytes + queue->shape.value_bytes),
-        .reserved_bytes = queue->handle.reserved_bytes,
-        .peak_bytes = queue->handle.peak_bytes};
+    gpc_pqueue_stats ours = {.size = queue->size,
+                             .capacity =
+                                 gpci_min(queue->sides[0].capacity, queue->sides[1].capacity),
+                             .bytes = queue->size * (queue->widths.key + queue->widths.value),
+                             .reserved_bytes = queue->handle.reserved_bytes,
+                             .peak_bytes = queue->handle.peak_bytes};
     bool viewed = queue->handle.viewed;
     pthread_mutex_unlock(&queue->handle.lock);
     return viewed ? GPC_ERR_BUSY : gpci_write_struct(stats, &ours, sizeof ours);
@@ -120,8 +120,8 @@ gpc_status gpc_pqueue_size(gpc_pqueue *queue, uint64_t *size)
 
 /* A caller's arrays, and those of them that the device can use. */
 typedef struct batch {
-    gpci_items given;
-    gpci_items usable;
+    gpci_pairs given;
+    gpci_pairs usable;
     uint64_t count;
 } batch;
 
@@ -136,7 +136,7 @@ static batch batch_of(gpc_pqueue *queue, const void *keys, const void *values, u
     batch made = {.given.coding = queue->coding, .usable.coding = queue->coding, .count = count};
     if (count > 0) {
         made.given.keys = (void *)keys;
-        made.given.values = queue->shape.value_bytes ? (void *)values : NULL;
+        made.given.values = queue->widths.value ? (void *)values : NULL;
         made.usable.keys = if_usable(queue, made.given.keys);
         made.usable.values = if_usable(queue, made.given.values);
     }
@@ -161,7 +161,7 @@ static bool has_host_arrays(const batch *items)
 /* Whether the device can write every array of the items in place. */
 static bool is_writable(const gpc_pqueue *queue, const batch *items)
 {
-    return items->usable.keys && (items->usable.values || queue->shape.value_bytes == 0);
+    return items->usable.keys && (items->usable.values || queue->widths.value == 0);
 }
 
 static gpc_status add_room(gpc_pqueue *queue, uint64_t count)
@@ -182,18 +182,17 @@ static gpc_status copy_in(gpc_pqueue *queue, const batch *in)
     if (in->count == 0)
         return GPC_OK;
     gpci_handle *handle = &queue->handle;
-    gpci_items place = gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size + in->count);
-    gpci_items from = in->usable;
+    gpci_pairs place = gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size + in->count);
+    gpci_pairs from = in->usable;
     if (has_host_keys(in)) {
         from.keys = place.keys;
-        GPCI_TRY(gpci_copy(handle, from.keys, in->given.keys, in->count * queue->shape.key_bytes));
+        GPCI_TRY(gpci_copy(handle, from.keys, in->given.keys, in->count * queue->widths.key));
     }
     if (has_host_values(in)) {
         from.values = place.values;
-        GPCI_TRY(
-            gpci_copy(handle, from.values, in->given.values, in->count * queue->shape.value_bytes));
+        GPCI_TRY(gpci_copy(handle, from.values, in->given.values, in->count * queue->widths.value));
     }
-    GPCI_TRY(queue->primitives->copy(handle, queue->shape, from, place, in->count));
+    GPCI_TRY(gpci_pqueue_copy(queue, from, place, in->count));
     count_loose(queue, in->count);
     return has_host_arrays(in) ? gpci_wait(handle) : GPC_OK;
 }
@@ -205,37 +204,31 @@ static gpc_status copy_out(gpc_pqueue *queue, const batch *out)
         return GPC_OK;
     gpci_handle *handle = &queue->handle;
     unsigned side = gpci_pqueue_top_side(queue);
-    gpci_items spare = gpci_pqueue_at(queue, !side, queue->size);
-    gpci_items to = {out->usable.keys ? out->usable.keys : spare.keys,
+    gpci_pairs spare = gpci_pqueue_at(queue, !side, queue->size);
+    gpci_pairs to = {out->usable.keys ? out->usable.keys : spare.keys,
                      out->usable.values ? out->usable.values : spare.values, queue->coding};
-    GPCI_TRY(queue->primitives->copy(handle, queue->shape, gpci_pqueue_at(queue, side, queue->size),
-                                     to, out->count));
+    GPCI_TRY(gpci_pqueue_copy(queue, gpci_pqueue_at(queue, side, queue->size), to, out->count));
     if (has_host_keys(out))
-        GPCI_TRY(gpci_copy(handle, out->given.keys, to.keys, out->count * queue->shape.key_bytes));
+        GPCI_TRY(gpci_copy(handle, out->given.keys, to.keys, out->count * queue->widths.key));
     if (has_host_values(out))
-        GPCI_TRY(
-            gpci_copy(handle, out->given.values, to.values, out->count * queue->shape.value_bytes));
+        GPCI_TRY(gpci_copy(handle, out->given.values, to.values, out->count * queue->widths.value));
     return has_host_arrays(out) ? gpci_wait(handle) : GPC_OK;
 }
 
-static bool arrays_overlap(const void *a, uint64_t a_bytes, const void *b, uint64_t b_bytes)
+static bool overlaps_array(gpci_widths widths, const batch *items, const void *array,
+                           uint64_t bytes)
 {
-    return a && b && (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
-}
-
-static bool overlaps_array(gpci_shape shape, const batch *items, const void *array, uint64_t bytes)
-{
-    return arrays_overlap(items->given.keys, items->count * shape.key_bytes, array, bytes) ||
-           arrays_overlap(items->given.values, items->count * shape.value_bytes, array, bytes);
+    return gpci_overlap(items->given.keys, items->count * widths.key, array, bytes) ||
+           gpci_overlap(items->given.values, items->count * widths.value, array, bytes);
 }
 
 /* Whether the sort can read the pushed items where they are, while the pop is being written. */
 static bool can_fuse(const gpc_pqueue *queue, const batch *in, const batch *out)
 {
-    gpci_shape shape = queue->shape;
+    gpci_widths widths = queue->widths;
     return queue->loose == 0 && !has_host_arrays(in) &&
-           !overlaps_array(shape, in, out->given.keys, out->count * shape.key_bytes) &&
-           !overlaps_array(shape, in, out->given.values, out->count * shape.value_bytes);
+           !overlaps_array(widths, in, out->given.keys, out->count * widths.key) &&
+           !overlaps_array(widths, in, out->given.values, out->count * widths.value);
 }
 
 /* Pushes `in` and pops `out`, whose count the queue can give. */
@@ -332,8 +325,8 @@ static gpc_status count_below(gpc_pqueue *queue, const void *bound, uint64_t *co
 {
     GPCI_TRY(sort_pending(queue, 0));
     uint64_t bits = 0;
-    memcpy(&bits, bound, queue->shape.key_bytes);
-    gpci_census census = {.bound = queue->shape.key_bytes == 4
+    memcpy(&bits, bound, queue->widths.key);
+    gpci_census census = {.bound = queue->widths.key == 4
                                        ? gpci_encode32(queue->coding, (uint32_t)bits)
                                        : gpci_encode64(queue->coding, bits),
                           .run_count = queue->depth};
@@ -344,7 +337,7 @@ static gpc_status count_below(gpc_pqueue *queue, const void *bound, uint64_t *co
         census.counts[i] = queue->runs[i].count;
     }
     uint64_t *total = queue->sides[0].counter;
-    GPCI_TRY(queue->primitives->count_below(&queue->handle, queue->shape, &census, total));
+    GPCI_TRY(queue->primitives->count_below(&queue->handle, queue->widths, &census, total));
     return gpci_read_back(&queue->handle, count, total, sizeof *count);
 }
 
@@ -366,10 +359,10 @@ static gpc_status open_view(gpc_pqueue *queue, uint64_t room, gpc_pqueue_view *v
 {
     /* Even a view without room counts its attempts, in a side. */
     GPCI_TRY(add_room(queue, gpci_max(room, queue->size == 0)));
-    gpci_items place = gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size + room);
+    gpci_pairs place = gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size + room);
     *view = (gpc_pqueue_view){.version = GPC_PQUEUE_VIEW_VERSION,
-                              .key_bytes = (uint16_t)queue->shape.key_bytes,
-                              .value_bytes = (uint16_t)queue->shape.value_bytes,
+                              .key_bytes = (uint16_t)queue->widths.key,
+                              .value_bytes = (uint16_t)queue->widths.value,
                               .flip_always = queue->coding.always,
                               .flip_negative = queue->coding.negative,
                               .keys = place.keys,

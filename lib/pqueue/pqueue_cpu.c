@@ -1,5 +1,5 @@
 /* The queue's primitives on host threads. The inner loops take the widths as constants, and the
- * compiler makes a copy of each for every shape. */
+ * compiler makes a copy of each for each pair of them. */
 #include "pqueue/primitives.h"
 
 #include <string.h>
@@ -11,23 +11,12 @@ enum {
     GRAIN = 1 << 15,
     /* A merge costs about as much for each item of its upper array as for a STRIDE of the lower. */
     HEAD_RATIO = 12,
-    LEAST_HEAD = 32,
-    /* Below this, an insertion sort beats the radix sort's passes over its 256 digits. */
-    MOST_SORTED = 48
+    LEAST_HEAD = 32
 };
 
-/* Calls `function` with the shape as a constant, and then the other arguments. */
-#define WITH_KEY_BYTES(function, key_bytes, shape, ...)                             \
-    ((shape).value_bytes == 0   ? function((gpci_shape){key_bytes, 0}, __VA_ARGS__) \
-     : (shape).value_bytes == 4 ? function((gpci_shape){key_bytes, 4}, __VA_ARGS__) \
-                                : function((gpci_shape){key_bytes, 8}, __VA_ARGS__))
-#define WITH_SHAPE(function, shape, ...)                                      \
-    ((shape).key_bytes == 4 ? WITH_KEY_BYTES(function, 4, shape, __VA_ARGS__) \
-                            : WITH_KEY_BYTES(function, 8, shape, __VA_ARGS__))
-
-GPCI_INLINE uint64_t key_at(gpci_shape shape, gpci_items items, uint64_t index)
+GPCI_INLINE uint64_t key_at(gpci_widths widths, gpci_pairs items, uint64_t index)
 {
-    return gpci_word_at(items.keys, shape.key_bytes, index);
+    return gpci_word_at(items.keys, widths.key, index);
 }
 
 GPCI_INLINE void move_words(void *to, uint64_t to_index, const void *from, uint64_t from_index,
@@ -39,73 +28,20 @@ GPCI_INLINE void move_words(void *to, uint64_t to_index, const void *from, uint6
 }
 
 /* Copies items as they are. */
-GPCI_INLINE void move(gpci_shape shape, gpci_items to, uint64_t to_index, gpci_items from,
+GPCI_INLINE void move(gpci_widths widths, gpci_pairs to, uint64_t to_index, gpci_pairs from,
                       uint64_t from_index, uint64_t count)
 {
-    move_words(to.keys, to_index, from.keys, from_index, count, shape.key_bytes);
-    move_words(to.values, to_index, from.values, from_index, count, shape.value_bytes);
-}
-
-typedef struct copying {
-    gpci_shape shape;
-    gpci_items from;
-    gpci_items to;
-} copying;
-
-static void copy_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
-{
-    (void)worker;
-    const copying job = *(const copying *)context;
-    if (job.shape.key_bytes == 4)
-        for (uint64_t i = begin; i < end; i++)
-            ((uint32_t *)job.to.keys)[i] = gpci_decode32(
-                job.to.coding, gpci_encode32(job.from.coding, ((uint32_t *)job.from.keys)[i]));
-    else
-        for (uint64_t i = begin; i < end; i++)
-            ((uint64_t *)job.to.keys)[i] = gpci_decode64(
-                job.to.coding, gpci_encode64(job.from.coding, ((uint64_t *)job.from.keys)[i]));
-
-    size_t bytes = job.shape.value_bytes;
-    if (bytes == 0 || job.from.values == job.to.values)
-        return;
-    if (job.from.values)
-        move_words(job.to.values, begin, job.from.values, begin, end - begin, bytes);
-    else
-        memset((char *)job.to.values + begin * bytes, 0, (end - begin) * bytes);
-}
-
-static gpc_status copy(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items to,
-                       uint64_t count)
-{
-    gpc_parallel_for(handle->device, count, GRAIN, copy_piece, &(copying){shape, from, to});
-    return GPC_OK;
-}
-
-GPCI_INLINE void insertion_sort(gpci_shape shape, gpci_items from, gpci_items to, uint64_t count)
-{
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t place = i;
-        for (; place > 0 && key_at(shape, to, place - 1) > key_at(shape, from, i); place--)
-            move(shape, to, place, to, place - 1, 1);
-        move(shape, to, place, from, i, 1);
-    }
-}
-
-static gpc_status sort(gpci_handle *handle, gpci_shape shape, gpci_items from, gpci_items spare,
-                       gpci_items to, uint64_t count)
-{
-    GPCI_TRY(copy(handle, shape, from, spare, count));
-    WITH_SHAPE(insertion_sort, shape, spare, to, count);
-    return GPC_OK;
+    move_words(to.keys, to_index, from.keys, from_index, count, widths.key);
+    move_words(to.values, to_index, from.values, from_index, count, widths.value);
 }
 
 /* The first index in [low, high) whose key is at least `bound`, or `high`. */
-static uint64_t first_not_below(gpci_shape shape, const void *keys, uint64_t low, uint64_t high,
+static uint64_t first_not_below(gpci_widths widths, const void *keys, uint64_t low, uint64_t high,
                                 uint64_t bound)
 {
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        if (gpci_word_at(keys, shape.key_bytes, middle) < bound)
+        if (gpci_word_at(keys, widths.key, middle) < bound)
             low = middle + 1;
         else
             high = middle;
@@ -114,13 +50,13 @@ static uint64_t first_not_below(gpci_shape shape, const void *keys, uint64_t low
 }
 
 /* How many of a merge's first `count` items come from its upper array. */
-static uint64_t upper_share(gpci_shape shape, const gpci_merge *job, uint64_t count)
+static uint64_t upper_share(gpci_widths widths, const gpci_merge *job, uint64_t count)
 {
     uint64_t low = count - gpci_min(count, job->lower_count);
     uint64_t high = gpci_min(count, job->upper_count);
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        if (key_at(shape, job->upper, middle) <= key_at(shape, job->lower, count - 1 - middle))
+        if (key_at(widths, job->upper, middle) <= key_at(widths, job->lower, count - 1 - middle))
             low = middle + 1;
         else
             high = middle;
@@ -129,7 +65,7 @@ static uint64_t upper_share(gpci_shape shape, const gpci_merge *job, uint64_t co
 }
 
 /* How many of the STRIDE keys from `first` on are below `key`. */
-GPCI_INLINE unsigned count_in_stride(gpci_shape shape, gpci_items items, uint64_t first,
+GPCI_INLINE unsigned count_in_stride(gpci_widths widths, gpci_pairs items, uint64_t first,
                                      uint64_t key)
 {
     unsigned below = 0;
@@ -137,8 +73,8 @@ GPCI_INLINE unsigned count_in_stride(gpci_shape shape, gpci_items items, uint64_
      */
 #pragma GCC unroll 4
     for (unsigned i = 0; i < STRIDE; i++)
-        below += shape.key_bytes == 4 ? ((const uint32_t *)items.keys + first)[i] < (uint32_t)key
-                                      : ((const uint64_t *)items.keys + first)[i] < key;
+        below += widths.key == 4 ? ((const uint32_t *)items.keys + first)[i] < (uint32_t)key
+                                 : ((const uint64_t *)items.keys + first)[i] < key;
     return below;
 }
 
@@ -156,53 +92,54 @@ GPCI_INLINE bool can_stride(const cursor *at)
 /* The lower array is usually several times as dense as the upper, so this copies a whole stride of
  * it, then writes the next upper item over the first one that came too early. No branch depends on
  * the keys. */
-GPCI_INLINE void stride(gpci_shape shape, const gpci_merge *job, cursor *at)
+GPCI_INLINE void stride(gpci_widths widths, const gpci_merge *job, cursor *at)
 {
-    unsigned below = count_in_stride(shape, job->lower, at->low, key_at(shape, job->upper, at->up));
-    move(shape, job->to.kept, at->up + at->low, job->lower, at->low, STRIDE);
+    unsigned below =
+        count_in_stride(widths, job->lower, at->low, key_at(widths, job->upper, at->up));
+    move(widths, job->to.kept, at->up + at->low, job->lower, at->low, STRIDE);
     at->low += below;
-    move(shape, job->to.kept, at->up + at->low, job->upper, at->up, 1);
+    move(widths, job->to.kept, at->up + at->low, job->upper, at->up, 1);
     at->up += below < STRIDE;
 }
 
-GPCI_INLINE void finish_stretch(gpci_shape shape, const gpci_merge *job, cursor at)
+GPCI_INLINE void finish_stretch(gpci_widths widths, const gpci_merge *job, cursor at)
 {
     while (can_stride(&at))
-        stride(shape, job, &at);
+        stride(widths, job, &at);
     while (at.up < at.up_end && at.low < at.low_end) {
-        bool from_upper = key_at(shape, job->upper, at.up) <= key_at(shape, job->lower, at.low);
-        move(shape, job->to.kept, at.up + at.low, from_upper ? job->upper : job->lower,
+        bool from_upper = key_at(widths, job->upper, at.up) <= key_at(widths, job->lower, at.low);
+        move(widths, job->to.kept, at.up + at.low, from_upper ? job->upper : job->lower,
              from_upper ? at.up : at.low, 1);
         at.up += from_upper;
         at.low += !from_upper;
     }
-    move(shape, job->to.kept, at.up + at.low, job->upper, at.up, at.up_end - at.up);
-    move(shape, job->to.kept, at.up + at.low, job->lower, at.low, at.low_end - at.low);
+    move(widths, job->to.kept, at.up + at.low, job->upper, at.up, at.up_end - at.up);
+    move(widths, job->to.kept, at.up + at.low, job->lower, at.low, at.low_end - at.low);
 }
 
 /* Makes items [begin, end) of a merge. Each stride waits for the one before, so the processor gets
  * two stretches at once, with half of the upper items in each. */
-GPCI_INLINE void merge_range(gpci_shape shape, gpci_merge job, uint64_t begin, uint64_t end)
+GPCI_INLINE void merge_range(gpci_widths widths, gpci_merge job, uint64_t begin, uint64_t end)
 {
-    uint64_t up = upper_share(shape, &job, begin);
-    uint64_t up_end = upper_share(shape, &job, end);
+    uint64_t up = upper_share(widths, &job, begin);
+    uint64_t up_end = upper_share(widths, &job, end);
     uint64_t up_middle = up + (up_end - up) / 2;
     uint64_t low_middle = up == up_end
                               ? begin - up
-                              : first_not_below(shape, job.lower.keys, begin - up, end - up_end,
-                                                key_at(shape, job.upper, up_middle));
+                              : first_not_below(widths, job.lower.keys, begin - up, end - up_end,
+                                                key_at(widths, job.upper, up_middle));
     cursor first = {up, up_middle, begin - up, low_middle};
     cursor second = {up_middle, up_end, low_middle, end - up_end};
     while (can_stride(&first) && can_stride(&second)) {
-        stride(shape, &job, &first);
-        stride(shape, &job, &second);
+        stride(widths, &job, &first);
+        stride(widths, &job, &second);
     }
-    finish_stretch(shape, &job, first);
-    finish_stretch(shape, &job, second);
+    finish_stretch(widths, &job, first);
+    finish_stretch(widths, &job, second);
 }
 
 typedef struct merging {
-    gpci_shape shape;
+    gpci_widths widths;
     const gpci_merge *job;
 } merging;
 
@@ -210,23 +147,24 @@ static void merge_piece(void *context, uint64_t begin, uint64_t end, unsigned wo
 {
     (void)worker;
     const merging *work = context;
-    WITH_SHAPE(merge_range, work->shape, *work->job, begin, end);
+    GPCI_WITH_WIDTHS(merge_range, work->widths, *work->job, begin, end);
 }
 
-static gpc_status merge(gpci_handle *handle, gpci_shape shape, const gpci_merge *job)
+static gpc_status merge(gpci_handle *handle, gpci_widths widths, const gpci_merge *job)
 {
     gpc_parallel_for(handle->device, job->upper_count + job->lower_count, GRAIN, merge_piece,
-                     &(merging){shape, job});
-    return copy(handle, shape, job->to.kept, job->to.popped, job->to.popped_count);
+                     &(merging){widths, job});
+    return gpci_recode(handle, widths, (gpci_sort_input){.pairs = job->to.kept}, job->to.popped,
+                       job->to.popped_count);
 }
 
-static gpc_status count_below(gpci_handle *handle, gpci_shape shape, const gpci_census *census,
+static gpc_status count_below(gpci_handle *handle, gpci_widths widths, const gpci_census *census,
                               uint64_t *total)
 {
     (void)handle;
     *total = 0;
     for (unsigned run = 0; run < census->run_count; run++)
-        *total += first_not_below(shape, census->keys[run], 0, census->counts[run], census->bound);
+        *total += first_not_below(widths, census->keys[run], 0, census->counts[run], census->bound);
     return GPC_OK;
 }
 
@@ -234,9 +172,6 @@ const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void)
 {
     static const gpci_pqueue_primitives primitives = {.head_ratio = HEAD_RATIO,
                                                       .least_head = LEAST_HEAD,
-                                                      .most_sorted = MOST_SORTED,
-                                                      .copy = copy,
-                                                      .sort = sort,
                                                       .merge = merge,
                                                       .count_below = count_below};
     return &primitives;

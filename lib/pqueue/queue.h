@@ -32,13 +32,12 @@ typedef struct gpci_side {
     void *values;
     uint64_t *counter;
     void *sort_scratch;
-    uint64_t sort_scratch_bytes;
 } gpci_side;
 
 struct gpc_pqueue {
     gpci_handle handle;
     const gpci_pqueue_primitives *primitives;
-    gpci_shape shape;
+    gpci_widths widths;
     gpci_coding coding;
     gpci_side sides[2];
     uint64_t size;
@@ -55,34 +54,32 @@ static inline unsigned gpci_pqueue_top_side(const gpc_pqueue *queue)
 }
 
 /* The items of a side from a height down. */
-static inline gpci_items gpci_pqueue_at(const gpc_pqueue *queue, unsigned side, uint64_t height)
+static inline gpci_pairs gpci_pqueue_at(const gpc_pqueue *queue, unsigned side, uint64_t height)
 {
     const gpci_side *arrays = &queue->sides[side];
     uint64_t index = arrays->capacity - height;
-    return (gpci_items){.keys = (char *)arrays->keys + index * queue->shape.key_bytes,
-                        .values = (char *)arrays->values + index * queue->shape.value_bytes};
+    return (gpci_pairs){.keys = (char *)arrays->keys + index * queue->widths.key,
+                        .values = (char *)arrays->values + index * queue->widths.value};
+}
+
+static inline gpc_status gpci_pqueue_copy(gpc_pqueue *queue, gpci_pairs from, gpci_pairs to,
+                                          uint64_t count)
+{
+    return gpci_recode(&queue->handle, queue->widths, (gpci_sort_input){.pairs = from}, to, count);
 }
 
 /* Moves `count` items, from a height down, off a side and onto the other. */
 static inline gpc_status gpci_pqueue_cross(gpc_pqueue *queue, unsigned side, uint64_t height,
                                            uint64_t count)
 {
-    return queue->primitives->copy(&queue->handle, queue->shape, gpci_pqueue_at(queue, side, height),
-                                   gpci_pqueue_at(queue, !side, height), count);
-}
-
-static inline gpci_radix_job gpci_pqueue_sort_job(gpci_shape shape, uint64_t count)
-{
-    return (gpci_radix_job){.count = count,
-                            .key_bytes = shape.key_bytes,
-                            .value_bytes = shape.value_bytes,
-                            .end_bit = 8 * shape.key_bytes};
+    return gpci_pqueue_copy(queue, gpci_pqueue_at(queue, side, height),
+                            gpci_pqueue_at(queue, !side, height), count);
 }
 
 /* storage.c */
 
 /* The bytes of both sides when they hold `capacity` items. The device must be current. */
-gpc_status gpci_pqueue_measure(gpc_device *device, gpci_shape shape, uint64_t capacity,
+gpc_status gpci_pqueue_measure(gpc_device *device, gpci_widths widths, uint64_t capacity,
                                uint64_t *bytes);
 /* Makes both sides hold `size` items; the second leaves room to spare if it has to grow. */
 gpc_status gpci_pqueue_reserve(gpc_pqueue *queue, uint64_t size);
@@ -93,11 +90,11 @@ gpc_status gpci_pqueue_make_room(gpc_pqueue *queue, uint64_t size);
 /* What a call asks of the runs. */
 typedef struct gpci_request {
     /* If it has keys, the loose items have not been copied in yet, and are these. */
-    gpci_items arriving;
+    gpci_pairs arriving;
     uint64_t count; /* first items wanted; no more than the size */
     /* If it has keys, they are written here and leave the queue. If not, they stay, in the top run.
      */
-    gpci_items popped;
+    gpci_pairs popped;
 } gpci_request;
 
 gpc_status gpci_pqueue_serve(gpc_pqueue *queue, const gpci_request *request);

@@ -34,7 +34,7 @@ static void split_off_head(gpc_pqueue *queue, uint64_t arriving, uint64_t wanted
 /* Merges `count` items, which are in no run and come from the top of the stack, into the top run.
  * If the result serves the request, the same pass writes the popped items, and `*written` says so.
  */
-static gpc_status join(gpc_pqueue *queue, const gpci_request *request, gpci_items upper,
+static gpc_status join(gpc_pqueue *queue, const gpci_request *request, gpci_pairs upper,
                        uint64_t count, bool sorted, bool *written)
 {
     split_off_head(queue, count, request->count);
@@ -50,7 +50,7 @@ static gpc_status join(gpc_pqueue *queue, const gpci_request *request, gpci_item
     *written = request->popped.keys && is_ready(queue, request->count);
     job.to.popped_count = *written ? request->count : 0;
     return (sorted ? queue->primitives->merge : queue->primitives->insert)(&queue->handle,
-                                                                           queue->shape, &job);
+                                                                           queue->widths, &job);
 }
 
 static gpc_status merge_top_runs(gpc_pqueue *queue, const gpci_request *request, bool *written)
@@ -63,40 +63,14 @@ static gpc_status merge_top_runs(gpc_pqueue *queue, const gpci_request *request,
                 written);
 }
 
-/* Sorts loose items that lie on `*side`, and tells where they end. */
-static gpc_status radix_sort(gpc_pqueue *queue, const gpci_request *request, uint64_t count,
-                             unsigned *side, bool *written)
-{
-    gpci_items here = gpci_pqueue_at(queue, *side, queue->size);
-    gpci_items there = gpci_pqueue_at(queue, !*side, queue->size);
-    gpci_shortcut job = {.radix = gpci_pqueue_sort_job(queue->shape, count),
-                         .scratch = queue->sides[0].sort_scratch,
-                         .scratch_bytes = queue->sides[0].sort_scratch_bytes,
-                         .counter = queue->sides[0].counter,
-                         .popped = request->popped,
-                         .popped_count =
-                             request->popped.keys && queue->depth == 0 ? request->count : 0};
-    job.radix.keys[0] = here.keys;
-    job.radix.keys[1] = there.keys;
-    job.radix.values[0] = here.values;
-    job.radix.values[1] = there.values;
-    if (queue->primitives->try_shortcut)
-        GPCI_TRY(queue->primitives->try_shortcut(&queue->handle, queue->shape, &job));
-    if (!job.done)
-        GPCI_TRY(gpci_radix_sort(&queue->handle, &job.radix, job.scratch, job.scratch_bytes));
-    *written = job.done && job.popped_count > 0;
-    *side ^= job.radix.keys[0] != here.keys;
-    return GPC_OK;
-}
-
 /* Turns the loose items into a run, or a part of one. */
 static gpc_status sort_loose(gpc_pqueue *queue, const gpci_request *request, bool *written)
 {
     const gpci_pqueue_primitives *primitives = queue->primitives;
     uint64_t count = queue->loose;
     unsigned side = gpci_pqueue_top_side(queue);
-    gpci_items place = gpci_pqueue_at(queue, side, queue->size);
-    gpci_items items = request->arriving.keys ? request->arriving : place;
+    gpci_pairs place = gpci_pqueue_at(queue, side, queue->size);
+    gpci_pairs items = request->arriving.keys ? request->arriving : place;
     queue->loose = 0;
 
     if (count <= primitives->most_inserted) {
@@ -104,14 +78,15 @@ static gpc_status sort_loose(gpc_pqueue *queue, const gpci_request *request, boo
             queue->runs[queue->depth++] = (gpci_run){.safe = UINT64_MAX, .side = side};
         return join(queue, request, items, count, false, written);
     }
-    if (count <= primitives->most_sorted) {
-        GPCI_TRY(primitives->sort(&queue->handle, queue->shape, items,
-                                  gpci_pqueue_at(queue, !side, queue->size), place, count));
-    } else {
-        if (request->arriving.keys)
-            GPCI_TRY(primitives->copy(&queue->handle, queue->shape, items, place, count));
-        GPCI_TRY(radix_sort(queue, request, count, &side, written));
-    }
+    /* A pop of all that the queue has takes the items straight from the sort. */
+    *written = request->popped.keys && queue->depth == 0 && request->count == count;
+    const gpci_sort_job sort = {.widths = queue->widths,
+                                .count = count,
+                                .from.pairs = items,
+                                .to = *written ? request->popped : place};
+    GPCI_TRY(gpci_sort(&queue->handle, &sort,
+                       (gpci_sort_space){gpci_pqueue_at(queue, !side, queue->size),
+                                         queue->sides[0].sort_scratch}));
     uint64_t safe = queue->depth == 0 ? UINT64_MAX : 0;
     queue->runs[queue->depth++] = (gpci_run){.count = count, .safe = safe, .side = side};
     return GPC_OK;
@@ -127,10 +102,9 @@ gpc_status gpci_pqueue_serve(gpc_pqueue *queue, const gpci_request *request)
     if (!request->popped.keys)
         return GPC_OK;
     if (!written)
-        GPCI_TRY(
-            queue->primitives->copy(&queue->handle, queue->shape,
-                                    gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size),
-                                    request->popped, request->count));
+        GPCI_TRY(gpci_pqueue_copy(queue,
+                                  gpci_pqueue_at(queue, gpci_pqueue_top_side(queue), queue->size),
+                                  request->popped, request->count));
     gpci_pqueue_drop(queue, request->count);
     return GPC_OK;
 }

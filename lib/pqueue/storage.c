@@ -14,20 +14,21 @@ static uint64_t round_capacity(uint64_t size)
 }
 
 /* Places a side's arrays in `layout`, which may have no base. */
-static gpc_status lay_out(gpc_device *device, gpci_shape shape, uint64_t capacity,
+static gpc_status lay_out(gpc_device *device, gpci_widths widths, uint64_t capacity,
                           gpci_layout *layout, gpci_side *side)
 {
-    gpci_radix_job largest_sort = gpci_pqueue_sort_job(shape, capacity);
-    GPCI_TRY(gpci_radix_scratch(device, &largest_sort, &side->sort_scratch_bytes));
-    side->keys = gpci_carve(layout, capacity * shape.key_bytes);
-    side->values = gpci_carve(layout, capacity * shape.value_bytes);
+    const gpci_sort_job largest_sort = {.widths = widths, .count = capacity};
+    uint64_t sort_bytes = 0;
+    GPCI_TRY(gpci_sort_scratch(device, &largest_sort, true, &sort_bytes));
+    side->keys = gpci_carve(layout, capacity * widths.key);
+    side->values = gpci_carve(layout, capacity * widths.value);
     side->counter = gpci_carve(layout, sizeof *side->counter);
-    side->sort_scratch = gpci_carve(layout, side->sort_scratch_bytes);
+    side->sort_scratch = gpci_carve(layout, sort_bytes);
     side->capacity = capacity;
     return GPC_OK;
 }
 
-gpc_status gpci_pqueue_measure(gpc_device *device, gpci_shape shape, uint64_t capacity,
+gpc_status gpci_pqueue_measure(gpc_device *device, gpci_widths widths, uint64_t capacity,
                                uint64_t *bytes)
 {
     gpci_layout layout = {0};
@@ -35,7 +36,7 @@ gpc_status gpci_pqueue_measure(gpc_device *device, gpci_shape shape, uint64_t ca
     if (capacity > GPC_PQUEUE_MAX_SIZE)
         return GPC_ERR_LIMIT;
     if (capacity > 0)
-        GPCI_TRY(lay_out(device, shape, round_capacity(capacity), &layout, &side));
+        GPCI_TRY(lay_out(device, widths, round_capacity(capacity), &layout, &side));
     *bytes = 2 * layout.bytes;
     return GPC_OK;
 }
@@ -45,12 +46,12 @@ static gpc_status replace(gpc_pqueue *queue, gpci_side *side, uint64_t capacity)
 {
     gpc_device *device = queue->handle.device;
     uint64_t both_bytes = 0;
-    GPCI_TRY(gpci_pqueue_measure(device, queue->shape, capacity, &both_bytes));
+    GPCI_TRY(gpci_pqueue_measure(device, queue->widths, capacity, &both_bytes));
     gpci_release(&queue->handle, &side->buffer);
     *side = (gpci_side){0};
     GPCI_TRY(gpci_reserve(&queue->handle, &side->buffer, both_bytes / 2, 0));
     gpci_layout layout = {.base = side->buffer.data};
-    return lay_out(device, queue->shape, capacity, &layout, side);
+    return lay_out(device, queue->widths, capacity, &layout, side);
 }
 
 /* Moves all that lies on a side to the other. */
@@ -89,7 +90,7 @@ static gpc_status choose_capacity(const gpc_pqueue *queue, uint64_t size, uint64
     for (;; spare /= 2) {
         uint64_t bytes = 0;
         *capacity = round_capacity(size + spare);
-        GPCI_TRY(gpci_pqueue_measure(queue->handle.device, queue->shape, *capacity, &bytes));
+        GPCI_TRY(gpci_pqueue_measure(queue->handle.device, queue->widths, *capacity, &bytes));
         if (queue->handle.max_bytes == 0 || bytes <= queue->handle.max_bytes)
             return GPC_OK;
         if (spare == 0)

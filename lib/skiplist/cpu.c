@@ -67,4 +67,8 @@ static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, vo
     return GPC_OK;
 }
 
-const gpci_sl_backend gpci_sl_cpu = {&primitives32, &primitives64, sum, MERGE_RATIO, 0, UINT64_MAX};
+const gpci_sl_backend gpci_sl_cpu = {.width32 = &primitives32,
+                                     .width64 = &primitives64,
+                                     .sum = sum,
+                                     .merge_ratio = MERGE_RATIO,
+                                     .least_hot_batch = UINT64_MAX};

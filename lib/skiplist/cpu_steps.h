@@ -74,14 +74,6 @@ GPCI_INLINE void GPCI_W(export_leaves)(const gpci_sl_job *job, uint64_t begin, u
                 job->old.coding, job->old.keys, job->old.values, ranks[i]);
 }
 
-GPCI_INLINE void GPCI_W(find_differences)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
-{
-    uint64_t bits = 0;
-    for (uint64_t i = begin; i < end; i++)
-        bits |= GPCI_W(differences)(job, i);
-    GPCI_FETCH_OR(&job->list.control->tally[0], bits, RELAXED);
-}
-
 GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
 {
     const gpci_sl_merge *merge = &job->merge;
@@ -93,7 +85,7 @@ GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint
             gpci_sl_outcome outcome = GPCI_W(mark)(job, i);
             fresh |= (uint32_t)(outcome == GPCI_SL_ADDED) << i % 32;
             if (outcome == GPCI_SL_DEFERRED)
-                note(&seen, outcome, ((const uint32_t *)merge->cargo)[i]);
+                note(&seen, outcome, ((const uint32_t *)merge->payload)[i]);
         }
         merge->fresh[begin / 32] = fresh;
         merge->fresh_before[begin / 32] = gpci_popcount(fresh);
@@ -144,10 +136,10 @@ GPCI_INLINE void GPCI_W(build_uppers)(const gpci_sl_job *job, uint64_t begin, ui
         const gpci_sl_job job = *(const gpci_sl_job *)context;                                     \
         work;                                                                                      \
     }                                                                                              \
-    static gpc_status GPCI_W(name##_step)(gpci_handle * handle, const gpci_sl_job *job,              \
+    static gpc_status GPCI_W(name##_step)(gpci_handle * handle, const gpci_sl_job *job,            \
                                           uint64_t count)                                          \
     {                                                                                              \
-        return run(handle, job, count, GPCI_W(name##_piece));                                       \
+        return run(handle, job, count, GPCI_W(name##_piece));                                      \
     }
 #define PLAIN_STEP(name) STEP(name, for (uint64_t i = begin; i < end; i++) GPCI_W(name)(&job, i))
 #define ROW(name) .name = GPCI_W(name##_step),
@@ -158,7 +150,6 @@ STEP(settle, GPCI_W(run_pass)(&job, begin, end, SETTLE))
 STEP(contend, GPCI_W(run_pass)(&job, begin, end, CONTEND))
 STEP(scan, GPCI_W(run_pass)(&job, begin, end, SCAN))
 STEP(export_leaf, GPCI_W(export_leaves)(&job, begin, end))
-STEP(find_differences, GPCI_W(find_differences)(&job, begin, end))
 STEP(build_upper, GPCI_W(build_uppers)(&job, begin, end))
 STEP(mark, GPCI_W(mark_items)(&job, begin, end))
 STEP(build_leaf, GPCI_W(build_leaves)(&job, begin, end))

@@ -20,7 +20,6 @@ constexpr unsigned CROWD_IN_A_WARP = 4;
 constexpr uint64_t LEAST_HOT_BATCH = 1 << 19;
 
 /* Items of each thread, in kernels that do too little with one to keep memory busy. */
-constexpr unsigned STREAMED_ROUNDS = 16;
 constexpr unsigned MARK_ROUNDS = 4;
 constexpr unsigned MERGE_ROUNDS = 3;
 constexpr unsigned LOAD_ROUNDS = 5;
@@ -123,8 +122,8 @@ using kernel = void(gpci_sl_job, uint64_t);
 template <kernel *KERNEL, unsigned ROUNDS = 1>
 gpc_status launch(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return gpci_launch(handle, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS, 0,
-                       *job, count);
+    return gpci_launch(handle, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS,
+                       0, *job, count);
 }
 
 /* A descent reads the upper levels from the first-level cache, which shared memory would shrink. */
@@ -165,5 +164,9 @@ gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scr
 
 } // namespace
 
-const gpci_sl_backend gpci_sl_gpu = {&primitives32, &primitives64, sum,
-                                     MERGE_RATIO,   PATIENCE,      LEAST_HOT_BATCH};
+const gpci_sl_backend gpci_sl_gpu = {.width32 = &primitives32,
+                                     .width64 = &primitives64,
+                                     .sum = sum,
+                                     .merge_ratio = MERGE_RATIO,
+                                     .patience = PATIENCE,
+                                     .least_hot_batch = LEAST_HOT_BATCH};

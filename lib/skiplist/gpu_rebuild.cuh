@@ -36,20 +36,6 @@ KERNEL(export_leaf, 256 / GPCI_WIDTH)
     }
 }
 
-KERNEL(find_differences, 12)
-{
-    uint64_t bits = 0;
-#pragma unroll
-    for (unsigned round = 0; round < STREAMED_ROUNDS; round++)
-        bits |= GPCI_W(differences)(&job, gpci_min(item_in<STREAMED_ROUNDS>(round), count - 1));
-    for (int distance = GPCI_WARP / 2; distance > 0; distance /= 2)
-        bits |= __shfl_xor_sync(GPCI_ALL_LANES, bits, distance);
-    /* After the first few warps there is nothing new to tell. */
-    uint64_t *all = &job.list.control->tally[0];
-    if (threadIdx.x % GPCI_WARP == 0 && (bits & ~GPCI_LOAD(all, RELAXED)))
-        GPCI_FETCH_OR(all, bits, RELAXED);
-}
-
 KERNEL(mark, 12)
 {
     gpci_sl_outcome outcomes[MARK_ROUNDS];
@@ -69,7 +55,7 @@ KERNEL(mark, 12)
         const bool deferred = outcomes[round] == GPCI_SL_DEFERRED;
         if ((job.batch.arrays.ops || job.batch.op == GPC_OP_PUT) && __syncthreads_or(deferred))
             hand_in(job, deferred ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT,
-                    deferred ? static_cast<const uint32_t *>(job.merge.cargo)[item] : 0);
+                    deferred ? static_cast<const uint32_t *>(job.merge.payload)[item] : 0);
     }
 }
 

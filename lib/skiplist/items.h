@@ -95,13 +95,11 @@ GPCI_INLINE uint64_t gpci_sl_skip_stale(const gpci_sl_merge *merge, uint64_t wor
 #include "skiplist/batch_items.h"
 #include "skiplist/guide_items.h"
 #include "skiplist/rebuild_items.h"
-#include "skiplist/sort_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
 #include "skiplist/guide_items.h"
 #include "skiplist/rebuild_items.h"
-#include "skiplist/sort_items.h"
 #undef GPCI_WIDTH
 /* clang-format on */
 

@@ -47,10 +47,9 @@ typedef struct gpci_sl_pairs {
 typedef struct gpci_sl_merge {
     uint64_t count;
     uint64_t fresh_count;
-    void *keys;  /* codes */
-    void *cargo; /* each item's value, or if `indexed` its operation, as a uint32_t */
+    void *keys;    /* codes */
+    void *payload; /* each item's value, or if `indexed` its operation, as a uint32_t */
     bool indexed;
-    unsigned unsorted_bits; /* the lower bits that the radix sort left out */
     uint64_t *old_ranks;    /* the old keys below each item; not kept if there are none */
     uint32_t *fresh;        /* a bit for each item; count / 32 + 1 words */
     uint64_t *fresh_before; /* for each word, and one more: the bits set in those before it */
@@ -88,7 +87,6 @@ typedef struct gpci_sl_job {
     X(rank_packed_leaf)        \
     X(spread_rank)             \
     X(gather)                  \
-    X(finish_run)              \
     X(bound_ranks)             \
     X(bound_items)             \
     X(fit_bin)                 \
@@ -103,7 +101,6 @@ typedef struct gpci_sl_job {
     X(contend)                 \
     X(scan)                    \
     X(export_leaf)             \
-    X(find_differences)        \
     X(mark)                    \
     X(build_leaf)              \
     X(build_upper)

@@ -26,7 +26,7 @@ typedef struct gpci_sl_work {
     void *old_keys;
     void *old_values;
     void *keys;
-    void *cargo;
+    void *payload;
     uint64_t *old_ranks;
     uint32_t *fresh;
     uint64_t *fresh_before;
@@ -76,13 +76,10 @@ gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *byt
 /* A job on the list as it is now, with nothing else filled in. */
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list);
 
-/* sort.c */
+/* rebuild.c */
 
 /* Fills job->merge with `count` operations of job->batch, sorted by key and then by item. */
 gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed);
-
-/* rebuild.c */
-
 /* Rebuilds the list with job->merge, which may be empty, added. *deferred counts the puts that it
  * leaves in job->batch.deferred. */
 gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred);

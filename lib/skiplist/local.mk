@@ -7,7 +7,7 @@ detail_HEADERS += lib/include/gpucore/detail/skiplist_layout.h \
 libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplist/write.c \
 	lib/skiplist/rebuild.c lib/skiplist/memory.c lib/skiplist/list.h lib/skiplist/job.h \
 	lib/skiplist/items.h lib/skiplist/batch_items.h lib/skiplist/rebuild_items.h \
-	lib/skiplist/sort.c lib/skiplist/sort_items.h lib/skiplist/guide_items.h \
+	lib/skiplist/guide_items.h \
 	lib/skiplist/cpu.c lib/skiplist/cpu_steps.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \

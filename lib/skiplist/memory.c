@@ -1,6 +1,6 @@
 /* How large a list and its buffers are, and what lies where in them. */
-#include "core/radix.h"
 #include "skiplist/list.h"
+#include "sort/sort.h"
 
 enum {
     /* One cell a key sends about one search in twenty a leaf too early, and the table, at a quarter
@@ -78,25 +78,15 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
 static gpc_status measure_scratch(gpc_skiplist *list, gpci_sl_room room, uint64_t *most)
 {
     const unsigned width = list->width;
-    const gpci_radix_job sorts[] = {
-        {.count = room.nodes, .key_bytes = width, .value_bytes = 4},
-        {.count = room.batch, .key_bytes = width, .value_bytes = 4},
-        {.count = room.batch, .key_bytes = width, .value_bytes = width},
-        {.count = room.batch, .key_bytes = width, .value_bytes = width, .keys_in = list},
-    };
-    GPCI_TRY(list->backend->sum(&list->handle, NULL, gpci_max(room.nodes, room.batch / 32) + 2, NULL,
-                                most));
+    const gpci_sort_job sorts[] = {{.count = room.nodes, .widths = {width, 4}},
+                                   {.count = room.batch, .widths = {width, 4}},
+                                   {.count = room.batch, .widths = {width, width}}};
+    GPCI_TRY(list->backend->sum(&list->handle, NULL, gpci_max(room.nodes, room.batch / 32) + 2,
+                                NULL, most));
     for (size_t i = 0; i < sizeof sorts / sizeof *sorts; i++) {
-        gpci_radix_job sort = sorts[i];
-        gpci_layout layout = {NULL, 0};
         uint64_t bytes = 0;
-        sort.end_bit = 8 * width;
-        GPCI_TRY(gpci_radix_scratch(list->handle.device, &sort, &bytes));
-        if (i > 0 && !sort.keys_in) {
-            gpci_carve(&layout, sort.count * width);
-            gpci_carve(&layout, sort.count * sort.value_bytes);
-        }
-        *most = gpci_max(*most, layout.bytes + bytes);
+        GPCI_TRY(gpci_sort_scratch(list->handle.device, &sorts[i], i == 0, &bytes));
+        *most = gpci_max(*most, bytes);
     }
     return GPC_OK;
 }
@@ -116,7 +106,7 @@ static uint64_t lay_out_work(void *buffer, gpci_sl_room room, uint64_t width, gp
     work->old_keys = gpci_carve(&layout, room.size * width);
     work->old_values = gpci_carve(&layout, room.size * width);
     work->keys = gpci_carve(&layout, room.batch * width);
-    work->cargo = gpci_carve(&layout, room.batch * width);
+    work->payload = gpci_carve(&layout, room.batch * width);
     work->old_ranks = gpci_carve(&layout, room.batch * sizeof(uint64_t));
     work->fresh = gpci_carve(&layout, words * sizeof(uint32_t));
     work->fresh_before = gpci_carve(&layout, (words + 1) * sizeof(uint64_t));

@@ -1,8 +1,8 @@
 /* The rebuild: bulk load, the fast way in for large batches, and the reclamation of dead nodes.
  * The old pairs go to the work buffer and the new nodes over the old ones, so it needs no second
  * pool, and allocates nothing. */
-#include "core/radix.h"
 #include "skiplist/list.h"
+#include "sort/sort.h"
 
 /* Replaces `count` numbers by the sums of those before them, and appends the total. */
 static gpc_status sum(gpc_skiplist *list, uint64_t *numbers, uint64_t count)
@@ -24,20 +24,19 @@ static gpc_status order_leaves(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
         return list->steps->rank_packed_leaf(handle, job, *count + 1);
     }
     if (list->used > list->packed.head[GPCI_SL_LEVELS]) {
-        gpci_radix_job sort = {
-            .count = list->used - GPCI_SL_FIRST_LEAF,
-            .key_bytes = list->width,
-            .value_bytes = sizeof(uint32_t),
-            .end_bit = 8 * list->width,
-            .keys = {work->leaf_highs[0], work->leaf_highs[1]},
-            .values = {work->leaf_nodes[0], work->leaf_nodes[1]},
-        };
+        const gpci_pairs leaves = {.keys = work->leaf_highs[0], .values = work->leaf_nodes[0]};
+        const gpci_sort_job sort = {.widths = {list->width, sizeof(uint32_t)},
+                                    .count = list->used - GPCI_SL_FIRST_LEAF,
+                                    .from.pairs = leaves,
+                                    .to = leaves};
         *count = sort.count;
-        job->order.highs = sort.keys[0];
-        job->order.nodes = sort.values[0];
+        job->order.highs = leaves.keys;
+        job->order.nodes = leaves.values;
         GPCI_TRY(list->steps->list_node(handle, job, *count));
-        GPCI_TRY(gpci_radix_sort(handle, &sort, work->scratch, work->scratch_bytes));
-        job->order.nodes = sort.values[0];
+        GPCI_TRY(gpci_sort(
+            handle, &sort,
+            (gpci_sort_space){{.keys = work->leaf_highs[1], .values = work->leaf_nodes[1]},
+                              work->scratch}));
     }
     GPCI_TRY(list->steps->count_leaf(handle, job, *count));
     return sum(list, work->ranks, *count);
@@ -100,6 +99,31 @@ static gpc_status build(gpc_skiplist *list, gpci_sl_job *job)
     GPCI_TRY(list->steps->build_leaf(&list->handle, job, head[1] - head[0]));
     GPCI_TRY(list->steps->build_upper(&list->handle, job, head[GPCI_SL_LEVELS] - head[1]));
     return fit_guide(list, job);
+}
+
+gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
+{
+    const gpci_sl_work *work = &list->work;
+    const gpc_skiplist_batch *arrays = &job->batch.arrays;
+    job->merge = (gpci_sl_merge){
+        .count = count,
+        .keys = work->keys,
+        .payload = work->payload,
+        .indexed = indexed,
+        .old_ranks = work->old_ranks,
+        .fresh = work->fresh,
+        .fresh_before = work->fresh_before,
+    };
+    gpci_sort_job sort = {
+        .widths = {list->width, indexed ? sizeof(uint32_t) : list->width},
+        .count = count,
+        .from.pairs = {(void *)arrays->keys, (void *)arrays->values, job->batch.coding},
+        .to = {.keys = work->keys, .values = work->payload}};
+    if (indexed) {
+        GPCI_TRY(list->steps->gather(&list->handle, job, count));
+        sort.from.pairs = sort.to;
+    }
+    return gpci_sort(&list->handle, &sort, (gpci_sort_space){.scratch = work->scratch});
 }
 
 static gpc_status find_fresh(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred)

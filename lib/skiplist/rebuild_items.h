@@ -70,6 +70,17 @@ GPCI_INLINE void GPCI_W(bound_ranks)(const gpci_sl_job *job, uint64_t tile)
     job->tile_starts[tile] = below;
 }
 
+/* Readies an operation for the sort. Most add their key, so `mark` only corrects the others. */
+GPCI_INLINE void GPCI_W(gather)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    uint64_t operation = gpci_sl_operation(batch, item);
+    ((GPCI_WORD *)job->merge.keys)[item] = GPCI_W(key_of)(batch, operation);
+    ((uint32_t *)job->merge.payload)[item] = (uint32_t)operation;
+    if (batch->arrays.hits)
+        batch->arrays.hits[operation] = 1;
+}
+
 /* GPCI_SL_ADDED for a fresh item. Any other put is deferred, to overwrite once the key is in. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(mark)(const gpci_sl_job *job, uint64_t item)
 {
@@ -88,7 +99,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(mark)(const gpci_sl_job *job, uint64_t item)
         return GPCI_SL_ADDED;
     if (!merge->indexed)
         return GPCI_SL_PRESENT;
-    uint32_t operation = ((const uint32_t *)merge->cargo)[item];
+    uint32_t operation = ((const uint32_t *)merge->payload)[item];
     if (job->batch.arrays.hits)
         job->batch.arrays.hits[operation] = 0;
     return gpci_sl_op_of(&job->batch, operation) == GPC_OP_PUT ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT;
@@ -108,8 +119,8 @@ GPCI_INLINE void GPCI_W(bound_items)(const gpci_sl_job *job, uint64_t tile)
 GPCI_INLINE GPCI_WORD GPCI_W(fresh_value)(const gpci_sl_job *job, uint64_t item)
 {
     return job->merge.indexed
-               ? GPCI_W(value_of)(&job->batch, ((const uint32_t *)job->merge.cargo)[item])
-               : ((const GPCI_WORD *)job->merge.cargo)[item];
+               ? GPCI_W(value_of)(&job->batch, ((const uint32_t *)job->merge.payload)[item])
+               : ((const GPCI_WORD *)job->merge.payload)[item];
 }
 
 /* Completes `node`, which has its pairs, as packed leaf number `leaf`. */

@@ -200,7 +200,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     /* Threads race in the protocol, so a stable sort must first pick the winners. */
     GPCI_TRY(gpci_sl_sort(list, job, batch->arrays.count, false));
     batch->arrays.keys = job->merge.keys;
-    batch->arrays.values = job->merge.cargo;
+    batch->arrays.values = job->merge.payload;
     batch->coding = (gpci_coding){0, 0};
     batch->skip_repeats = true;
     return contend_all(list, job, true);

@@ -1,7 +1,7 @@
 #include "config.h"
 
 #include "../harness.h"
-#include "keys.h"
+#include "../keys.h"
 #include "view_kernel.h"
 
 #include <gpucore/detail/portable.h>

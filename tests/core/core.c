@@ -1,6 +1,6 @@
 /* Key codes, devices, threads, timers, and the handle's account. */
 #include "../harness.h"
-#include "core/radix.h"
+#include "core/handle.h"
 #include "core/threads.h"
 
 #include <gpucore/detail/atomics.h>
@@ -43,7 +43,7 @@ START_TEST(names_round_trip)
         ck_assert_int_eq(gpc_key_type_named(gpc_key_type_name(type)), type);
     ck_assert_int_eq(gpc_key_type_named("u16"), GPC_KEY_NONE);
     ck_assert_uint_eq(gpc_key_bytes(GPC_KEY_NONE), 0);
-    for (gpc_status status = GPC_OK; status <= GPC_ERR_IO; status++)
+    for (gpc_status status = GPC_OK; status <= GPC_ERR_CAPTURE; status++)
         ck_assert_ptr_nonnull(gpc_status_text(status));
 }
 END_TEST
@@ -257,66 +257,6 @@ START_TEST(a_launch_without_memory_is_a_failed_device)
 END_TEST
 #endif
 
-/* Values are input positions, so a stable sort has one right answer. */
-static void check_radix_sort(gpci_handle *handle, gpci_radix_job job, bool separate_input)
-{
-    uint64_t seed = job.count;
-    uint64_t bytes = 8 * job.count;
-    void *keys = test_allocate(job.count, 8);
-    void *order = test_allocate(job.count, 8);
-    for (uint64_t i = 0; i < job.count; i++) {
-        gpci_set_word(keys, job.key_bytes, i, test_random(&seed) & UINT64_C(0x8100000081000f03));
-        gpci_set_word(order, job.value_bytes, i, i);
-    }
-    void *arrays[] = {test_upload(keys, bytes), test_upload(order, bytes), test_upload(keys, bytes),
-                      test_upload(order, bytes)};
-    job.keys[0] = arrays[0], job.values[0] = arrays[1];
-    if (separate_input)
-        job.keys_in = arrays[2], job.values_in = arrays[3];
-    else
-        job.keys[1] = arrays[2], job.values[1] = arrays[3];
-
-    gpci_buffer scratch = {0};
-    uint64_t scratch_bytes = 0;
-    ck_assert_ok(gpci_begin(handle, NULL));
-    ck_assert_ok(gpci_radix_scratch(test_device, &job, &scratch_bytes));
-    ck_assert_ok(gpci_reserve(handle, &scratch, scratch_bytes, 0));
-    ck_assert_ok(gpci_radix_sort(handle, &job, scratch.data, scratch_bytes));
-    ck_assert_ok(gpci_read_back(handle, order, job.values[0], job.count * job.value_bytes));
-    gpci_release(handle, &scratch);
-    ck_assert_ok(gpci_end(handle, GPC_OK));
-
-    uint64_t out_of_order = 0;
-    for (uint64_t i = 1; i < job.count; i++) {
-        uint64_t left = gpci_word_at(order, job.value_bytes, i - 1);
-        uint64_t right = gpci_word_at(order, job.value_bytes, i);
-        uint64_t low = gpci_word_at(keys, job.key_bytes, left);
-        uint64_t high = gpci_word_at(keys, job.key_bytes, right);
-        out_of_order += low > high || (low == high && left >= right);
-    }
-    ck_assert_uint_eq(out_of_order, 0);
-    for (size_t i = 0; i < 4; i++)
-        gpc_device_free(test_device, arrays[i]);
-    free(keys);
-    free(order);
-}
-
-START_TEST(radix_sort_is_stable)
-{
-    static const uint64_t counts[] = {0, 1, 33, 70001};
-    gpci_handle handle;
-    ck_assert_ok(gpci_handle_init(&handle, test_device, 0));
-    for (unsigned variant = 0; variant < 32; variant++) {
-        gpci_radix_job job = {.count = counts[variant % 4],
-                              .key_bytes = variant & 4 ? 8 : 4,
-                              .value_bytes = variant & 8 ? 8 : 4};
-        job.end_bit = 8 * job.key_bytes;
-        check_radix_sort(&handle, job, variant & 16);
-    }
-    gpci_handle_destroy(&handle, NULL, 0);
-}
-END_TEST
-
 Suite *test_suite(bool gpu)
 {
     Suite *suite = suite_create("core");
@@ -335,6 +275,5 @@ Suite *test_suite(bool gpu)
     test_add(suite, a_forked_child_works_or_gets_a_status);
     test_add(suite, timer_spans_work_on_a_stream);
     test_add(suite, buffer_survives_a_refusal);
-    test_add(suite, radix_sort_is_stable);
     return suite;
 }

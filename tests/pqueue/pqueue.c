@@ -136,6 +136,6 @@ Suite *test_suite(bool gpu)
     add_memory_tests(suite);
     add_view_tests(suite);
     if (gpu)
-        add_shortcut_tests(suite);
+        add_large_tests(suite);
     return suite;
 }

@@ -20,6 +20,12 @@ typedef enum gpc_key_type {
     GPC_F64 = 6
 } gpc_key_type;
 
+/* For the structures that offer a choice. */
+typedef enum gpc_float_order {
+    GPC_FLOATS_BY_BITS = 0, /* as above */
+    GPC_FLOATS_AS_NUMPY = 1 /* -0 equals +0, and all NaNs are equal and above +infinity */
+} gpc_float_order;
+
 /* 4 or 8; 0 if `type` is not one of the six. */
 size_t gpc_key_bytes(gpc_key_type type);
 

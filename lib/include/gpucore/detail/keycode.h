@@ -44,4 +44,47 @@ GPCI_INLINE uint64_t gpci_decode64(gpci_coding coding, uint64_t code)
     return code ^ ((0 - (code >> 63)) & coding.negative);
 }
 
+/* An order in which several keys may be equal, and so share a code. */
+typedef struct gpci_ordering {
+    gpci_coding coding;
+    uint64_t infinity; /* its bits, for floats in NumPy's order; otherwise 0 */
+} gpci_ordering;
+
+GPCI_INLINE gpci_ordering gpci_ordering_of(gpc_key_type type, bool descending,
+                                           gpc_float_order floats)
+{
+    gpci_ordering order = {gpci_coding_of(type, descending), 0};
+    if (floats == GPC_FLOATS_AS_NUMPY && order.coding.negative != 0)
+        order.infinity = type == GPC_F32 ? UINT64_C(0x7f800000) : UINT64_C(0x7ff0000000000000);
+    return order;
+}
+
+/* Zeros take the code of +0, and NaNs that of the greatest one. */
+GPCI_INLINE uint32_t gpci_order_code32(gpci_ordering order, uint32_t bits)
+{
+    uint32_t size = bits & INT32_MAX;
+    if (order.infinity != 0)
+        bits = size > (uint32_t)order.infinity ? INT32_MAX : size == 0 ? 0 : bits;
+    return gpci_encode32(order.coding, bits);
+}
+
+GPCI_INLINE uint64_t gpci_order_code64(gpci_ordering order, uint64_t bits)
+{
+    uint64_t size = bits & INT64_MAX;
+    if (order.infinity != 0)
+        bits = size > order.infinity ? INT64_MAX : size == 0 ? 0 : bits;
+    return gpci_encode64(order.coding, bits);
+}
+
+GPCI_INLINE uint64_t gpci_order_code(gpci_ordering order, size_t bytes, uint64_t bits)
+{
+    return bytes == 4 ? gpci_order_code32(order, (uint32_t)bits) : gpci_order_code64(order, bits);
+}
+
+/* Whether this key, decoded from such a code, is one of those two. */
+GPCI_INLINE bool gpci_stands_for_several(gpci_ordering order, size_t bytes, uint64_t bits)
+{
+    return order.infinity != 0 && (bits == 0 || bits == (bytes == 4 ? INT32_MAX : INT64_MAX));
+}
+
 #endif

@@ -76,6 +76,13 @@ GPCI_INLINE unsigned gpci_log2(uint64_t x)
 #endif
 }
 
+/* The node, from 1, that holds element `index`, from 1, in a complete search tree of `depth` levels
+ * laid out in breadth-first (Eytzinger) order. */
+GPCI_INLINE uint32_t gpci_tree_node(uint32_t index, unsigned depth)
+{
+    return ((UINT32_C(1) << depth) + index) >> (gpci_lowest_bit(index) + 1);
+}
+
 /* The upper half of the 128-bit product. */
 GPCI_INLINE uint64_t gpci_multiply_high(uint64_t a, uint64_t b)
 {

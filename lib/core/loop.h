@@ -1,0 +1,60 @@
+/* One source for a plain loop on either back end. For a function
+ *     GPCI_INLINE void item(const job_type *job, uint64_t index)
+ * GPCI_DEFINE_LOOP(item, job_type) defines item_loop(handle, &job, count, live), which calls it for
+ * each index below `count`, and below *live, in the device's memory, if that is not NULL. The
+ * header that says so is included by C code and by one .cu file. */
+#ifndef GPCI_CORE_LOOP_H
+#define GPCI_CORE_LOOP_H
+
+#include "core/handle.h"
+
+#ifdef __CUDACC__
+
+#include "core/launch.cuh"
+
+template <class Job, void (*Item)(const Job *, uint64_t)>
+static __global__ void gpci_loop_kernel(const __grid_constant__ Job job, uint64_t count,
+                                        const uint64_t *live)
+{
+    count = gpci_live_count(count, live);
+    for (uint64_t i = gpci_thread_index(); i < count; i += uint64_t{gridDim.x} * blockDim.x)
+        Item(&job, i);
+}
+
+#define GPCI_DEFINE_LOOP(item, job_type)                                                          \
+    extern "C" gpc_status item##_on_gpu(gpci_handle *handle, const job_type *job, uint64_t count, \
+                                        const uint64_t *live)                                     \
+    {                                                                                             \
+        constexpr unsigned threads = 256;                                                         \
+        return gpci_launch(handle, gpci_loop_kernel<job_type, item>,                              \
+                           gpci_striding_blocks(handle, count, threads), threads, 0, *job, count, \
+                           live);                                                                 \
+    }
+
+#else
+
+enum { GPCI_LOOP_GRAIN = 1 << 13 };
+
+#define GPCI_DEFINE_LOOP(item, job_type)                                                          \
+    gpc_status item##_on_gpu(gpci_handle *handle, const job_type *job, uint64_t count,            \
+                             const uint64_t *live);                                               \
+    static inline void item##_piece(void *context, uint64_t begin, uint64_t end, unsigned worker) \
+    {                                                                                             \
+        (void)worker;                                                                             \
+        const job_type job = *(const job_type *)context;                                          \
+        for (uint64_t i = begin; i < end; i++)                                                    \
+            item(&job, i);                                                                        \
+    }                                                                                             \
+    __attribute__((unused)) static inline gpc_status item##_loop(                                 \
+        gpci_handle *handle, const job_type *job, uint64_t count, const uint64_t *live)           \
+    {                                                                                             \
+        if (handle->device->kind == GPC_DEVICE_GPU)                                               \
+            return GPCI_ON_GPU(item##_on_gpu(handle, job, count, live));                          \
+        gpc_parallel_for(handle->device, gpci_live_count(count, live), GPCI_LOOP_GRAIN,           \
+                         item##_piece, (void *)job);                                              \
+        return GPC_OK;                                                                            \
+    }
+
+#endif
+
+#endif

@@ -1,0 +1,123 @@
+/* The last pass of the GPU's learned sort, in which a block sorts one piece into the output, and
+ * the planning of those pieces. */
+#ifndef GPCI_SORT_FINISH_CUH
+#define GPCI_SORT_FINISH_CUH
+
+#include "sort/plan.cuh"
+
+namespace gpci::tiles
+{
+
+template <class Code> struct Worklist {
+    Agenda *agenda;
+    Piece<Code> *pieces;
+    Piece<Code> *large_cells; /* those that exceed a tile */
+    Chunk *chunks;
+};
+
+/* The end of the longest row of cells from `cell` that fits a tile; at least one cell. */
+static __device__ inline unsigned reach_of(const uint32_t *starts, unsigned cells, unsigned cell,
+                                           uint32_t tile)
+{
+    unsigned end = cell + 1;
+    for (unsigned step = cells / 2; step > 0; step /= 2)
+        if (end + step <= cells && starts[end + step] - starts[cell] <= tile)
+            end += step;
+    return end;
+}
+
+/* A block packs one part's cells, by their exact sizes, into pieces of at most a tile. */
+template <class Code>
+__global__ void __launch_bounds__(THREADS)
+    plan_pieces(const __grid_constant__ Level<Code> last, uint32_t tile, Worklist<Code> work)
+{
+    __shared__ Sum<uint32_t> sum;
+    __shared__ uint32_t starts[MAX_CELLS + 1];
+    __shared__ uint16_t reach[MAX_CELLS];
+    __shared__ uint16_t firsts[MAX_CELLS];
+    __shared__ uint32_t piece_count;
+    __shared__ uint32_t first_piece;
+
+    const uint32_t size = last.totals[size_t{blockIdx.x} * MAX_CELLS + threadIdx.x];
+    const Part<Code> part = last.parts[blockIdx.x];
+    if (part.count == 0)
+        return;
+    const unsigned cells = 1U << part.depth;
+    starts[threadIdx.x + 1] = size + [&] {
+        uint32_t total = 0;
+        return sum.before(size, total);
+    }();
+    if (threadIdx.x == 0)
+        starts[0] = 0;
+    __syncthreads();
+    reach[threadIdx.x] = static_cast<uint16_t>(reach_of(starts, cells, threadIdx.x, tile));
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        uint32_t count = 0;
+        for (unsigned cell = 0; cell < cells; cell = reach[cell])
+            firsts[count++] = static_cast<uint16_t>(cell);
+        piece_count = count;
+        first_piece = atomicAdd(&work.agenda->pieces, count);
+    }
+    __syncthreads();
+    if (threadIdx.x >= piece_count)
+        return;
+    const unsigned first = firsts[threadIdx.x];
+    Piece<Code> piece = last.cells_of(blockIdx.x, part, first, reach[first], tile);
+    piece.runs.count = starts[reach[first]] - starts[first];
+    piece.runs.target = part.target + starts[first];
+    if (piece.runs.count > tile) {
+        work.large_cells[atomicAdd(&work.agenda->large_cells, 1)] = piece;
+        piece.runs.count = 0;
+    }
+    work.pieces[first_piece + threadIdx.x] = piece;
+}
+
+/* A block cuts a large cell into pieces. Unless it holds one code, they must be merged afterwards.
+ */
+template <class Code>
+__global__ void __launch_bounds__(THREADS)
+    cut_large_cells(const __grid_constant__ Level<Code> last, uint32_t tile, Worklist<Code> work)
+{
+    __shared__ uint32_t first_piece;
+    for (uint32_t i = blockIdx.x; i < work.agenda->large_cells; i += gridDim.x) {
+        const Piece<Code> cell = work.large_cells[i];
+        if (threadIdx.x == 0)
+            first_piece = atomicAdd(&work.agenda->pieces, (cell.runs.count + tile - 1) / tile);
+        if (threadIdx.x < GPCI_WARP && cell.low != cell.high)
+            list_chunks(work.agenda, work.chunks, cell.runs.target, cell.runs.count, tile);
+        __syncthreads();
+        cut_into_tiles(last, cell, tile, work.pieces + first_piece,
+                       [](uint32_t, uint32_t, uint32_t) {});
+    }
+}
+
+template <class It>
+__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    finish(Level<typename It::Key> from, Worklist<typename It::Key> work, gpci_pairs to)
+{
+    using S = ShapeHere<It>;
+    auto &sorter = shared_as<TileSorter<S>>();
+    const uint32_t pieces = work.agenda->pieces;
+    for (uint32_t i = blockIdx.x; i < pieces; i += gridDim.x) {
+        const Piece<typename S::Code> piece = work.pieces[i];
+        const Runs &runs = piece.runs;
+        if (runs.count == 0)
+            continue;
+        Share<S> mine = {};
+        sorter.clear();
+        sorter.map.gather(from, runs, mine);
+        if (piece.low == piece.high) {
+            write(mine, to, runs.target, runs.count);
+        } else {
+            sorter.sort(mine, runs.count, piece.low, piece.high);
+            sorter.write_out(mine, to, runs.target, runs.count);
+        }
+        if (i + gridDim.x < pieces)
+            __syncthreads();
+    }
+}
+
+} // namespace gpci::tiles
+
+#endif

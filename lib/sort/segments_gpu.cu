@@ -1,0 +1,133 @@
+/* Sorts segments on a GPU. Neighbouring ones share a tile, where each starts as a slot of its own;
+ * one that exceeds a tile is sorted in chunks. */
+#include "core/partition.cuh"
+#include "sort/chunks.cuh"
+#include "sort/tile_sort.cuh"
+
+using namespace gpci;
+using namespace gpci::tiles;
+
+namespace
+{
+
+constexpr unsigned PLAN_THREADS = 128;
+
+/* What one block sorts: whole segments, or if there are none a chunk of one. */
+struct Group {
+    uint32_t target;
+    uint32_t count;
+    uint64_t first_segment;
+    uint64_t end_segment;
+};
+
+struct Plan {
+    uint32_t tile;
+    uint32_t window; /* the segments that start within one make a group; at least half a tile */
+    Agenda *agenda;
+    Group *groups;
+    Chunk *chunks;
+
+    Plan(uint64_t count, uint32_t tile_items, uint64_t row, gpci_layout &layout)
+        : tile(tile_items),
+          window(row && row <= tile ? tile - tile % static_cast<uint32_t>(row) : tile - tile / 8),
+          agenda(carve<Agenda>(layout, 1)), groups(carve<Group>(layout, 5 * (count / tile + 1))),
+          chunks(carve<Chunk>(layout, most_chunks(count, tile)))
+    {
+    }
+};
+
+/* A warp plans one window. Only its last segment can reach beyond it. */
+__global__ __launch_bounds__(PLAN_THREADS) void plan_groups(gpci_segments segments, uint64_t limit,
+                                                            const uint64_t *live, Plan plan)
+{
+    const unsigned lane = threadIdx.x % GPCI_WARP;
+    const uint64_t count = gpci_live_count(limit, live);
+    const uint64_t start = gpci_thread_index() / GPCI_WARP * plan.window;
+    if (start >= count)
+        return;
+    const auto first_from = [&](uint64_t place) {
+        return warp_partition_point(0, segments.count,
+                                    [&](uint64_t i) { return segment_start(segments, i) < place; });
+    };
+    const auto start_of = [&](uint64_t i) {
+        return static_cast<uint32_t>(segment_start(segments, i));
+    };
+    const uint64_t first = first_from(start);
+    const uint64_t end = first_from(gpci_min(start + plan.window, count));
+    const uint64_t shared_end = end - (start_of(end) - start_of(first) > plan.tile);
+    const uint32_t target = start_of(shared_end);
+    const uint32_t rest = start_of(end) - target;
+    const uint32_t shared = target > start_of(first);
+    const uint32_t chunks = (rest + plan.tile - 1) / plan.tile;
+    const uint32_t index = __shfl_sync(
+        GPCI_ALL_LANES, lane == 0 ? atomicAdd(&plan.agenda->pieces, shared + chunks) : 0, 0);
+    if (lane == 0 && shared)
+        plan.groups[index] = {start_of(first), target - start_of(first), first, shared_end};
+    for (uint32_t i = lane; i < chunks; i += GPCI_WARP)
+        plan.groups[index + shared + i] = {target + i * plan.tile,
+                                           min(rest - i * plan.tile, plan.tile), 0, 0};
+    if (chunks > 1)
+        list_chunks(plan.agenda, plan.chunks, target, rest, plan.tile);
+}
+
+template <class It>
+__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    sort_groups(gpci_sort_input from, gpci_segments segments, Plan plan, gpci_pairs to)
+{
+    using S = ShapeHere<It>;
+    auto &sorter = shared_as<TileSorter<S>>();
+    for (uint32_t g = blockIdx.x; g < plan.agenda->pieces; g += gridDim.x) {
+        const Group group = plan.groups[g];
+        Share<S> mine = {};
+        read(mine, from, group.target, group.count);
+        sorter.clear_covers();
+        for_each_item<S>(group.count,
+                         [&](unsigned k, unsigned i) { sorter.put(i, mine.codes[k], i); });
+        __syncthreads();
+        bool overfull = false;
+        if (group.first_segment == group.end_segment && threadIdx.x == 0 && group.count > 1)
+            overfull = sorter.order(0, group.count);
+        for (uint64_t i = group.first_segment + threadIdx.x; i < group.end_segment; i += THREADS) {
+            const auto begin = static_cast<unsigned>(segment_start(segments, i) - group.target);
+            const auto end = static_cast<unsigned>(segment_start(segments, i + 1) - group.target);
+            if (end - begin > 1)
+                overfull |= sorter.order(begin, end);
+        }
+        if (__syncthreads_or(overfull))
+            sorter.refine();
+        sorter.write_out(mine, to, group.target, group.count);
+        __syncthreads();
+    }
+}
+
+template <class S>
+gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare, void *tables)
+{
+    gpci_layout layout = {static_cast<char *>(tables), 0};
+    const Plan plan(job.count, S::TILE, job.segments.offsets ? 0 : job.segments.length, layout);
+    const uint64_t windows = gpci_divide_up(job.count, plan.window);
+    GPCI_TRY(gpci_fill(handle, plan.agenda, 0, sizeof *plan.agenda));
+    GPCI_TRY(gpci_launch(handle, plan_groups, gpci_divide_up(windows * GPCI_WARP, PLAN_THREADS),
+                         PLAN_THREADS, 0, job.segments, job.count, job.live, plan));
+    GPCI_TRY(gpci_launch(handle, sort_groups<typename S::It>, windows, THREADS,
+                         sizeof(TileSorter<S>), job.from, job.segments, plan, job.to));
+    return merge_chunks(handle, job, spare, S::TILE, plan.agenda, plan.chunks);
+}
+
+} // namespace
+
+uint64_t gpci_sort_segments_bytes_gpu(const gpc_device *device, gpci_widths widths, uint64_t count)
+{
+    gpci_layout layout = {nullptr, 0};
+    const Plan plan(count, with_shape(device, widths, [](auto shape) { return shape.TILE; }), 0,
+                    layout);
+    return layout.bytes;
+}
+
+gpc_status gpci_sort_segments_gpu(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs spare,
+                                  void *tables)
+{
+    return with_shape(handle->device, job->widths, [&](auto shape) {
+        return sort<decltype(shape)>(handle, *job, spare, tables);
+    });
+}

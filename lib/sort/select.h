@@ -1,0 +1,74 @@
+/* Lists, in order, the positions of the keys that pass a test: one pass marks them in a bitmap, the
+ * counts of its blocks are summed, and the marks are expanded. */
+#ifndef GPCI_SORT_SELECT_H
+#define GPCI_SORT_SELECT_H
+
+#include "sort/sort.h"
+
+GPC_BEGIN_DECLS
+
+enum { GPCI_SELECT_BLOCK = 1 << 13 };
+
+/* Every pointer is one that the device can use. */
+typedef struct gpci_selection {
+    const void *keys;
+    unsigned key_bytes;
+    gpci_ordering order;
+    uint64_t count;
+    const uint64_t *live;
+    /* With a sample, which is GPCI_SORT_SAMPLE codes in order, the keys up to a threshold pass; all
+     * do, if those are fewer than `wanted`. Without one, a key passes if it differs from the last.
+     */
+    const void *sample;
+    uint64_t wanted;
+    uint32_t *marks;  /* a bit for each key, in whole blocks */
+    uint32_t *starts; /* for each block: first its count, then the sum of those before */
+    uint32_t *positions;
+    uint64_t *passed;
+} gpci_selection;
+
+void gpci_select_cpu(gpc_device *device, const gpci_selection *job);
+gpc_status gpci_select_gpu(gpci_handle *handle, const gpci_selection *job);
+
+GPC_END_DECLS
+
+#ifdef __cplusplus
+
+#include "core/items.h"
+
+#include <cmath>
+
+namespace gpci
+{
+
+template <class Key> GPCI_INLINE Key code_of(gpci_ordering order, Key key)
+{
+    if constexpr (sizeof key == 4)
+        return gpci_order_code32(order, key);
+    else if constexpr (sizeof key == 8)
+        return gpci_order_code64(order, key);
+    else
+        return key;
+}
+
+/* Four standard deviations beyond the sample's estimate, so that it is seldom too low. */
+template <class Key> GPCI_INLINE Key threshold_of(const gpci_selection &job, uint64_t count)
+{
+    const auto size = static_cast<float>(GPCI_SORT_SAMPLE);
+    const float expected = static_cast<float>(job.wanted) / static_cast<float>(count) * size;
+    const float rank = expected + 4 * sqrtf(expected) + 3;
+    return rank < size ? static_cast<const Key *>(job.sample)[static_cast<unsigned>(rank)]
+                       : ~Key{0};
+}
+
+/* Whether the threshold was too low. */
+GPCI_INLINE bool all_must_pass(const gpci_selection &job, uint64_t marked)
+{
+    return job.sample && marked < job.wanted;
+}
+
+} // namespace gpci
+
+#endif
+
+#endif

@@ -1,0 +1,59 @@
+#include "sort/run_sort.h"
+#include "sort/select.h"
+
+using namespace gpci;
+
+namespace
+{
+
+constexpr unsigned WORD = 32;
+
+template <class Key>
+uint32_t mark(const gpci_selection job, Key threshold, uint64_t begin, uint64_t end)
+{
+    const auto *keys = static_cast<const Key *>(job.keys);
+    uint32_t marked = 0;
+    for (; begin < end; begin += WORD) {
+        uint32_t word = 0;
+        for (uint64_t i = begin; i < gpci_min(begin + WORD, end); i++)
+            word |= uint32_t{job.sample ? code_of(job.order, keys[i]) <= threshold
+                                        : i == 0 || keys[i] != keys[i - 1]}
+                    << i % WORD;
+        job.marks[begin / WORD] = word;
+        marked += gpci_popcount(word);
+    }
+    return marked;
+}
+
+void expand(const gpci_selection &job, bool all, uint64_t begin, uint64_t end)
+{
+    uint32_t *next = job.positions + (all ? begin : job.starts[begin / GPCI_SELECT_BLOCK]);
+    for (; all && begin < end; begin++)
+        *next++ = static_cast<uint32_t>(begin);
+    for (; begin < end; begin += WORD)
+        for (uint32_t word = job.marks[begin / WORD]; word != 0; word &= word - 1)
+            *next++ = static_cast<uint32_t>(begin + gpci_lowest_bit(word));
+}
+
+} // namespace
+
+void gpci_select_cpu(gpc_device *device, const gpci_selection *job)
+{
+    const uint64_t count = gpci_live_count(job->count, job->live);
+    with_key<true>(job->key_bytes, [&](auto threshold) {
+        if (job->sample && count > 0)
+            threshold = threshold_of<decltype(threshold)>(*job, count);
+        in_parallel(device, count, GPCI_SELECT_BLOCK, [&](uint64_t begin, uint64_t end) {
+            job->starts[begin / GPCI_SELECT_BLOCK] = mark(*job, threshold, begin, end);
+        });
+    });
+    uint32_t marked = 0;
+    for (uint64_t block = 0; block * GPCI_SELECT_BLOCK < count; block++) {
+        marked += job->starts[block];
+        job->starts[block] = marked - job->starts[block];
+    }
+    const bool all = all_must_pass(*job, marked);
+    *job->passed = all ? count : marked;
+    in_parallel(device, count, GPCI_SELECT_BLOCK,
+                [&](uint64_t begin, uint64_t end) { expand(*job, all, begin, end); });
+}

@@ -1,0 +1,148 @@
+/* A tile is what one block of the GPU's sorts holds: its shape, and moving its items. */
+#ifndef GPCI_SORT_TILES_CUH
+#define GPCI_SORT_TILES_CUH
+
+#include "core/block_sum.cuh"
+#include "sort/methods.h"
+
+namespace gpci::tiles
+{
+
+/* Tuned on an H100. Two blocks share a multiprocessor, so that one computes while the other waits
+ * for memory; that leaves 64 registers a thread, half of them for its items. */
+constexpr unsigned THREADS = 512;
+constexpr unsigned BLOCKS_PER_MULTIPROCESSOR = 2;
+constexpr unsigned WARPS = THREADS / GPCI_WARP;
+
+template <class Number> using Sum = BlockSum<Number, WARPS>;
+
+/* A tile takes at most 64 KiB, and a block 99 KiB. Before sm_80 a block has only 64 KiB, so tiles
+ * are HALVED. */
+template <class ItemType, bool HALVED, unsigned MAX_ITEMS = 16> struct Shape {
+    using It = ItemType;
+    using Code = typename It::Key;
+    using Value = typename It::Value;
+    static constexpr bool PAIRS = It::PAIR;
+    static constexpr unsigned ITEMS = (It::BYTES <= 8    ? MAX_ITEMS
+                                       : It::BYTES <= 16 ? 8
+                                                         : 4) >>
+                                      HALVED;
+    static constexpr unsigned STRETCH = GPCI_WARP * ITEMS; /* of a tile, for each warp */
+    static constexpr unsigned TILE = THREADS * ITEMS;
+    static constexpr Code MAX_CODE = ~Code{0};
+    /* For sorting a sample of such items. */
+    using Sample = Shape<Item<Code, NoValue>, HALVED, 8>;
+};
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+template <class It> using ShapeHere = Shape<It, true>;
+#else
+template <class It> using ShapeHere = Shape<It, false>;
+#endif
+
+/* Calls `use` with the shape that the device's kernels have for the widths. */
+template <class Use> static auto with_shape(const gpc_device *device, gpci_widths widths, Use use)
+{
+    return with_item<true>(widths, [&](auto item) {
+        using It = decltype(item);
+        return device->architecture < 80 ? use(Shape<It, true>{}) : use(Shape<It, false>{});
+    });
+}
+
+/* A grid for so many tiles. Its blocks stride, so where the true count is on the device, and may be
+ * far less, it need only fill the card. */
+static inline uint64_t grid_for(const gpci_handle *handle, const gpci_sort_job &job, uint64_t tiles)
+{
+    return job.live
+               ? gpci_min(tiles, 4 * BLOCKS_PER_MULTIPROCESSOR * handle->device->multiprocessors)
+               : tiles;
+}
+
+template <class Storage> __device__ __forceinline__ Storage &shared_as()
+{
+    extern __shared__ uint4 shared_memory[];
+    return *reinterpret_cast<Storage *>(shared_memory);
+}
+
+/* Calls visit(k, i) for each of this thread's items among a tile's first `count`: its k-th, which
+ * is the tile's i-th. A warp has a stretch of the tile, so all but one need no test for each item.
+ */
+template <class S, class Visit>
+__device__ __forceinline__ void for_each_item(unsigned count, Visit visit)
+{
+    const unsigned start = threadIdx.x / GPCI_WARP * S::STRETCH;
+    const unsigned first = start + threadIdx.x % GPCI_WARP;
+    if (start + S::STRETCH <= count) {
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            visit(k, first + k * GPCI_WARP);
+    } else if (start < count) {
+        /* Hidden from the optimiser, which would keep every test's result for the next visit. */
+        int left = static_cast<int>(count - first);
+        asm volatile("" : "+r"(left));
+#pragma unroll
+        for (unsigned k = 0; k < S::ITEMS; k++)
+            if (static_cast<int>(k * GPCI_WARP) < left)
+                visit(k, first + k * GPCI_WARP);
+    }
+}
+
+/* A tile's items in shared memory, or a thread's in registers. */
+template <class S, unsigned COUNT> struct Items {
+    typename S::Code codes[COUNT];
+    typename S::Value values[S::PAIRS ? COUNT : 1];
+
+    __device__ __forceinline__ void load(unsigned at, const void *from_codes,
+                                         const void *from_values, size_t index)
+    {
+        codes[at] = static_cast<const typename S::Code *>(from_codes)[index];
+        if constexpr (S::PAIRS)
+            values[at] = static_cast<const typename S::Value *>(from_values)[index];
+    }
+
+    template <class Others>
+    __device__ __forceinline__ void take(unsigned at, const Others &from, unsigned index)
+    {
+        load(at, from.codes, from.values, index);
+    }
+};
+
+template <class S> using Tile = Items<S, S::TILE>;
+template <class S> using Share = Items<S, S::ITEMS>;
+
+/* This thread's share of `count` items of a job's input, from `first` on. */
+template <class S>
+__device__ __forceinline__ void read(Share<S> &mine, const gpci_sort_input &from, size_t first,
+                                     unsigned count)
+{
+    using Value = typename S::Value;
+    for_each_item<S>(count, [&](unsigned k, unsigned i) {
+        mine.codes[k] = static_cast<const typename S::Code *>(from.pairs.keys)[first + i];
+    });
+    if constexpr (S::PAIRS) {
+        if (from.numbered || !from.pairs.values)
+            for_each_item<S>(count, [&](unsigned k, unsigned i) {
+                mine.values[k] = load_value<Value>(from, first + i);
+            });
+        else
+            for_each_item<S>(count, [&](unsigned k, unsigned i) {
+                mine.values[k] = static_cast<const Value *>(from.pairs.values)[first + i];
+            });
+    }
+#pragma unroll
+    for (unsigned k = 0; k < S::ITEMS; k++)
+        mine.codes[k] = encode(from.pairs.coding, mine.codes[k]);
+}
+
+template <class S>
+__device__ __forceinline__ void write(const Share<S> &mine, const gpci_pairs &to, size_t first,
+                                      unsigned count)
+{
+    for_each_item<S>(count, [&](unsigned k, unsigned i) {
+        store(to, first + i, typename S::It{mine.codes[k], mine.values[S::PAIRS ? k : 0]});
+    });
+}
+
+} // namespace gpci::tiles
+
+#endif
