@@ -24,40 +24,44 @@ gpc_status gpci_search_gpu(gpci_handle *handle, const gpci_search_batch *batch);
 
 GPC_END_DECLS
 
-GPCI_INLINE void gpci_scale_node(const gpc_search_view *view, uint32_t number)
+/* Each line's bound is the last code before it. */
+GPCI_INLINE void gpci_copy_bound(const gpc_search_view *view, uint64_t line)
 {
-    const gpci_index *index = &view->index;
+    const uint64_t start = gpci_search_line_start(view, view->key_bytes, line);
+    view->index.bounds[line] = start > 0 ? gpci_search_code(view, view->key_bytes, start - 1) : 0;
+}
+
+GPCI_INLINE void gpci_scale_node(const gpci_index *index, uint32_t number)
+{
     unsigned level = 0;
     while (number >= index->first_node[level + 1])
         level++;
     const uint64_t first = (uint64_t)(number - index->first_node[level]) * GPCI_INDEX_FAN;
-    uint64_t bounds[GPCI_INDEX_FAN - 1];
+    uint64_t bounds[GPCI_INDEX_FAN];
     GPCI_UNROLL
-    for (unsigned i = 0; i < GPCI_INDEX_FAN - 1; i++)
-        bounds[i] =
-            gpci_search_bound(view, view->key_bytes, (first + i + 1) * index->stride[level]);
-    const unsigned bits = gpci_log2((bounds[GPCI_INDEX_FAN - 2] - bounds[0]) | 1) + 1;
-    gpci_index_node node = {
-        bounds[0], (uint16_t)(gpci_max(bits, GPCI_INDEX_CODE_BITS) - GPCI_INDEX_CODE_BITS), {0}};
+    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
+        bounds[i] = gpci_index_bound(index, (first + i) * index->stride[level]);
+    const unsigned bits = gpci_log2((bounds[GPCI_INDEX_FAN - 1] - bounds[1]) | 1) + 1;
+    const uint32_t shift = bits > GPCI_INDEX_CODE_BITS ? bits - GPCI_INDEX_CODE_BITS : 0;
+    gpci_index_node node = {bounds[1], {shift}};
     GPCI_UNROLL
-    for (unsigned i = 0; i < GPCI_INDEX_FAN - 1; i++)
-        node.codes[i] = (uint16_t)((bounds[i] - node.base) >> node.shift);
+    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
+        node.halves[i / 2] |= (uint32_t)((bounds[i] - node.base) >> shift & INT16_MAX)
+                              << i % 2 * 16;
     index->nodes[number] = node;
 }
 
-/* The knots come first, and then the nodes. */
-GPCI_INLINE void gpci_build_index(const gpc_search_view *view, uint64_t item)
+/* From the bounds: first the knots, and then the nodes. */
+GPCI_INLINE void gpci_build_index(const gpci_index *index, uint64_t item)
 {
-    const gpci_index *index = &view->index;
     if (item >> index->depth)
-        gpci_scale_node(view, (uint32_t)item - (UINT32_C(1) << index->depth));
-    else if (item > 0)
-        index->knots[gpci_tree_node((uint32_t)item, index->depth)] =
-            gpci_search_bound(view, view->key_bytes, item * index->stride[index->levels]);
+        gpci_scale_node(index, (uint32_t)item - (UINT32_C(1) << index->depth));
     else
-        index->knots[0] = 0;
+        index->knots[item ? gpci_tree_node((uint32_t)item, index->depth) : 0] =
+            gpci_index_bound(index, item * index->stride[index->levels]);
 }
 
-GPCI_DEFINE_LOOP(gpci_build_index, gpc_search_view)
+GPCI_DEFINE_LOOP(gpci_copy_bound, gpc_search_view)
+GPCI_DEFINE_LOOP(gpci_build_index, gpci_index)
 
 #endif

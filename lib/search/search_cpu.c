@@ -22,7 +22,7 @@ GPCI_INLINE void search_group(const gpc_search_view *view, size_t bytes, uint64_
     }
     uint32_t lines[GROUP];
     for (size_t i = 0; view->index.levels && i < count; i++) {
-        lines[i] = gpci_search_line(view, bytes, codes[i]);
+        lines[i] = gpci_index_place(&view->index, codes[i]);
         const char *line =
             (const char *)view->keys + gpci_search_line_start(view, bytes, lines[i]) * bytes;
         __builtin_prefetch(line);

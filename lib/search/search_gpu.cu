@@ -81,8 +81,7 @@ __device__ __forceinline__ uint64_t rank_together(const gpc_search_view &view, c
 #pragma unroll 4
     for (unsigned step = 0; step < view.index.depth; step++)
         node = 2 * node + (knots[node] < code);
-    const uint32_t line =
-        gpci_search_descend(&view, sizeof code, node - (1U << view.index.depth), code);
+    const uint32_t line = gpci_index_descend(&view.index, node - (1U << view.index.depth), code);
 
     /* The lines at the ends may reach beyond the array. */
     const uint64_t start = uint64_t{line} * LINE_KEYS - view.skew;
@@ -153,7 +152,8 @@ template <class Key, bool PLAIN>
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void search_together(
     const __grid_constant__ gpci_search_batch batch)
 {
-    __shared__ Key knots[1U << GPCI_INDEX_MAX_DEPTH];
+    extern __shared__ uint64_t shared_memory[];
+    auto *knots = reinterpret_cast<Key *>(shared_memory);
     for (unsigned i = threadIdx.x; i < 1U << batch.view.index.depth; i += THREADS)
         knots[i] = static_cast<Key>(batch.view.index.knots[i]);
     __syncthreads();
@@ -193,6 +193,6 @@ gpc_status gpci_search_gpu(gpci_handle *handle, const gpci_search_batch *batch)
         return gpci_launch(handle,
                            batch->view.order.coding.negative ? search_together<Key, false>
                                                              : search_together<Key, true>,
-                           blocks, THREADS, 0, *batch);
+                           blocks, THREADS, sizeof key << batch->view.index.depth, *batch);
     });
 }

@@ -2,8 +2,8 @@
 #include "search/index.h"
 
 enum {
-    /* A smaller array stays in the first cache, and gets no index. */
-    LEAST_INDEXED_BYTES = 1 << 15,
+    /* A smaller array stays in a cache, and gets no index. */
+    LEAST_INDEXED_BYTES = 1 << 18,
     /* On an H100, a single call gains by an index from this many searches, and one for so many
        keys. */
     LEAST_SEARCHES = 1 << 18,
@@ -34,6 +34,7 @@ static uint64_t lay_out(gpci_index *index, uint64_t key_bytes, uint64_t size, vo
     } while (index->last_child[index->levels] >> GPCI_INDEX_MAX_DEPTH);
     index->depth = gpci_log2(index->last_child[index->levels]) + 1;
     gpci_layout layout = {memory, 0};
+    index->bounds = gpci_carve(&layout, (index->last_child[0] + 1) * sizeof *index->bounds);
     index->knots = gpci_carve(&layout, sizeof *index->knots << index->depth);
     index->nodes = gpci_carve(&layout, index->first_node[index->levels] * sizeof *index->nodes);
     return layout.bytes;
@@ -153,7 +154,8 @@ static gpc_status build(gpc_searcher *searcher)
     const gpci_index *index = &view->index;
     if (lay_out(&view->index, view->key_bytes, view->size, searcher->index.data) == 0)
         return GPC_OK;
-    return gpci_build_index_loop(&searcher->handle, view,
+    GPCI_TRY(gpci_copy_bound_loop(&searcher->handle, view, index->last_child[0] + 1, NULL));
+    return gpci_build_index_loop(&searcher->handle, index,
                                  (UINT64_C(1) << index->depth) + index->first_node[index->levels],
                                  NULL);
 }

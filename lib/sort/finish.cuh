@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     finish(Level<typename It::Key> from, Worklist<typename It::Key> work, gpci_pairs to)
 {
     using S = ShapeHere<It>;
-    auto &sorter = shared_as<TileSorter<S>>();
+    auto &slots = shared_as<Slots<S>>();
     const uint32_t pieces = work.agenda->pieces;
     for (uint32_t i = blockIdx.x; i < pieces; i += gridDim.x) {
         const Piece<typename S::Code> piece = work.pieces[i];
@@ -105,13 +105,13 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         if (runs.count == 0)
             continue;
         Share<S> mine = {};
-        sorter.clear();
-        sorter.map.gather(from, runs, mine);
+        clear_for_sort(slots, runs.count);
+        slots.map.gather(from, runs, mine);
         if (piece.low == piece.high) {
             write(mine, to, runs.target, runs.count);
         } else {
-            sorter.sort(mine, runs.count, piece.low, piece.high);
-            sorter.write_out(mine, to, runs.target, runs.count);
+            sort_tile(slots, mine, runs.count, piece.low, piece.high);
+            slots.write_out(mine, to, runs.target, runs.count);
         }
         if (i + gridDim.x < pieces)
             __syncthreads();

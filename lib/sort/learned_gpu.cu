@@ -68,7 +68,7 @@ gpc_status split_levels(gpci_handle *handle, const gpci_sort_job &job,
         const Level<Code> &from = plan.levels[l - 1];
         const Level<Code> &to = plan.levels[l];
         GPCI_TRY(gpci_launch(handle, plan_parts<Code>, to.part_count, THREADS,
-                             sizeof(TileSorter<typename S::Sample>), from, to,
+                             sizeof(Slots<typename S::Sample>), from, to,
                              &to == &plan.last() ? 0 : plan.depth, S::TILE, job.seed));
         GPCI_TRY(gpci_launch(handle, split_parts<It, STABLE>,
                              grid_for(handle, job, tiles + to.part_count), THREADS,
@@ -81,7 +81,7 @@ template <class S>
 gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare, void *tables)
 {
     using Code = typename S::Code;
-    static_assert(sizeof(TileSorter<S>) <= 99 << 10 && sizeof(Splitter<S, true>) <= 99 << 10);
+    static_assert(sizeof(Slots<S>) <= 99 << 10 && sizeof(Splitter<S, true>) <= 99 << 10);
     gpci_layout layout = {static_cast<char *>(tables), 0};
     Plan<Code> plan(job.count, S::TILE, layout);
     for (unsigned l = 0; l < plan.level_count; l++)
@@ -99,7 +99,7 @@ gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare,
     /* Pieces are about five sixths full. */
     GPCI_TRY(gpci_launch(handle, finish<typename S::It>,
                          grid_for(handle, job, tiles + tiles / 4 + last.part_count), THREADS,
-                         sizeof(TileSorter<S>), last, plan.work, job.to));
+                         sizeof(Slots<S>), last, plan.work, job.to));
     return merge_chunks(handle, job, spare, S::TILE, plan.work.agenda, plan.work.chunks);
 }
 

@@ -9,7 +9,7 @@ libgpucore_la_SOURCES += lib/sort/cub_sort32.cu lib/sort/cub_sort64.cu lib/sort/
 	lib/sort/tiles.cuh lib/sort/levels.cuh lib/sort/plan.cuh lib/sort/split.cuh \
 	lib/sort/finish.cuh lib/sort/tile_sort.cuh lib/sort/segments_gpu.cu lib/sort/chunks.cuh \
 	lib/sort/chunks_gpu.cu lib/sort/merge.cuh lib/sort/small_gpu.cu lib/sort/ranking.cuh \
-	lib/sort/select_gpu.cu lib/sort/loops_gpu.cu
+	lib/sort/slots.cuh lib/sort/refine.cuh lib/sort/select_gpu.cu lib/sort/loops_gpu.cu
 endif
 dist_man_MANS += man/gpc_sorter.3
 

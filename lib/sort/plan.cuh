@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
                unsigned depth, uint32_t tile, uint64_t seed)
 {
     using S = typename ShapeHere<Item<Code, NoValue>>::Sample;
-    auto &sorter = shared_as<TileSorter<S>>();
+    auto &slots = shared_as<Slots<S>>();
     const unsigned cells = to.part_count / from.part_count;
     const uint32_t parent = blockIdx.x / cells;
     const unsigned cell = blockIdx.x % cells;
@@ -161,7 +161,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     Runs &runs = whole.runs;
     runs.count = totals[cell];
     uint64_t before = 0;
-    sorter.sum.before(threadIdx.x < cell ? totals[threadIdx.x] : 0, before);
+    slots.sum.before(threadIdx.x < cell ? totals[threadIdx.x] : 0, before);
     runs.target = above.target + static_cast<uint32_t>(before);
 
     /* Each part has a row to spare, so that its first follows from its place alone. */
@@ -174,15 +174,18 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         to.feeds[(runs.target + runs.count) / tile + blockIdx.x].runs.count = 0;
     }
     to.totals[size_t{blockIdx.x} * MAX_CELLS + threadIdx.x] = 0;
-    if (runs.count == 0)
+    Code *knots = to.knots + size_t{blockIdx.x} * MAX_CELLS;
+    if (runs.count == 0) {
+        knots[threadIdx.x] = 0;
         return;
-    sorter.clear();
+    }
+    const unsigned size = min(SAMPLE_PER_CELL << depth, S::TILE);
+    clear_for_sort(slots, size);
     __syncthreads();
 
-    const unsigned size = min(SAMPLE_PER_CELL << depth, S::TILE);
     const uint64_t rate = gpci_divide_up(uint64_t{size} << 32, runs.count);
     const auto own_seed = static_cast<uint32_t>(gpci_scramble(seed + blockIdx.x));
-    uint32_t *places = sorter.map.shifts;
+    uint32_t *places = slots.map.shifts;
     cut_into_tiles(from, Feed{runs, blockIdx.x, depth}, tile, to.feeds + first_tile,
                    [&](uint32_t place, uint32_t begin, uint32_t end) {
                        pick({static_cast<uint32_t>(begin * rate >> 32),
@@ -192,10 +195,12 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     Share<S> sample = {};
     for_each_item<S>(
         size, [&](unsigned k, unsigned i) { sample.load(k, from.items.keys, nullptr, places[i]); });
-    sorter.sort(sample, size, whole.low, whole.high);
-    if (threadIdx.x >> depth == 0)
-        to.knots[size_t{blockIdx.x} * MAX_CELLS + threadIdx.x] =
-            sorter.items.codes[threadIdx.x * (size >> depth)];
+    sort_tile(slots, sample, size, whole.low, whole.high);
+    const unsigned spacing = gpci_lowest_bit(size) - depth;
+    slots.for_each_in_order(size, [&](unsigned rank, Code code, unsigned) {
+        if (rank >> spacing << spacing == rank)
+            knots[rank >> spacing] = code;
+    });
 }
 
 } // namespace gpci::tiles

@@ -2,7 +2,7 @@
  * one that exceeds a tile is sorted in chunks. */
 #include "core/partition.cuh"
 #include "sort/chunks.cuh"
-#include "sort/tile_sort.cuh"
+#include "sort/refine.cuh"
 
 using namespace gpci;
 using namespace gpci::tiles;
@@ -75,27 +75,33 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     sort_groups(gpci_sort_input from, gpci_segments segments, Plan plan, gpci_pairs to)
 {
     using S = ShapeHere<It>;
-    auto &sorter = shared_as<TileSorter<S>>();
+    auto &slots = shared_as<Slots<S>>();
     for (uint32_t g = blockIdx.x; g < plan.agenda->pieces; g += gridDim.x) {
         const Group group = plan.groups[g];
         Share<S> mine = {};
         read(mine, from, group.target, group.count);
-        sorter.clear_covers();
+        slots.clear_slots(group.count);
         for_each_item<S>(group.count,
-                         [&](unsigned k, unsigned i) { sorter.put(i, mine.codes[k], i); });
+                         [&](unsigned k, unsigned i) { slots.put(i, mine.codes[k], i); });
         __syncthreads();
         bool overfull = false;
-        if (group.first_segment == group.end_segment && threadIdx.x == 0 && group.count > 1)
-            overfull = sorter.order(0, group.count);
-        for (uint64_t i = group.first_segment + threadIdx.x; i < group.end_segment; i += THREADS) {
-            const auto begin = static_cast<unsigned>(segment_start(segments, i) - group.target);
-            const auto end = static_cast<unsigned>(segment_start(segments, i + 1) - group.target);
-            if (end - begin > 1)
-                overfull |= sorter.order(begin, end);
+        const bool is_chunk = group.first_segment == group.end_segment;
+        for (uint64_t i = group.first_segment + threadIdx.x; i < group.end_segment + is_chunk;
+             i += THREADS) {
+            const auto begin =
+                static_cast<uint16_t>(is_chunk ? 0 : segment_start(segments, i) - group.target);
+            const auto end = static_cast<uint16_t>(
+                is_chunk ? group.count : segment_start(segments, i + 1) - group.target);
+            slots.mark_head(begin);
+            if (end <= begin + FULL_SLOT)
+                continue;
+            overfull = true;
+            for (unsigned row = (begin + GPCI_WARP - 1) / GPCI_WARP; row * GPCI_WARP < end; row++)
+                slots.covers[row] = {begin, end};
         }
         if (__syncthreads_or(overfull))
-            sorter.refine();
-        sorter.write_out(mine, to, group.target, group.count);
+            refine(mine);
+        slots.write_out(mine, to, group.target, group.count);
         __syncthreads();
     }
 }
@@ -109,8 +115,8 @@ gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare,
     GPCI_TRY(gpci_fill(handle, plan.agenda, 0, sizeof *plan.agenda));
     GPCI_TRY(gpci_launch(handle, plan_groups, gpci_divide_up(windows * GPCI_WARP, PLAN_THREADS),
                          PLAN_THREADS, 0, job.segments, job.count, job.live, plan));
-    GPCI_TRY(gpci_launch(handle, sort_groups<typename S::It>, windows, THREADS,
-                         sizeof(TileSorter<S>), job.from, job.segments, plan, job.to));
+    GPCI_TRY(gpci_launch(handle, sort_groups<typename S::It>, windows, THREADS, sizeof(Slots<S>),
+                         job.from, job.segments, plan, job.to));
     return merge_chunks(handle, job, spare, S::TILE, plan.agenda, plan.chunks);
 }
 

@@ -125,7 +125,8 @@ template <class S, bool STABLE> struct Splitter {
                 if (peers[g] >> lane == 1)
                     own[cell] = static_cast<Count>(turn + 1);
                 __syncwarp();
-                places[k] = cell << 16 | turn;
+                places[k] = __byte_perm(turn, cell, 0x5410);
+                compute_now(places[k]);
             }
         }
     }
@@ -137,7 +138,7 @@ template <class S, bool STABLE> struct Splitter {
         const unsigned cell = threadIdx.x;
         uint32_t size = 0;
         if (cell >> depth == 0) {
-#pragma unroll
+#pragma unroll 4
             for (unsigned row = 0; row < ROWS; row++)
                 size += counts[row][cell];
         }
@@ -148,7 +149,7 @@ template <class S, bool STABLE> struct Splitter {
         to.ends[size_t{index} * MAX_CELLS + cell] = static_cast<uint16_t>(start + size);
         if (size > 0)
             atomicAdd(&to.totals[size_t{part} * MAX_CELLS + cell], size);
-#pragma unroll
+#pragma unroll 4
         for (unsigned row = 0; row < ROWS; row++) {
             const uint32_t items = counts[row][cell];
             counts[row][cell] = static_cast<Count>(start);

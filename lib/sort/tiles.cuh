@@ -64,22 +64,36 @@ template <class Storage> __device__ __forceinline__ Storage &shared_as()
     return *reinterpret_cast<Storage *>(shared_memory);
 }
 
+/* threadIdx.x, hidden from the optimiser. It would keep all that follows from it for the next use,
+ * and spill the items to make room. */
+__device__ __forceinline__ unsigned opaque_thread()
+{
+    unsigned thread = 0;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    return thread;
+}
+
+/* Keeps the optimiser from holding the word's ingredients instead. */
+__device__ __forceinline__ void compute_now(uint32_t &word)
+{
+    asm volatile("" : "+r"(word));
+}
+
 /* Calls visit(k, i) for each of this thread's items among a tile's first `count`: its k-th, which
  * is the tile's i-th. A warp has a stretch of the tile, so all but one need no test for each item.
  */
 template <class S, class Visit>
 __device__ __forceinline__ void for_each_item(unsigned count, Visit visit)
 {
-    const unsigned start = threadIdx.x / GPCI_WARP * S::STRETCH;
-    const unsigned first = start + threadIdx.x % GPCI_WARP;
+    const unsigned thread = opaque_thread();
+    const unsigned start = thread / GPCI_WARP * S::STRETCH;
+    const unsigned first = start + thread % GPCI_WARP;
     if (start + S::STRETCH <= count) {
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             visit(k, first + k * GPCI_WARP);
     } else if (start < count) {
-        /* Hidden from the optimiser, which would keep every test's result for the next visit. */
-        int left = static_cast<int>(count - first);
-        asm volatile("" : "+r"(left));
+        const int left = static_cast<int>(count - first);
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             if (static_cast<int>(k * GPCI_WARP) < left)

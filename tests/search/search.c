@@ -114,7 +114,7 @@ static void check_scene(scene s, way how, uint64_t skew)
     }
     ck_assert_ok(gpc_searcher_describe(searcher, &stats));
     ck_assert_uint_le(stats.peak_bytes, s.size * s.bytes / 10);
-    ck_assert(how == ONE_CALL || s.size < 10000 || stats.bytes > 0);
+    ck_assert(how == ONE_CALL || s.size < 65536 || stats.bytes > 0);
     gpc_searcher_destroy(searcher);
     gpc_device_free(test_device, memory);
     gpc_device_free(test_device, keys);
@@ -127,7 +127,7 @@ START_TEST(every_pattern)
 {
     for (way how = 0; how < WAYS; how++) {
         const int number = _i + 2 * (int)how;
-        check_scene(make_scene(number, (key_pattern)_i, 50001, how == BY_VIEW ? 9000 : 270001), how,
+        check_scene(make_scene(number, (key_pattern)_i, 70001, how == BY_VIEW ? 9000 : 270001), how,
                     (uint64_t)(3 * number));
     }
 }
@@ -135,7 +135,8 @@ END_TEST
 
 START_TEST(sizes_around_every_boundary)
 {
-    static const uint64_t sizes[] = {0, 1, 2, 33, 4095, 4096, 4097, 8191, 8192, 8193, 12288, 12289};
+    static const uint64_t sizes[] = {0,     1,     2,     33,    4097,  32767,
+                                     32768, 32769, 49151, 49152, 65536, 65537};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         check_scene(make_scene(_i, i % 2 ? KEYS_BURSTS : KEYS_UNIFORM, sizes[i], 3000),
                     (way)((i + (size_t)_i) % WAYS), i * (size_t)_i % 32);
@@ -145,7 +146,7 @@ END_TEST
 START_TEST(two_levels_of_nodes)
 {
     static const key_pattern patterns[] = {KEYS_BURSTS, KEYS_LOGARITHMIC, KEYS_COMPOSITE};
-    check_scene(make_scene(3 + _i, patterns[_i], 900001, 300000), BY_INDEX, (uint64_t)_i);
+    check_scene(make_scene(3 + _i, patterns[_i], 1600001, 300000), BY_INDEX, (uint64_t)_i);
 }
 END_TEST
 
@@ -180,7 +181,7 @@ END_TEST
 
 START_TEST(a_refusal_keeps_the_index)
 {
-    enum { SIZE = 20000 };
+    enum { SIZE = 40000 };
     uint64_t *sorted = make_keys(GPC_U64, KEYS_SORTED, 10 * SIZE);
     uint64_t keys[] = {5000, 5001};
     uint64_t ranks[2] = {7, 7};

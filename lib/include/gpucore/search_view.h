@@ -47,12 +47,6 @@ GPCI_INLINE uint64_t gpci_search_line_start(const gpc_search_view *view, size_t 
                     view->size);
 }
 
-/* The last code before a line, which must not be the first. */
-GPCI_INLINE uint64_t gpci_search_bound(const gpc_search_view *view, size_t bytes, uint64_t line)
-{
-    return gpci_search_code(view, bytes, gpci_search_line_start(view, bytes, line) - 1);
-}
-
 /* The first place in [low, high) whose code is at least this one, or `high`. */
 GPCI_INLINE uint64_t gpci_search_bisect(const gpc_search_view *view, size_t bytes, uint64_t low,
                                         uint64_t high, uint64_t code)
@@ -60,33 +54,6 @@ GPCI_INLINE uint64_t gpci_search_bisect(const gpc_search_view *view, size_t byte
     for (uint64_t span = high - low; span > 0; span /= 2)
         low += gpci_search_code(view, bytes, low + span / 2) < code ? span - span / 2 : 0;
     return low;
-}
-
-/* From a leaf of the knots' tree to the line that holds the code's lower bound, or ends at it. */
-GPCI_INLINE uint32_t gpci_search_descend(const gpc_search_view *view, size_t bytes, uint32_t at,
-                                         uint64_t code)
-{
-    const gpci_index *index = &view->index;
-    for (unsigned level = index->levels; level-- > 0;) {
-        unsigned ties = 0;
-        at = at < index->last_child[level + 1] ? at : index->last_child[level + 1];
-        at = at * GPCI_INDEX_FAN +
-             gpci_index_child(&index->nodes[index->first_node[level] + at], code, &ties);
-        for (; ties > 0; ties /= 2)
-            at += gpci_search_bound(view, bytes,
-                                    (uint64_t)(at + ties / 2 + 1) * index->stride[level]) < code
-                      ? ties - ties / 2
-                      : 0;
-    }
-    return at < index->last_child[0] ? at : index->last_child[0];
-}
-
-GPCI_INLINE uint32_t gpci_search_line(const gpc_search_view *view, size_t bytes, uint64_t code)
-{
-    uint32_t node = 1;
-    for (unsigned step = 0; step < view->index.depth; step++)
-        node = 2 * node + (view->index.knots[node] < code);
-    return gpci_search_descend(view, bytes, node - (UINT32_C(1) << view->index.depth), code);
 }
 
 GPCI_INLINE uint64_t gpci_search_in_line(const gpc_search_view *view, size_t bytes, uint64_t line,
@@ -99,7 +66,7 @@ GPCI_INLINE uint64_t gpci_search_in_line(const gpc_search_view *view, size_t byt
 GPCI_INLINE uint64_t gpci_search_rank(const gpc_search_view *view, size_t bytes, uint64_t code)
 {
     return view->index.levels
-               ? gpci_search_in_line(view, bytes, gpci_search_line(view, bytes, code), code)
+               ? gpci_search_in_line(view, bytes, gpci_index_place(&view->index, code), code)
                : gpci_search_bisect(view, bytes, 0, view->size, code);
 }
 

@@ -8,21 +8,21 @@
 
 enum {
     GPCI_INDEX_FAN = 12,
-    GPCI_INDEX_MAX_DEPTH = 12,
+    GPCI_INDEX_MAX_DEPTH = 13,
     GPCI_INDEX_MAX_LEVELS = 6,
-    GPCI_INDEX_CODE_BITS = 16
+    GPCI_INDEX_CODE_BITS = 15
 };
 
 /* One sector. Each bound between its children keeps the leading bits of its distance from the
  * first. */
 typedef struct __attribute__((aligned(32))) gpci_index_node {
     uint64_t base;
-    uint16_t shift;
-    uint16_t codes[GPCI_INDEX_FAN - 1];
+    uint32_t halves[GPCI_INDEX_FAN / 2]; /* 16 bits each: the shift, and then the bounds */
 } gpci_index_node;
 
 typedef struct gpci_index {
-    uint64_t *knots; /* in Eytzinger order, from 1 */
+    uint64_t *bounds; /* from 1 to the last place; later ones equal that */
+    uint64_t *knots;  /* in Eytzinger order, from 1 */
     gpci_index_node *nodes;
     uint32_t depth;
     uint32_t levels;
@@ -32,22 +32,53 @@ typedef struct gpci_index {
     uint32_t last_child[GPCI_INDEX_MAX_LEVELS + 1]; /* so that even unsorted bounds give a place */
 } gpci_index;
 
-/* The children that a node leaves for a code: the first, and `ties` more. Only whole bounds can
- * tell those apart. */
-GPCI_INLINE unsigned gpci_index_child(const gpci_index_node *at, uint64_t code, unsigned *ties)
+GPCI_INLINE uint64_t gpci_index_bound(const gpci_index *index, uint64_t place)
 {
-    const gpci_index_node node = *at;
-    const uint32_t scaled =
-        (uint32_t)gpci_min((code - node.base) >> node.shift, UINT32_C(1) << GPCI_INDEX_CODE_BITS);
-    unsigned below = 0;
-    unsigned equal = 0;
+    return index->bounds[gpci_min(place, index->last_child[0])];
+}
+
+/* The node's bounds below `scaled`, which is at most 2^15, counted two in a subtraction. */
+GPCI_INLINE unsigned gpci_index_count(const gpci_index_node *node, uint32_t scaled)
+{
+    const uint32_t both = (scaled + 0x7fff) * 0x10001;
+    uint32_t signs = (both - (node->halves[0] & 0xffff0000)) & 0x80000000;
     GPCI_UNROLL
-    for (unsigned i = 0; i < GPCI_INDEX_FAN - 1; i++) {
-        below += node.codes[i] < scaled;
-        equal += node.codes[i] == scaled;
+    for (unsigned i = 1; i < GPCI_INDEX_FAN / 2; i++)
+        signs = signs >> 1 | ((both - node->halves[i]) & 0x80008000);
+    return gpci_popcount(signs);
+}
+
+/* From a leaf of the knots' tree to the code's place. */
+GPCI_INLINE uint32_t gpci_index_descend(const gpci_index *index, uint32_t at, uint64_t code)
+{
+    const uint32_t beyond = UINT32_C(1) << GPCI_INDEX_CODE_BITS;
+    for (unsigned level = index->levels; level-- > 0;) {
+        at = at < index->last_child[level + 1] ? at : index->last_child[level + 1];
+        const gpci_index_node node = index->nodes[index->first_node[level] + at];
+        const unsigned shift = node.halves[0] & UINT16_MAX;
+        const uint32_t scaled =
+            code > node.base ? (uint32_t)gpci_min((code - node.base) >> shift, beyond) : 0;
+        const unsigned below = gpci_index_count(&node, scaled);
+        at = at * GPCI_INDEX_FAN + below;
+        /* Only the whole bounds can tell apart those that equal the code once scaled. */
+        unsigned ties =
+            gpci_index_count(&node, scaled + (code > node.base && shift > 0 && scaled < beyond)) -
+            below;
+        for (; ties > 0; ties /= 2)
+            at +=
+                gpci_index_bound(index, (uint64_t)(at + ties / 2 + 1) * index->stride[level]) < code
+                    ? ties - ties / 2
+                    : 0;
     }
-    *ties = code > node.base && node.shift > 0 ? equal : 0;
-    return code > node.base ? below : 0;
+    return at < index->last_child[0] ? at : index->last_child[0];
+}
+
+GPCI_INLINE uint32_t gpci_index_place(const gpci_index *index, uint64_t code)
+{
+    uint32_t node = 1;
+    for (unsigned step = 0; step < index->depth; step++)
+        node = 2 * node + (index->knots[node] < code);
+    return gpci_index_descend(index, node - (UINT32_C(1) << index->depth), code);
 }
 
 #endif
