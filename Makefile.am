@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its files in a local.mk, included below.
 ACLOCAL_AMFLAGS = -I m4
 
-# lib/ is on the path for quoted includes such as "core/owner.h", which only the library uses.
+# lib/ is on the path for quoted includes such as "core/handle.h", which only the library uses.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src \
 	$(CUDA_CPPFLAGS) $(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(GSL_CFLAGS) \
 	$(HWY_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
@@ -45,7 +45,7 @@ SUFFIXES = .cu
 		$(NVCC_COMPILE) -c -o $@ $<
 .cu.o:
 	$(AM_V_NVCC)$(NVCC_COMPILE) -c -o $@ $<
-CUDA_DEPENDENCY_FILES = $(wildcard lib/*/*o.d src/*/*o.d tests/*o.d tests/*/*o.d)
+CUDA_DEPENDENCY_FILES = $(wildcard bench/*o.d lib/*/*o.d src/*/*o.d tests/*o.d tests/*/*o.d)
 -include $(CUDA_DEPENDENCY_FILES)
 CLEANFILES += $(CUDA_DEPENDENCY_FILES)
 

@@ -1,62 +1,125 @@
 # cdf-place's tables.
 
-CDF_SMOOTH=(uniform normal lognormal exponential)
+CDF_SETS=(uniform coast genome dictionary graph splats timestamps tables outliers)
 
 cdf_columns() {
     columns keys "\`sort\`, ms" "\`tuned\`, ms" ratio floor "scratch / input"
 }
 
-# cdf_row FLOOR COUNT TYPE VALUE_BYTES LABEL GEN-TRACE-ARGUMENT...
+# The seconds of tuned in the latest report, and sort's ratio to them.
+cdf_tuned() { echo "($(seconds tuned/fit) + $(seconds tuned/place))"; }
+cdf_ratio() { figure "$(seconds sort/place) / $(cdf_tuned)"; }
+
+# cdf_row FLOOR COUNT TYPE VALUE_BYTES LABEL GEN-TRACE-ARGUMENT...: stable, if it has values.
 cdf_row() {
-    local floor=$1 n=$2 type=$3 values=$4 label="$2 $3, $5" tuned
-    [ "$values" = 0 ] || label+=", $values-byte values"
-    measure "-n $n --type $type ${*:6}" cdf-place --engine tuned,sort --values "$values"
-    tuned="($(seconds tuned/fit) + $(seconds tuned/place))"
-    row "$label" "$(milliseconds sort/place)" "$(figure "$tuned * 1e3")" \
-        "$(figure "$(seconds sort/place) / $tuned")" "$floor" \
+    local floor=$1 n=$2 type=$3 values=$4 label="$2 $3, $5" options=()
+    [ "$values" = 0 ] || label+=", stable with $values-byte values" options=(--stable --values "$values")
+    measure "-n $n --type $type ${*:6}" cdf-place --engine tuned,sort "${options[@]}"
+    row "$label" "$(milliseconds sort/place)" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" "$floor" \
         "$(figure "$(median tuned/place '.bytes / .ops') / (${type:1} / 8 + $values)")"
 }
 
 table_sort() {
-    local type dist
-    heading "Sorting by the CDF" "\`tuned\`, fit included, beside the radix sort. The floors are for an H100."
+    local n
+    n=$(sized 2^26 2^20)
+    heading "Sorting smooth keys" "\`tuned\`, fit included, beside the radix sort."
     cdf_columns
-    for type in u64 f64; do
-        for dist in "${CDF_SMOOTH[@]}"; do
-            cdf_row 1.6 "$(sized 2^26 2^20)" $type 0 "$dist" --dist "$dist"
-        done
+    cdf_row 2.6 "$n" u64 0 normal
+    cdf_row 2.6 "$n" u64 0 uniform --dist uniform
+    cdf_row 2.6 "$n" f64 0 lognormal --dist lognormal
+    cdf_row 1.1 "$n" u32 0 normal
+    cdf_row 1.1 "$n" f32 0 normal
+    cdf_row 1.9 "$n" u64 4 normal
+    cdf_row 1.3 "$n" f32 4 normal
+    cdf_row 0.9 "$n" u64 8 normal
+}
+
+table_sets() {
+    local set cells
+    heading "Sorting and searching real and modelled keys" \
+        "The sets of \`bench/make-keys\`. Each pair of columns has \`tuned\`'s milliseconds, and its speed to \`sort\`'s."
+    [ -n "$KEYS" ] || { echo "Not run: it needs --keys." && return; }
+    columns set keys ratio "stable, 4-byte values" ratio search ratio
+    for set in "${CDF_SETS[@]}"; do
+        measure_files cdf-place --engine tuned,sort "$KEYS/$set.npy"
+        cells=("$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)")
+        measure_files cdf-place --engine tuned,sort --stable --values 4 --phases fit,place,search "$KEYS/$set.npy"
+        row "$set" "${cells[@]}" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" "$(milliseconds tuned/search)" \
+            "$(figure "$(seconds sort/search) / $(seconds tuned/search)")"
     done
-    for type in u64 f64; do
-        cdf_row 1.4 "$(sized 2^24 2^18)" $type 0 normal
-    done
-    cdf_row 1.4 "$(sized 2^26 2^20)" u64 8 normal
-    cdf_row 1.3 "$(sized 2^28 2^22)" u64 0 normal
+    measure_files cdf-place --engine tuned,sort --stable --values 4 --bits 45 "$KEYS/splats.npy"
+    row "splats, 45 bits" - - "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" - -
+    row floor - 1.7 - 1.4 - 1.8
 }
 
 table_lumpy() {
     local n
     n=$(sized 2^26 2^20)
-    heading "Sorting lumpy, hostile, 32-bit and few keys"
+    heading "Sorting lumpy, repeated and few keys"
     cdf_columns
-    cdf_row 1.0 "$n" u64 0 clustered --dist clustered
-    cdf_row 1.0 "$n" u64 0 Zipf --dist zipf:0.99,10M
-    cdf_row 0.85 "$n" u64 0 "16 values" --dist uniform:0,15
-    cdf_row 0.85 "$n" u64 0 "all equal" --dist uniform:7,7
-    cdf_row 0.85 "$n" u64 0 "2^63 + i, shuffled" --dist sequential:9223372036854775808,1 --order random
-    cdf_row 0.85 "$n" u64 0 sorted --order sorted
-    cdf_row 0.85 "$n" u32 0 normal
-    cdf_row 0.85 "$n" i32 4 uniform --dist uniform
-    for n in $(sized "2^22 2^20 2^16" 2^12); do
-        cdf_row 0.85 "$n" u64 0 normal
+    cdf_row 0.9 "$n" u64 0 clustered --dist clustered
+    cdf_row 0.9 "$n" u64 0 Zipf --dist zipf:0.99,10M
+    cdf_row 0.9 "$n" u64 0 sorted --order sorted
+    cdf_row 0.9 "$n" u32 0 Zipf --dist zipf:0.99,10M
+    cdf_row 0.9 "$n" u32 4 "all equal" --dist uniform:7,7
+    for n in $(sized "2^22 2^18 2^14 2^10" 2^12); do
+        cdf_row 0.9 "$n" u64 0 normal
+        cdf_row 0.9 "$n" u32 0 normal
+        cdf_row 0.9 "$n" f32 4 normal
+    done
+}
+
+# form_row LABEL FLOOR FORM LOG2_COUNT
+form_row() {
+    local times arguments=("$3" "$(sized "$4" 20)" "${REPEAT:-5}")
+    record sort-forms "${arguments[@]}"
+    times=$(sort-forms "${arguments[@]}")
+    read -ra times <<<"$times"
+    row "2^${arguments[1]} $1" "$(figure "${times[0]}")" "$(figure "${times[1]}")" \
+        "$(figure "${times[0]} / ${times[1]}")" "$2"
+}
+
+table_forms() {
+    heading "Other forms of the sort" \
+        "Uniform keys. Segments are set beside \`DeviceSegmentedSort\`, and the rest beside a whole radix sort."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns keys "CUB, ms" "gpucore, ms" ratio floor
+    form_row "of 128 bits, in two columns" 3 wide 26
+    form_row u64 0.9 plain 28
+    form_row u64 2 plain 31
+    form_row "f32, rows of 1024" 1 rows-f32 26
+    form_row "u64, rows of 1024" 1 rows-u64 26
+    form_row "u64, eight skewed segments" 2 skewed-u64 26
+    form_row "f32, the top 100" "0.3 ms" top 26
+    form_row "u64, the worst model" 0.5 misled-u64 26
+    form_row "u32, the worst model" 0.5 misled-u32 26
+}
+
+table_search() {
+    local n type
+    heading "Searching" "Each of the normal keys, in random order; \`tuned\` builds its index within the time."
+    columns keys "\`sort\`, ms" "\`tuned\`, ms" ratio "index / keys"
+    for n in $(sized "2^26 2^20 2^12" "2^20 2^12"); do
+        for type in u64 f32; do
+            measure "-n $n --type $type" cdf-place --engine tuned,sort --phases search
+            row "$n $type" "$(milliseconds sort/search)" "$(milliseconds tuned/search)" \
+                "$(figure "$(seconds sort/search) / $(seconds tuned/search)")" \
+                "$(figure "$(median tuned/search '.bytes / .ops') / (${type:1} / 8)")"
+        done
     done
 }
 
 table_host() {
-    # shellcheck disable=SC2034 # measure reads it.
-    local DEVICE=cpu
-    heading "Sorting on the CPU"
-    cdf_columns
-    cdf_row 1.2 "$(sized 2^24 2^20)" u64 0 normal
+    local n type threads
+    n=$(sized 2^24 2^20)
+    heading "Sorting on the CPU" "$n normal keys."
+    columns keys threads "\`sort\`, ms" "\`tuned\`, ms" ratio
+    for type in u64 u32; do
+        for threads in 1 "$(nproc)"; do
+            DEVICE=cpu measure "-n $n --type $type" cdf-place --engine tuned,sort --threads "$threads"
+            row $type "$threads" "$(milliseconds sort/place)" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)"
+        done
+    done
 }
 
 table_probe() {

@@ -49,7 +49,8 @@ columns() {
 
 # record COMMAND...: adds a line to the commands that are shown below the table.
 record() {
-    commands+=("${*//"$SCRATCH/"/}")
+    local line=${*//"$SCRATCH/"/}
+    commands+=("${line//"${KEYS:-$SCRATCH}/"/}")
 }
 
 end_table() {

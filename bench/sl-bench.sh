@@ -1,18 +1,21 @@
 # sl-bench's tables.
 
-SL_PHASES=(load find grow mix erase scan)
+SL_PHASES=(load find miss grow mix erase scan)
+SL_BATCHES="Each phase is one batch: of every key to load, find or miss, and of a quarter as many to grow, mix or erase.
+A scan returns 32 pairs."
 
-# sl_row LABEL ENGINE [/OPTION:VALUE]: every phase of the latest report, and the bytes a key.
+# sl_row LABEL ENGINE [/OPTION:VALUE]: every phase of the latest report, and the bytes a key that are held after
+# the load.
 sl_row() {
     local phase cells=()
     for phase in "${SL_PHASES[@]}"; do
         cells+=("$(rate "$2/$phase${3:-}")")
     done
-    row "$1" "${cells[@]}" "$(figure "$(median "$2/load${3:-}" '.bytes / .size')")"
+    row "$1" "${cells[@]}" "$(figure "$(median "$2/load${3:-}" '.held_bytes / .size')")"
 }
 
 sl_columns() {
-    columns "$1" "${SL_PHASES[@]}" "bytes a key"
+    columns "$1" "${SL_PHASES[@]}" "bytes held a key"
 }
 
 # sl_standard COUNT DISTRIBUTION...
@@ -31,8 +34,19 @@ sl_standard() {
 table_phases() {
     local n
     n=$(sized 2^24 2^18)
-    heading "Skip list" "$n distinct keys; $(rate_unit). A scan returns 32 pairs."
+    heading "Skip list" "$n distinct keys; $(rate_unit). $SL_BATCHES"
     sl_standard "$n" uniform normal
+}
+
+table_sets() {
+    local set
+    heading "Skip list: real and modelled keys" "\`tuned\`, on sets of \`bench/make-keys\`; $(rate_unit)."
+    [ -n "$KEYS" ] || { echo "Not run: it needs --keys." && return; }
+    sl_columns set
+    for set in coast genome dictionary timestamps; do
+        measure_files sl-bench "$KEYS/$set.npy"
+        sl_row "$set" tuned
+    done
 }
 
 table_large() {
@@ -105,7 +119,7 @@ table_churn() {
     n=$(sized 2^24 2^16)
     heading "Skip list: churn" \
         "200 rounds that each replace a quarter of $n u32 keys, rebuilds included; $(rate_unit)."
-    columns engine churn "find before" "find after" "bytes after, to a fresh load's"
+    columns engine churn "find before" "find after" "bytes in use after, to a fresh load's"
     measure "-n $n --type u32 --dist uniform --distinct" sl-bench --phases load,find,churn --repeat 1
     row "\`tuned\`" "$(rate tuned/churn)" "$(rate tuned/find)" "$(rate tuned/churn-find)" \
         "$(figure "$(median tuned/churn .bytes) / $(median tuned/load .bytes)")"
@@ -117,12 +131,12 @@ table_baselines() {
     heading "Skip list: the baselines" "$n distinct uniform u32 keys; $(rate_unit)."
     sl_columns engine
     measure "-n $n --type u32 --dist uniform --distinct" sl-bench --engine classic,array \
-        --placement pool,cdf --repeat 3
+        --placement pool,cdf --levels 24 --repeat 3
     for placement in pool cdf; do
         sl_row "\`classic\`, $placement placement" classic /placement:$placement
     done
-    row "\`array\`" "$(rate array/load)" "$(rate array/find)" - - - "$(rate array/scan)" \
-        "$(figure "$(median array/load '.bytes / .size')")"
+    row "\`array\`" "$(rate array/load)" "$(rate array/find)" "$(rate array/miss)" - - - "$(rate array/scan)" \
+        "$(figure "$(median array/load '.held_bytes / .size')")"
 }
 
 table_searches() {

@@ -3,6 +3,7 @@
 
 The library must be where the loader finds it, for example in LD_LIBRARY_PATH.
 """
+
 import ctypes
 from ctypes import POINTER, byref, c_char_p, c_int, c_uint64, c_void_p
 
@@ -69,8 +70,7 @@ def try_torch(device):
 
     if torch.cuda.is_available():
         stream = torch.cuda.current_stream().cuda_stream
-        make = lambda array: torch.from_numpy(array).cuda()
-        try_arrays(device, "PyTorch", make, lambda tensor: tensor.data_ptr(), stream)
+        try_arrays(device, "PyTorch", lambda array: torch.from_numpy(array).cuda(), torch.Tensor.data_ptr, stream)
 
 
 def main():

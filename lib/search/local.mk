@@ -5,6 +5,8 @@ libgpucore_la_SOURCES += lib/search/searcher.c lib/search/index.h lib/search/sea
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/search/search_gpu.cu
 endif
+dist_man_MANS += man/gpc_searcher.3
+EXTRA_DIST += examples/as_of_join.c
 
 if HAVE_CHECK
 check_PROGRAMS += tests/search/search.test

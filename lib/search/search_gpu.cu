@@ -3,6 +3,9 @@
 #include "core/items.h"
 #include "search/index.h"
 
+#include <cub/thread/thread_load.cuh>
+#include <cub/thread/thread_store.cuh>
+
 using namespace gpci;
 
 namespace
@@ -29,10 +32,11 @@ template <class Key> struct Target {
     __device__ Target(const gpci_search_batch &batch, uint64_t index)
     {
         uint64_t wide = 0;
-        within = gpci_search_target(
-            &batch.view, sizeof code,
-            __ldcs(static_cast<const Key *>(batch.keys) + gpci_min(index, batch.count - 1)),
-            batch.bound, &wide);
+        within =
+            gpci_search_target(&batch.view, sizeof code,
+                               cub::ThreadLoad<cub::LOAD_CS>(static_cast<const Key *>(batch.keys) +
+                                                             gpci_min(index, batch.count - 1)),
+                               batch.bound, &wide);
         code = static_cast<Key>(wide);
     }
 
@@ -42,9 +46,10 @@ template <class Key> struct Target {
             return;
         rank = within ? rank : batch.view.size;
         if (batch.rank_bytes == 4)
-            __stcs(static_cast<uint32_t *>(batch.ranks) + index, static_cast<uint32_t>(rank));
+            cub::ThreadStore<cub::STORE_CS>(static_cast<uint32_t *>(batch.ranks) + index,
+                                            static_cast<uint32_t>(rank));
         else
-            __stcs(static_cast<uint64_t *>(batch.ranks) + index, rank);
+            cub::ThreadStore<cub::STORE_CS>(static_cast<uint64_t *>(batch.ranks) + index, rank);
     }
 };
 
@@ -92,7 +97,7 @@ __device__ __forceinline__ uint64_t rank_together(const gpc_search_view &view, c
     uint4 fetched[SHARERS];
 #pragma unroll
     for (int turn = 0; turn < int{SHARERS}; turn++)
-        fetched[turn] = __ldcs(
+        fetched[turn] = cub::ThreadLoad<cub::LOAD_CS>(
             parts + size_t{__shfl_sync(GPCI_ALL_LANES, whole ? line : 1, turn, SHARERS)} * SHARERS);
     /* A byte for each turn, summed over the lanes that share it. */
     uint64_t below = 0;

@@ -24,6 +24,7 @@ struct CubSort {
 
 /* With NULL scratch, they only set `bytes`. */
 cudaError_t cub_sort32(CubSort &call, void *scratch, size_t &bytes, cudaStream_t stream);
+cudaError_t cub_sort_floats(CubSort &call, void *scratch, size_t &bytes, cudaStream_t stream);
 cudaError_t cub_sort64(CubSort &call, void *scratch, size_t &bytes, cudaStream_t stream);
 cudaError_t cub_sort128(CubSort &call, void *scratch, size_t &bytes, cudaStream_t stream);
 

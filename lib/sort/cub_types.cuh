@@ -70,13 +70,16 @@ static cudaError_t call_cub(CubSort &call, void *scratch, size_t &bytes, cudaStr
     return error;
 }
 
-/* A count of 32 bits lets CUB take larger tiles, which are faster. */
+/* A count of 32 bits lets CUB take larger tiles, which are faster, except where they cost it a
+ * resident block: on an H100, bare unsigned 32-bit keys lose 14% by it. */
 template <class Key, class Count = uint32_t, bool DESCENDING = false>
 static cudaError_t call_cub_on(CubSort &call, void *scratch, size_t &bytes, cudaStream_t stream)
 {
     return with_value<Key>(call.widths.value, [&](auto item) {
-        return call_cub<Key, typename decltype(item)::Value, Count, DESCENDING>(call, scratch,
-                                                                                bytes, stream);
+        using It = decltype(item);
+        using Best =
+            std::conditional_t<std::is_same_v<Key, uint32_t> && !It::PAIR, uint64_t, Count>;
+        return call_cub<Key, typename It::Value, Best, DESCENDING>(call, scratch, bytes, stream);
     });
 }
 

@@ -5,13 +5,15 @@ libgpucore_la_SOURCES += lib/sort/sorter.c lib/sort/sorter.h lib/sort/batch.c li
 	lib/sort/learned_cpu.cc lib/sort/radix_cpu.cc
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/sort/cub_sort32.cu lib/sort/cub_sort64.cu lib/sort/cub_sort128.cu \
-	lib/sort/cub_sort.cuh lib/sort/cub_types.cuh lib/sort/radix_gpu.cu lib/sort/learned_gpu.cu \
+	lib/sort/cub_sort_floats.cu lib/sort/cub_sort.cuh \
+	lib/sort/cub_types.cuh lib/sort/radix_gpu.cu lib/sort/learned_gpu.cu \
 	lib/sort/tiles.cuh lib/sort/levels.cuh lib/sort/plan.cuh lib/sort/split.cuh \
 	lib/sort/finish.cuh lib/sort/tile_sort.cuh lib/sort/segments_gpu.cu lib/sort/chunks.cuh \
 	lib/sort/chunks_gpu.cu lib/sort/merge.cuh lib/sort/small_gpu.cu lib/sort/ranking.cuh \
 	lib/sort/slots.cuh lib/sort/refine.cuh lib/sort/select_gpu.cu lib/sort/loops_gpu.cu
 endif
 dist_man_MANS += man/gpc_sorter.3
+EXTRA_DIST += docs/sort.md
 
 if HAVE_CHECK
 check_PROGRAMS += tests/sort/sort.test tests/sort/options.test
@@ -21,4 +23,12 @@ tests_sort_sort_test_LDADD = $(SUITE_LIBS)
 tests_sort_options_test_SOURCES = tests/sort/options.c tests/sort/oracle.c tests/sort/oracle.h \
 	tests/keys.c tests/keys.h
 tests_sort_options_test_LDADD = $(SUITE_LIBS)
+if HAVE_CUDA
+check_PROGRAMS += tests/sort/streams.test tests/sort/large.test
+TESTS += tests/sort/streams.test tests/sort/large.test
+tests_sort_streams_test_SOURCES = tests/sort/streams.c tests/keys.c tests/keys.h
+tests_sort_streams_test_LDADD = $(SUITE_LIBS)
+tests_sort_large_test_SOURCES = tests/sort/large.c
+tests_sort_large_test_LDADD = $(SUITE_LIBS)
+endif
 endif

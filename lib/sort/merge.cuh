@@ -5,6 +5,8 @@
 #include "core/items.h"
 #include "core/partition.cuh"
 
+#include <cub/thread/thread_load.cuh>
+
 namespace gpci
 {
 
@@ -27,12 +29,7 @@ template <class It> struct MergeInputs {
 /* Past the first-level cache, since other blocks of the launch may have written it. */
 template <class Word> static __device__ __forceinline__ Word load_fresh(const Word *word)
 {
-    if constexpr (sizeof(Word) == sizeof(Wide)) {
-        const ulonglong2 halves = __ldcg(reinterpret_cast<const ulonglong2 *>(word));
-        return Wide{halves.y} << 64 | halves.x;
-    } else {
-        return __ldcg(word);
-    }
+    return cub::ThreadLoad<cub::LOAD_CG>(word);
 }
 
 /* How many of a merge's first `count` items come from its upper array. */

@@ -159,13 +159,22 @@ template <class S> struct Slots {
             mark_head(at);
     }
 
-    /* Whether the item at `other` comes before this one, which is at `at`. */
-    __device__ __forceinline__ bool precedes(unsigned other, unsigned at, Code code,
-                                             unsigned origin) const
+    /* 1 if the item at `other` comes before this one, which is at `at`. It is the borrow of one
+     * long subtraction, which takes half the instructions that the compiler finds. */
+    __device__ __forceinline__ unsigned precedes(unsigned other, unsigned at, Code code,
+                                                 unsigned origin) const
     {
         const Code theirs = items.codes[other];
-        const bool earlier = S::PAIRS ? origin_at(other) < origin : other < at;
-        return earlier ? theirs <= code : theirs < code;
+        uint32_t word = S::PAIRS ? origin_at(other) : other;
+        asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(word) : "r"(S::PAIRS ? origin : at));
+#pragma unroll
+        for (unsigned shift = 0; shift < 8 * sizeof(Code); shift += 32)
+            asm volatile("subc.cc.u32 %0, %1, %2;"
+                         : "=r"(word)
+                         : "r"(static_cast<uint32_t>(theirs >> shift)),
+                           "r"(static_cast<uint32_t>(code >> shift)));
+        asm volatile("subc.u32 %0, 0, 0;" : "=r"(word));
+        return -word;
     }
 
     /* Calls visit(rank, code, origin) for each of the first `count` items, once no slot is
@@ -181,16 +190,14 @@ template <class S> struct Slots {
             const unsigned origin = origin_at(at);
             const unsigned begin =
                 at - __clz(static_cast<int>(__funnelshift_rc(words[0], words[1], lane + 1)));
-            const unsigned others =
-                at - begin + gpci_lowest_bit(__funnelshift_rc(words[1], words[2], lane + 1));
+            const unsigned last =
+                at + gpci_lowest_bit(__funnelshift_rc(words[1], words[2], lane + 1));
             unsigned rank = begin;
+            unsigned other = begin;
 #pragma unroll 1
-            for (unsigned i = 0; i < others; i += 2) {
-                /* Two at a time, passing over the item itself. A spare turn meets it after all. */
-                const unsigned first = begin + i + (begin + i >= at);
-                const unsigned second = i + 1 < others ? first + 1 + (first + 1 == at) : at;
-                rank += precedes(first, at, code, origin) + precedes(second, at, code, origin);
-            }
+            do
+                rank += precedes(other, at, code, origin);
+            while (other++ != last);
             visit(rank, code, origin);
         }
     }

@@ -17,6 +17,30 @@ typedef struct order_check {
     _Atomic uint64_t first_fault;
 } order_check;
 
+static uint64_t right_key(const order_check *check, uint64_t place)
+{
+    const answer *given = &check->given;
+    return word_at(check->reference, gpc_key_bytes(given->type),
+                   given->descending ? given->count - 1 - place : place);
+}
+
+/* Whether a stable sort would have put the item before the one in front of it. */
+static bool has_fallen_behind(const answer *given, uint64_t place)
+{
+    const size_t bytes = gpc_key_bytes(given->type);
+    return given->stable && place > 0 &&
+           word_at(given->keys, bytes, place - 1) == word_at(given->keys, bytes, place) &&
+           word_at(given->values, given->value_bytes, place - 1) >
+               word_at(given->values, given->value_bytes, place);
+}
+
+static void note_fault(order_check *check, uint64_t at)
+{
+    uint64_t first = check->first_fault;
+    while (at < first && !atomic_compare_exchange_weak(&check->first_fault, &first, at)) {
+    }
+}
+
 static void check_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
 {
     (void)worker;
@@ -26,18 +50,18 @@ static void check_piece(void *context, uint64_t begin, uint64_t end, unsigned wo
     uint64_t i = begin;
     for (; i < end; i++) {
         uint64_t key = word_at(given.keys, bytes, i);
-        if (key != word_at(check->reference, bytes, i))
+        if (key != right_key(check, i))
             break;
         if (given.value_bytes == 0)
             continue;
         uint64_t value = word_at(given.values, given.value_bytes, i);
-        if (value >= given.count || word_at(given.input, bytes, value) != key)
+        if (value >= given.count || word_at(given.input, bytes, value) != key ||
+            has_fallen_behind(&given, i))
             break;
         atomic_store_explicit(&check->seen[value], true, memory_order_relaxed);
     }
-    uint64_t first = check->first_fault;
-    while (i < end && i < first && !atomic_compare_exchange_weak(&check->first_fault, &first, i)) {
-    }
+    if (i < end)
+        note_fault(check, i);
 }
 
 static char *describe_order(const order_check *check)
@@ -52,13 +76,15 @@ static char *describe_order(const order_check *check)
         return NULL;
     }
     uint64_t key = word_at(given->keys, bytes, at);
-    uint64_t right = word_at(check->reference, bytes, at);
+    uint64_t right = right_key(check, at);
     if (key != right)
         return text_format("place %" PRIu64 " holds key %s, not %s", at,
                            text_key(given->type, key).text, text_key(given->type, right).text);
-    return text_format("key %s at place %" PRIu64 " has value %" PRIu64 ", which is not its own",
-                       text_key(given->type, key).text, at,
-                       word_at(given->values, given->value_bytes, at));
+    uint64_t value = word_at(given->values, given->value_bytes, at);
+    bool is_own = value < given->count && word_at(given->input, bytes, value) == key;
+    return text_format("key %s at place %" PRIu64 " has value %" PRIu64 ", which %s",
+                       text_key(given->type, key).text, at, value,
+                       is_own ? "a stable sort puts earlier" : "is not its own");
 }
 
 char *check_order(gpc_device *device, const answer *given, const void *reference)
@@ -70,6 +96,33 @@ char *check_order(gpc_device *device, const answer *given, const void *reference
     char *fault = describe_order(&check);
     free((void *)check.seen);
     return fault;
+}
+
+static void check_rank_piece(void *context, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)worker;
+    order_check *check = context;
+    const uint64_t *ranks = check->given.values;
+    for (uint64_t i = begin; i < end; i++) {
+        uint64_t key = word_at(check->given.input, gpc_key_bytes(check->given.type), i);
+        if (ranks[i] >= check->given.count || right_key(check, ranks[i]) != key ||
+            (ranks[i] > 0 && right_key(check, ranks[i] - 1) == key)) {
+            note_fault(check, i);
+            return;
+        }
+    }
+}
+
+char *check_ranks(gpc_device *device, const answer *given, const void *reference)
+{
+    order_check check = {*given, reference, NULL, given->count};
+    gpc_parallel_for(device, given->count, CHECK_GRAIN, check_rank_piece, &check);
+    uint64_t at = check.first_fault;
+    if (at == given->count)
+        return NULL;
+    uint64_t key = word_at(given->input, gpc_key_bytes(given->type), at);
+    return text_format("key %s has rank %" PRIu64 ", which is not its first place",
+                       text_key(given->type, key).text, word_at(given->values, 8, at));
 }
 
 char *check_slots(const answer *given, uint64_t slot_count, const uint64_t *homes,

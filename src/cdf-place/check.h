@@ -5,6 +5,7 @@
 
 #include <gpucore/device.h>
 #include <gpucore/key.h>
+#include <stdbool.h>
 
 /* An engine's input and its result. The value of a key is its index in the input. */
 typedef struct answer {
@@ -14,10 +15,17 @@ typedef struct answer {
     const void *input;
     const void *keys;
     const void *values;
+    bool stable; /* this and the next are what was asked of a sort */
+    bool descending;
 } answer;
 
-/* The keys must equal the reference, and each value come back once, beside its key. */
+/* The keys must be those of the reference, which ascends, and each value come back once, beside its
+ * key. */
 char *check_order(gpc_device *device, const answer *given, const void *reference);
+
+/* Here the input was sought, and the 8-byte values are its ranks. Each must be the first place of
+ * its key in the order. */
+char *check_ranks(gpc_device *device, const answer *given, const void *reference);
 
 /* Key i must be in slot slots[i] of the result, which has `slot_count`; that slot must be its own,
  * and not before homes[i]. */

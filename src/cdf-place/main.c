@@ -12,6 +12,9 @@ static const char *const engine_names[] = {
 const engine *const engines[] = {
     [TUNED] = &tuned_engine, [PROBE] = &probe_engine, [SORT] = &sort_engine};
 
+static const char *const phase_names[] = {
+    [PHASE_FIT] = "fit", [PHASE_PLACE] = "place", [PHASE_SEARCH] = "search", NULL};
+
 enum { DEFAULT_SCALE = 2, MAX_SCALE = 1024, DEFAULT_RESERVE = 10000, DEFAULT_LOG2_LIMIT = 262144 };
 #define MAX_RESERVE (UINT64_C(1) << 40)
 #define MAX_LOG2_LIMIT (UINT64_C(1) << 40)
@@ -37,10 +40,19 @@ static void option_scales(const option_spec *spec, const char *text, void *targe
 static const option_spec placing_specs[] = {
     {"engine", "LIST", "tuned, probe or sort, side by side (default tuned)", option_choice_list,
      AT(engines), .choices = engine_names},
+    {"phases", "LIST", "fit, place or search (default fit,place)", option_choice_list, AT(phases),
+     .choices = phase_names},
     {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_value_bytes,
      AT(value_bytes)},
-    {"always-learn", NULL, "tuned: sort by the model even where the radix sort is the faster",
-     option_flag, AT(always_learn)},
+    {"always-learn", NULL, "tuned: sort by the model even where another way is faster", option_flag,
+     AT(always_learn)},
+    {0}};
+
+static const option_spec order_specs[] = {
+    {"stable", NULL, "equal keys keep their order", option_flag, AT(stable)},
+    {"descending", NULL, "the greatest key comes first", option_flag, AT(descending)},
+    {"bits", "N", "the keys use only their low N bits", option_count, AT(bits), .min = 1,
+     .max = 64},
     {0}};
 
 static const option_spec model_specs[] = {
@@ -96,7 +108,12 @@ static void check_engines(const place_settings *s)
         refuse_given(probe_specs, "needs --engine probe");
         refuse_given(experiment_specs, "needs --engine probe or --log2");
     }
-    if (!sorts && s->output.path)
+    if (sorts)
+        return;
+    refuse_given(order_specs, "needs --engine tuned or sort");
+    if (option_list_has(&s->phases, PHASE_SEARCH))
+        die_usage("the phase search needs --engine tuned or sort");
+    if (s->output.path)
         die_usage("-o needs --engine tuned or sort: probe leaves the keys out of order");
 }
 
@@ -115,12 +132,14 @@ static void check_combination(const place_settings *s)
 static void parse(place_settings *s, int argc, char **argv)
 {
     *s = (place_settings){.engines = {1, {{.choice = TUNED}}},
+                          .phases = {2, {{.choice = PHASE_FIT}, {.choice = PHASE_PLACE}}},
                           .scales = {1, {{.real = DEFAULT_SCALE}}},
                           .searches = {1, {{.choice = 0}}},
                           .reserve = DEFAULT_RESERVE,
                           .log2_limit = DEFAULT_LOG2_LIMIT};
-    enum { GROUPS_ABOUT_KEYS = 5 };
+    enum { GROUPS_ABOUT_KEYS = 6 };
     const option_group groups[] = {{"Placing", placing_specs, s},
+                                   {"The order of tuned and sort", order_specs, s},
                                    {"The model", model_specs, s},
                                    {"The probe engine", probe_specs, s},
                                    input_group(&s->input),
@@ -182,6 +201,16 @@ static NO_RETURN void die_past_reserve(const workload *work)
         text_real(work->overrun_scale).text, work->settings->reserve, work->overrun_reserve);
 }
 
+/* Each phase needs those before it, so they run even where they are not asked for. */
+static void drop_unasked_phases(report *results, const option_list *asked)
+{
+    for (int phase = PHASE_FIT; phase <= PHASE_PLACE; phase++)
+        if (!option_list_has(asked, phase)) {
+            report_drop_phase(results, phase_names[phase]);
+            report_drop_phase(results, "fit+place");
+        }
+}
+
 static void place_keys(bench *run, const place_settings *s)
 {
     outputs out = open_outputs(s);
@@ -190,6 +219,7 @@ static void place_keys(bench *run, const place_settings *s)
     work.dump = out.dump ? output_file_stream(out.dump) : NULL;
     for (size_t i = 0; i < s->engines.count; i++)
         engines[s->engines.items[i].choice]->run(&work);
+    drop_unasked_phases(&run->results, &s->phases);
     if (s->bench.batch && work.result)
         bench_remark(run, "A sort takes all keys in one batch; --batch applies to probe only.");
 

@@ -6,13 +6,19 @@
 
 #include <gpucore/cdf.h>
 
+enum { PHASE_FIT, PHASE_PLACE, PHASE_SEARCH };
+
 typedef struct place_settings {
     common_settings common;
     bench_settings bench;
     input_options input;
     output_options output;
     option_list engines;
+    option_list phases;
     size_t value_bytes;
+    bool stable;
+    bool descending;
+    uint64_t bits; /* 0 for all */
     bool always_learn;
     const char *model;
     const char *save_model;
@@ -64,7 +70,7 @@ extern const char *const sampling_names[];
 void workload_read(workload *work, bench *run, const place_settings *settings);
 void workload_free(workload *work);
 
-/* The keys in order, by the independent sort. */
+/* The keys in ascending order, by the independent sort. */
 const void *workload_reference(workload *work);
 
 /* The model for one case of an engine, and its end: the first that was fitted is kept. The first
@@ -75,6 +81,13 @@ void workload_done_with(workload *work, gpc_cdf *model);
 void workload_fit(workload *work, gpc_cdf *model);
 /* Times that as the phase `fit` and returns its row, or NULL if the model was given. */
 report_row *workload_time_fit(workload *work, gpc_cdf *model);
+
+/* The phase `search` of one engine, which is by the library's searcher or else by bisection. */
+typedef struct searching searching;
+memory_need searching_need(const workload *work);
+searching *searching_open(workload *work, const char *engine_name, bool by_searcher);
+void searching_time(searching *s, const void *sorted_keys);
+void searching_close(searching *s);
 
 /* How well a model predicts the ranks of the keys. */
 typedef struct accuracy {

@@ -146,8 +146,8 @@ static double ideal_collisions(const probing *p)
 static void check(const probing *p)
 {
     const workload *work = p->work;
-    answer given = {work->type, work->value_bytes,   work->count,
-                    work->keys, p->host[TABLE_KEYS], p->host[TABLE_VALUES]};
+    answer given = {work->type,          work->value_bytes,     work->count, work->keys,
+                    p->host[TABLE_KEYS], p->host[TABLE_VALUES], false,       false};
     char *fault = check_slots(&given, p->job.claims.count, p->host[HOMES], p->host[SLOTS]);
     if (fault)
         die_wrong("probe/place: %s", fault);

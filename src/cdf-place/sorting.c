@@ -10,12 +10,13 @@ typedef struct sorting {
     workload *work;
     const char *engine;
     gpc_cdf *model; /* NULL for `sort` */
-    bool learns;    /* else the sorter goes by radix, and the model serves only the report */
+    bool learns;    /* else the model serves only the report */
     gpc_sorter *sorter;
     void *sorted_keys;
     void *sorted_values;
     void *host_values;
     accuracy accuracy;
+    searching *searching; /* NULL without that phase */
 } sorting;
 
 static gpc_sorter_options sorter_options(const workload *work, gpc_sort_method method)
@@ -23,10 +24,13 @@ static gpc_sorter_options sorter_options(const workload *work, gpc_sort_method m
     return (gpc_sorter_options){.struct_size = sizeof(gpc_sorter_options),
                                 .method = method,
                                 .value_bytes = (unsigned)work->value_bytes,
-                                .seed = work->settings->common.seed};
+                                .seed = work->settings->common.seed,
+                                .stable = work->settings->stable,
+                                .descending = work->settings->descending,
+                                .bits = (unsigned)work->settings->bits};
 }
 
-/* A sort by radix waits for no fit, so its row has no operations. */
+/* A sort without a model waits for no fit, so its row has no operations. */
 static report_row *time_fit(const sorting *s)
 {
     workload *work = s->work;
@@ -60,8 +64,14 @@ static void check(sorting *s)
     workload *work = s->work;
     bench_download(work->run, s->host_values, s->sorted_values, work->count * work->value_bytes);
     bench_aside(work->run, ASIDE_CHECK);
-    answer given = {work->type, work->value_bytes, work->count,
-                    work->keys, work->result,      s->host_values};
+    answer given = {work->type,
+                    work->value_bytes,
+                    work->count,
+                    work->keys,
+                    work->result,
+                    s->host_values,
+                    work->settings->stable,
+                    work->settings->descending};
     char *fault = check_order(work->run->device, &given, workload_reference(work));
     if (fault)
         die_wrong("%s/place: %s", s->engine, fault);
@@ -73,8 +83,10 @@ static void report_sorter(const sorting *s, report_row *row)
     device_require(s->work->run->device, gpc_sorter_describe(s->sorter, &stats), "ask the sorter");
     fields_count(&row->counters, "bytes", stats.reserved_bytes);
     fields_count(&row->details, "peak_bytes", stats.peak_bytes);
-    if (s->work->count > 0)
-        fields_text(&row->details, "method", stats.method == GPC_SORT_RADIX ? "radix" : "learned");
+    if (s->work->count == 0)
+        return;
+    fields_text(&row->details, "method", stats.method == GPC_SORT_RADIX ? "radix" : "learned");
+    fields_text(&row->details, "algorithm", stats.method_name);
 }
 
 static void trial(bench *run, void *context)
@@ -92,7 +104,8 @@ static void trial(bench *run, void *context)
     row->verified = run->verify;
     /* Every repetition fits the same model. */
     if (s->model && run->warming_up)
-        s->accuracy = measure_accuracy(work, s->model, work->result);
+        s->accuracy = measure_accuracy(
+            work, s->model, work->settings->descending ? workload_reference(work) : work->result);
     if (s->model)
         report_accuracy(row, &s->accuracy);
     report_sorter(s, row);
@@ -100,6 +113,8 @@ static void trial(bench *run, void *context)
         report_row *both = bench_record_sum(run, "fit+place", work->count, fit, row);
         fit->verified = both->verified = run->verify;
     }
+    if (s->searching)
+        searching_time(s->searching, s->sorted_keys);
 }
 
 static gpc_sort_method tuned_method(const workload *work)
@@ -129,7 +144,16 @@ static bool run_case(workload *work, bench_case *which, gpc_cdf *model)
                    "ask the sorter");
     s.learns = method == GPC_SORT_LEARNED;
     fields_count(&which->fixed, "values", work->value_bytes);
+    if (options.stable)
+        fields_count(&which->fixed, "stable", 1);
+    if (options.descending)
+        fields_count(&which->fixed, "descending", 1);
+    if (options.bits)
+        fields_count(&which->fixed, "bits", options.bits);
+    if (option_list_has(&work->settings->phases, PHASE_SEARCH))
+        s.searching = searching_open(work, which->engine, model != NULL);
     bench_repeat(run, which, trial, &s);
+    searching_close(s.searching);
     gpc_sorter_destroy(s.sorter);
     gpc_device_free(run->device, s.sorted_keys);
     gpc_device_free(run->device, s.sorted_values);
@@ -150,7 +174,7 @@ static void run_tuned(workload *work)
     }
     if (!learned)
         bench_remark(work->run,
-                     "The tuned engine sorted by radix here, so its times include no model%s.",
+                     "The tuned engine learned nothing here, so its times include no model%s.",
                      work->settings->always_learn ? "" : "; --always-learn overrides that");
 }
 
@@ -167,7 +191,8 @@ static memory_need need(const workload *work)
     uint64_t scratch = 0;
     device_require(device, gpc_sorter_estimate(device, work->type, &options, work->count, &scratch),
                    "size the sorter");
-    return (memory_need){items + work->count, items + scratch};
+    memory_need search = searching_need(work);
+    return (memory_need){items + work->count + search.host, items + scratch + search.device};
 }
 
 const engine tuned_engine = {.sorts = true, .uses_a_model = true, .need = need, .run = run_tuned};

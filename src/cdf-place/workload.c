@@ -5,6 +5,7 @@
 #include "common/reference_sort.h"
 
 #include "common/bits.h"
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +55,21 @@ static void foresee(bench *run, void *context, gpc_key_type type, uint64_t count
     require_memory(context, false);
 }
 
+static void require_bits(const workload *work, unsigned bits)
+{
+    if (work->type == GPC_F32 || work->type == GPC_F64)
+        die("--bits is for integers, and the keys are %s", gpc_key_type_name(work->type));
+    if (bits > 8 * work->key_bytes)
+        die("--bits %u is more than %s keys have", bits, gpc_key_type_name(work->type));
+    const uint64_t zero = reference_rank(work->type, 0);
+    for (uint64_t i = 0; i < work->count; i++) {
+        uint64_t key = word_at(work->keys, work->key_bytes, i);
+        if (reference_rank(work->type, key) < zero || key >> (bits - 1) > 1)
+            die("--bits %u is for keys from 0 to 2^%u - 1, but the key at index %" PRIu64 " is %s",
+                bits, bits, i, text_key(work->type, key).text);
+    }
+}
+
 static void upload(workload *work)
 {
     work->device_keys = bench_upload(work->run, work->keys, work->count * work->key_bytes);
@@ -78,6 +94,8 @@ void workload_read(workload *work, bench *run, const place_settings *settings)
     input_free(&data);
     if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
         die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
+    if (settings->bits)
+        require_bits(work, (unsigned)settings->bits);
     if (settings->model)
         work->given_model = model_file_read(run->device, settings->model, work->type);
     require_memory(work, true);

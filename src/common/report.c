@@ -117,6 +117,18 @@ void report_row_free(report_row *row)
     free(row);
 }
 
+void report_drop_phase(report *results, const char *phase)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < results->row_count; i++) {
+        if (strcmp(results->rows[i]->phase, phase) == 0)
+            report_row_free(results->rows[i]);
+        else
+            results->rows[kept++] = results->rows[i];
+    }
+    results->row_count = kept;
+}
+
 void report_free(report *results)
 {
     for (size_t i = 0; i < results->row_count; i++)

@@ -76,6 +76,7 @@ typedef struct report {
 } report;
 
 void report_row_free(report_row *row);
+void report_drop_phase(report *results, const char *phase);
 void report_free(report *results);
 
 void report_write(const report *results, report_format format, FILE *stream);

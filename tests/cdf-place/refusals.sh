@@ -17,6 +17,9 @@ done <<'END'
 --engine probe -o x|-o needs --engine tuned or sort
 --engine probe --scale 1,2 --dump x|--dump needs one value
 --model x --sample 9|--model replaces the fit
+--engine probe --stable|--stable needs --engine tuned or sort
+--engine probe --phases search|search needs --engine tuned or sort
+--bits 0|--bits: '0' is too small
 --to text|--to needs -o
 -o - --save-model -|only one of
 -o x --save-model x|only one of

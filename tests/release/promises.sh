@@ -13,7 +13,8 @@ git -C "$SOURCE_DIR" archive $release | tar -x -C old
 
 abidiff --no-added-syms --leaf-changes-only --fail-no-debug-info --suppressions "$here/private.abignore" \
     --drop-private-types --headers-dir1 old/lib/include --headers-dir2 "$SOURCE_DIR/lib/include" \
-    old/.libs/libgpucore.so "$BUILD_DIR/.libs/libgpucore.so" >abi.txt || true
+    old/.libs/libgpucore.so "$BUILD_DIR/.libs/libgpucore.so" >abi.txt || (($? % 4 == 0)) ||
+    fail "abidiff could not compare the libraries"
 grep -q 'Removed/Changed/Added functions summary: 0 Removed, 0 Changed' abi.txt || [ ! -s abi.txt ] ||
     fail "a function has changed: $(cat abi.txt)"
 # A struct that starts with its size may grow at its end. Any other change of a type is a break.

@@ -68,6 +68,9 @@ for example in *.c; do
     cc "$example" "${flags[@]}" -o example
     ./example >/dev/null <keys.txt || fail "$example failed"
 done
+cc as_of_join.c "${flags[@]}" -o as_of_join
+expect_equal "$(./as_of_join | sed 's/.*: //' | paste -sd ,)" \
+    "no quote yet,quoted 4.10 at 10,quoted 4.20 at 30,quoted 70.50 at 40"
 c++ events.cc "${flags[@]}" -o events
 expect_equal "$(./events | xargs)" "event 1 at 0.25 event 3 at 1.5"
 
