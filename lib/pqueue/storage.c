@@ -2,8 +2,8 @@
 #include "pqueue/queue.h"
 
 enum {
-    /* Two sides that grow by a sixth, with the sort's scratch, stay under 2.5 times the items. */
-    GROWTH_DIVISOR = 6,
+    /* Two sides that grow by a twelfth, with the sort's scratch, stay under 2.5 times the items. */
+    GROWTH_DIVISOR = 12,
     /* Capacities are multiples of this, so that batches of round sizes start on a cache line. */
     CAPACITY_STEP = 256
 };
@@ -13,13 +13,14 @@ static uint64_t round_capacity(uint64_t size)
     return gpci_divide_up(size, CAPACITY_STEP) * CAPACITY_STEP;
 }
 
-/* Places a side's arrays in `layout`, which may have no base. */
-static gpc_status lay_out(gpc_device *device, gpci_widths widths, uint64_t capacity,
+/* Places a side's arrays in `layout`, which may have no base. The first has the sort's scratch. */
+static gpc_status lay_out(gpc_device *device, gpci_widths widths, uint64_t capacity, bool is_first,
                           gpci_layout *layout, gpci_side *side)
 {
     const gpci_sort_job largest_sort = {.widths = widths, .count = capacity};
     uint64_t sort_bytes = 0;
-    GPCI_TRY(gpci_sort_scratch(device, &largest_sort, true, &sort_bytes));
+    if (is_first)
+        GPCI_TRY(gpci_sort_scratch(device, &largest_sort, true, &sort_bytes));
     side->keys = gpci_carve(layout, capacity * widths.key);
     side->values = gpci_carve(layout, capacity * widths.value);
     side->counter = gpci_carve(layout, sizeof *side->counter);
@@ -35,9 +36,9 @@ gpc_status gpci_pqueue_measure(gpc_device *device, gpci_widths widths, uint64_t 
     gpci_side side = {0};
     if (capacity > GPC_PQUEUE_MAX_SIZE)
         return GPC_ERR_LIMIT;
-    if (capacity > 0)
-        GPCI_TRY(lay_out(device, widths, round_capacity(capacity), &layout, &side));
-    *bytes = 2 * layout.bytes;
+    for (unsigned i = 0; capacity > 0 && i < 2; i++)
+        GPCI_TRY(lay_out(device, widths, round_capacity(capacity), i == 0, &layout, &side));
+    *bytes = layout.bytes;
     return GPC_OK;
 }
 
@@ -45,13 +46,14 @@ gpc_status gpci_pqueue_measure(gpc_device *device, gpci_widths widths, uint64_t 
 static gpc_status replace(gpc_pqueue *queue, gpci_side *side, uint64_t capacity)
 {
     gpc_device *device = queue->handle.device;
-    uint64_t both_bytes = 0;
-    GPCI_TRY(gpci_pqueue_measure(device, queue->widths, capacity, &both_bytes));
+    const bool is_first = side == queue->sides;
+    gpci_layout layout = {0};
+    GPCI_TRY(lay_out(device, queue->widths, capacity, is_first, &layout, &(gpci_side){0}));
     gpci_release(&queue->handle, &side->buffer);
     *side = (gpci_side){0};
-    GPCI_TRY(gpci_reserve(&queue->handle, &side->buffer, both_bytes / 2, 0));
-    gpci_layout layout = {.base = side->buffer.data};
-    return lay_out(device, queue->widths, capacity, &layout, side);
+    GPCI_TRY(gpci_reserve(&queue->handle, &side->buffer, layout.bytes, 0));
+    layout = (gpci_layout){.base = side->buffer.data};
+    return lay_out(device, queue->widths, capacity, is_first, &layout, side);
 }
 
 /* Moves all that lies on a side to the other. */

@@ -48,7 +48,7 @@ static uint64_t left_by_system(void)
     return 1024 * read_number("/proc", "meminfo", "MemAvailable:", all_kib);
 }
 
-static uint64_t left_by_ulimit(int resource, const char *usage_label)
+static uint64_t left_by_ulimit(unsigned resource, const char *usage_label)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)

@@ -128,7 +128,7 @@ START_TEST(every_pattern)
     for (way how = 0; how < WAYS; how++) {
         const int number = _i + 2 * (int)how;
         check_scene(make_scene(number, (key_pattern)_i, 70001, how == BY_VIEW ? 9000 : 270001), how,
-                    (uint64_t)(3 * number));
+                    3 * (uint64_t)number);
     }
 }
 END_TEST

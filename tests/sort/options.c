@@ -45,7 +45,8 @@ static scene random_scene(uint64_t *random, unsigned most_count_bits)
     uint64_t bits = bits_of(first);
     for (uint64_t c = 0, ties = below(random, 2) ? below(random, 4) : 0; c < ties; c++) {
         gpc_sort_column next = random_column(random);
-        if ((bits += bits_of(next)) <= 128)
+        bits += bits_of(next);
+        if (bits <= 128)
             s.options.ties[c] = next;
     }
     s.pattern = (key_pattern)below(random, KEY_PATTERNS);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VALUES = GPC_SORT_MAX_COLUMNS, REPEATS, ARRAYS, UNTOUCHED = 0xa5 };
+enum { VALUES = GPC_SORT_MAX_COLUMNS, REPEATS, ARRAYS };
+enum { UNTOUCHED = 0xa5 };
 
 typedef struct table {
     const scene *scene;
