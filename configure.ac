@@ -47,6 +47,8 @@ WARN_NVCCFLAGS=
 AS_IF([test "$enable_werror" = yes], [
   WARN_CFLAGS="$WARN_CFLAGS -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes"
   WARN_CFLAGS="$WARN_CFLAGS -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror"
+  # In C an enumerator is an int. gcc has no such warning, and ignores the flag.
+  WARN_CFLAGS="$WARN_CFLAGS -Wno-enum-float-conversion"
   WARN_CXXFLAGS="$WARN_CXXFLAGS -Wconversion -Wshadow -Wmissing-declarations -Werror"
   WARN_NVCCFLAGS='--Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror'])
 AC_SUBST([WARN_CFLAGS])

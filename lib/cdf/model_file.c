@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 enum { FILE_VERSION = 1 };
-static const char magic[8] = "\x89GPCCDF\n";
+static const char magic[8] = {'\x89', 'G', 'P', 'C', 'C', 'D', 'F', '\n'};
 
 typedef struct header {
     char magic[8];

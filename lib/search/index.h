@@ -4,6 +4,7 @@
 #define GPCI_SEARCH_INDEX_H
 
 #include "core/loop.h"
+#include "search/shape.h"
 
 #include <gpucore/search_view.h>
 
@@ -37,18 +38,12 @@ GPCI_INLINE void gpci_scale_node(const gpci_index *index, uint32_t number)
     while (number >= index->first_node[level + 1])
         level++;
     const uint64_t first = (uint64_t)(number - index->first_node[level]) * GPCI_INDEX_FAN;
+    const unsigned last = (unsigned)gpci_min(index->last_child[level] - first, GPCI_INDEX_FAN - 1);
     uint64_t bounds[GPCI_INDEX_FAN];
     GPCI_UNROLL
     for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
-        bounds[i] = gpci_index_bound(index, (first + i) * index->stride[level]);
-    const unsigned bits = gpci_log2((bounds[GPCI_INDEX_FAN - 1] - bounds[1]) | 1) + 1;
-    const uint32_t shift = bits > GPCI_INDEX_CODE_BITS ? bits - GPCI_INDEX_CODE_BITS : 0;
-    gpci_index_node node = {bounds[1], {shift}};
-    GPCI_UNROLL
-    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
-        node.halves[i / 2] |= (uint32_t)((bounds[i] - node.base) >> shift & INT16_MAX)
-                              << i % 2 * 16;
-    index->nodes[number] = node;
+        bounds[i] = index->bounds[(first + gpci_min(i, last)) * index->stride[level]];
+    index->nodes[number] = gpci_scaled_node(bounds, last);
 }
 
 /* From the bounds: first the knots, and then the nodes. */

@@ -1,7 +1,8 @@
 pkginclude_HEADERS += lib/include/gpucore/search.h lib/include/gpucore/search_view.h \
 	lib/include/gpucore/search.cuh
 detail_HEADERS += lib/include/gpucore/detail/search_index.h
-libgpucore_la_SOURCES += lib/search/searcher.c lib/search/index.h lib/search/search_cpu.c
+libgpucore_la_SOURCES += lib/search/searcher.c lib/search/index.h lib/search/search_cpu.c \
+	lib/search/shape.c lib/search/shape.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/search/search_gpu.cu
 endif

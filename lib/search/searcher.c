@@ -22,17 +22,11 @@ struct gpc_searcher {
  * one shape whatever its skew, so the first or the last line may be empty. */
 static uint64_t lay_out(gpci_index *index, uint64_t key_bytes, uint64_t size, void *memory)
 {
-    *index = (gpci_index){.stride = {1},
-                          .last_child = {(uint32_t)(size * key_bytes / GPCI_SEARCH_LINE + 1)}};
+    *index = (gpci_index){0};
     if (size * key_bytes < LEAST_INDEXED_BYTES)
         return 0;
-    do {
-        const unsigned level = ++index->levels;
-        index->stride[level] = index->stride[level - 1] * GPCI_INDEX_FAN;
-        index->last_child[level] = index->last_child[level - 1] / GPCI_INDEX_FAN;
-        index->first_node[level] = index->first_node[level - 1] + index->last_child[level] + 1;
-    } while (index->last_child[index->levels] >> GPCI_INDEX_MAX_DEPTH);
-    index->depth = gpci_log2(index->last_child[index->levels]) + 1;
+    *index =
+        gpci_index_shape((uint32_t)(size * key_bytes / GPCI_SEARCH_LINE + 1), GPCI_INDEX_MAX_DEPTH);
     gpci_layout layout = {memory, 0};
     index->bounds = gpci_carve(&layout, (index->last_child[0] + 1) * sizeof *index->bounds);
     index->knots = gpci_carve(&layout, sizeof *index->knots << index->depth);
@@ -155,9 +149,7 @@ static gpc_status build(gpc_searcher *searcher)
     if (lay_out(&view->index, view->key_bytes, view->size, searcher->index.data) == 0)
         return GPC_OK;
     GPCI_TRY(gpci_copy_bound_loop(&searcher->handle, view, index->last_child[0] + 1, NULL));
-    return gpci_build_index_loop(&searcher->handle, index,
-                                 (UINT64_C(1) << index->depth) + index->first_node[index->levels],
-                                 NULL);
+    return gpci_index_build(&searcher->handle, index);
 }
 
 static gpc_status index_array(gpc_searcher *searcher, const void *sorted, uint64_t size)

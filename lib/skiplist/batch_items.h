@@ -33,8 +33,6 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
     uint32_t match = GPCI_W(gpci_sl_match_quiet)(fetched, key, &status);
     if (gpci_sl_forward(status) || (!match && key > fetched->high)) {
         GPCI_SL_FRONT front;
-        if (GPCI_WIDTH == 32 && !gpci_sl_forward(status))
-            cursor->at = (uint32_t)GPCI_SL_PEEK(&fetched->next), cursor->hint = NULL;
         match = GPCI_W(gpci_sl_locate)(list, true, key, 0, cursor, &front);
     } else if (GPCI_WIDTH == 32) {
         if (match && want_value)
@@ -42,7 +40,7 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
         return match;
     }
     if (match && want_value)
-        *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, gpci_lowest_bit(match));
+        *value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     return match;
 }
 
@@ -82,7 +80,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t oper
     }
     GPCI_WORD value = 0;
     uint32_t match = GPCI_W(look_up)(&job->list, cursor, fetched, key, op == GPC_OP_FIND, &value);
-    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(&job->list, cursor->at);
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
     gpci_sl_outcome outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
     if (match && op == GPC_OP_PUT)
         GPCI_SL_POKE(&node->values[gpci_lowest_bit(match)],
@@ -123,32 +121,32 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t ope
     if (writes) {
         outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front,
                                         op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key,
-                                        value, NULL, batch->patience);
+                                        value, NULL, batch->may_copy);
     } else if (op == GPC_OP_ERASE) {
         outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key);
     } else if (match) {
         found = true;
-        value = GPCI_W(gpci_sl_value_at)(&job->list, cursor->at, gpci_lowest_bit(match));
+        value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     }
     GPCI_W(report)(batch, operation, found || outcome < GPCI_SL_DEFERRED, found, key, value);
     return outcome;
 }
 
-/* The pairs below `key`, or with `inclusive` up to it. */
-GPCI_INLINE uint64_t GPCI_W(rank_of)(const gpci_sl_job *job, GPCI_WORD key, bool inclusive)
+/* Tallies an insert or put as added if its key is absent, or else as deferred, and an erase as
+ * removed. */
+GPCI_INLINE void GPCI_W(count_absent)(const gpci_sl_job *job, uint64_t operation)
 {
-    GPCI_SL_FRONT front;
-    gpci_sl_cursor cursor = gpci_sl_enter(&job->list, key);
-    uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, true, key, 0, &cursor, &front);
-    return job->order.ranks_by_node[cursor.at] + (inclusive && match) +
-           GPCI_W(gpci_sl_rank)(&front, gpci_sl_live(front.status), key);
-}
-
-GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_job *job, uint64_t item)
-{
-    const gpci_sl_batch *batch = &job->batch;
-    GPCI_WORD low = GPCI_W(key_of)(batch, item);
-    GPCI_WORD high = GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->highs)[item]);
-    batch->arrays.scan_counts[item] =
-        low > high ? 0 : GPCI_W(rank_of)(job, high, true) - GPCI_W(rank_of)(job, low, false);
+    const unsigned op = gpci_sl_op_of(&job->batch, operation);
+    const GPCI_WORD key = GPCI_W(key_of)(&job->batch, operation);
+    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&job->list, true, key);
+    GPCI_WORD value = 0;
+    if (op != GPC_OP_INSERT && op != GPC_OP_PUT && op != GPC_OP_ERASE)
+        return;
+    uint64_t *tally = job->list.control->tally;
+    if (op == GPC_OP_ERASE)
+        gpci_sl_add(&tally[GPCI_SL_REMOVED], 1);
+    else if (GPCI_W(gpci_sl_find)(&job->list, true, &cursor, key, &value))
+        gpci_sl_add(&tally[GPCI_SL_DEFERRED], 1);
+    else
+        gpci_sl_add(&tally[GPCI_SL_ADDED], 1);
 }

@@ -2,9 +2,10 @@
 #include "skiplist/items.h"
 
 enum {
-    /* Items in a piece: enough to hide the cost of taking one, and a multiple of 32 so that each
-     * word of `fresh` bits has one writer. */
+    /* Items in a piece: enough to hide the cost of taking one, but few enough for every thread. */
     PIECE = 2048,
+    LEAST_PIECE = 128,
+    SEGMENTS_A_PIECE = 4,
     /* Operations whose cache misses overlap: about what a core can have outstanding. */
     GROUP = 16,
     CACHE_LINE = 64,
@@ -18,8 +19,11 @@ typedef struct tally {
     uint32_t deferred[PIECE];
 } tally;
 
-static inline void note(tally *seen, gpci_sl_outcome outcome, uint64_t operation)
+static inline void note(const gpci_sl_job *job, tally *seen, uint32_t segment,
+                        gpci_sl_outcome outcome, uint64_t operation)
 {
+    if (outcome < GPCI_SL_DEFERRED)
+        gpci_sl_add(&job->census[segment], gpci_sl_census_change(outcome));
     if (outcome == GPCI_SL_DEFERRED)
         seen->deferred[seen->counts[outcome]] = (uint32_t)operation;
     if (outcome <= GPCI_SL_DEFERRED)
@@ -38,21 +42,31 @@ static void hand_in(const gpci_sl_job *job, const tally *seen)
     }
 }
 
-static gpc_status run(gpci_handle *handle, const gpci_sl_job *job, uint64_t count, gpc_work *piece)
+static gpc_status run(gpci_handle *handle, const gpci_sl_job *job, uint64_t count, uint64_t grain,
+                      gpc_work *piece)
 {
     gpci_sl_job shared = *job;
-    gpc_parallel_for(handle->device, count, PIECE, piece, &shared);
+    gpc_parallel_for(handle->device, count, grain, piece, &shared);
     return GPC_OK;
+}
+
+static uint64_t grain_for(const gpci_handle *handle, uint64_t count)
+{
+    return gpci_min(gpci_max(count / handle->device->threads / 2, LEAST_PIECE), PIECE);
 }
 
 typedef enum pass { FIND, SETTLE, CONTEND, SCAN } pass;
 
+/* clang-format off */
 #define GPCI_WIDTH 32
+#include "skiplist/cpu_repair.h"
 #include "skiplist/cpu_steps.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
+#include "skiplist/cpu_repair.h"
 #include "skiplist/cpu_steps.h"
 #undef GPCI_WIDTH
+/* clang-format on */
 
 static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes)

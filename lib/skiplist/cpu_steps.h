@@ -2,21 +2,30 @@
  * the job, which the compiler then knows that no store can change. */
 
 /* Finds the leaves of a group of operations stage by stage, prefetching for the next stage. */
-GPCI_INLINE void GPCI_W(approach)(const gpci_sl_list *list, pass kind, const GPCI_WORD *keys,
+GPCI_INLINE void GPCI_W(approach)(const gpci_sl_job *job, pass kind, const GPCI_WORD *keys,
                                   size_t count, gpci_sl_cursor *cursors)
 {
-    uint32_t cells[GROUP];
-    for (size_t i = 0; list->entries && i < count; i++) {
-        cells[i] = gpci_sl_cell_of(list, keys[i]);
-        __builtin_prefetch(&list->entries[cells[i] / GPCI_SL_CELLS]);
+    const gpci_sl_list *list = &job->list;
+    unsigned groups[GROUP];
+    for (size_t i = 0; i < count; i++) {
+        cursors[i] = GPCI_W(gpci_sl_cursor_in)(list, gpci_sl_segment_of(list, keys[i]));
+        __builtin_prefetch(cursors[i].slab);
     }
     for (size_t i = 0; i < count; i++) {
-        cursors[i] =
-            list->entries ? gpci_sl_enter_at(list, cells[i]) : gpci_sl_enter(list, keys[i]);
+        groups[i] = GPCI_W(gpci_sl_group_of)(cursors[i].slab, cursors[i].slab->root, keys[i]);
+        __builtin_prefetch(&cursors[i].slab->groups[groups[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        gpci_sl_slab *slab = cursors[i].slab;
+        if (list->descends)
+            GPCI_W(gpci_sl_go_to_top)(list, kind != CONTEND, &cursors[i]);
+        else
+            GPCI_W(gpci_sl_go_to_leaf)(
+                &cursors[i],
+                GPCI_W(gpci_sl_leaf_in)(slab, groups[i], slab->groups[groups[i]], keys[i]));
         GPCI_W(gpci_sl_descend)(list, kind != CONTEND, keys[i], &cursors[i]);
-        const char *leaf = (const char *)GPCI_W(gpci_sl_node_at)(list, cursors[i].at);
         for (size_t line = 0; line < sizeof(GPCI_SL_NODE); line += CACHE_LINE)
-            __builtin_prefetch(leaf + line);
+            __builtin_prefetch((const char *)cursors[i].node + line);
     }
 }
 
@@ -47,16 +56,19 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
             operations[i] = gpci_sl_operation(&job->batch, begin + i);
             keys[i] = GPCI_W(key_of)(&job->batch, operations[i]);
         }
-        GPCI_W(approach)(&job->list, kind, keys, count, cursors);
+        GPCI_W(approach)(job, kind, keys, count, cursors);
         for (size_t i = 0; i < count; i++) {
-            const GPCI_SL_NODE *leaf = GPCI_W(gpci_sl_node_at)(&job->list, cursors[i].at);
+            const GPCI_SL_NODE *leaf = cursors[i].node;
+            const uint32_t segment = cursors[i].segment;
             uint64_t operation = operations[i];
             if (kind == FIND)
                 GPCI_W(find)(job, operation, keys[i], &cursors[i], leaf);
             else if (kind == SETTLE)
-                note(&seen, GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
+                note(job, &seen, segment,
+                     GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
             else if (kind == CONTEND)
-                note(&seen, GPCI_W(contend)(job, operation, keys[i], &cursors[i]), operation);
+                note(job, &seen, segment, GPCI_W(contend)(job, operation, keys[i], &cursors[i]),
+                     operation);
             else
                 GPCI_W(scan)(job, operation, keys[i], &cursors[i]);
         }
@@ -64,72 +76,29 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
     hand_in(job, &seen);
 }
 
-GPCI_INLINE void GPCI_W(export_leaves)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
+GPCI_INLINE void GPCI_W(long_scan)(const gpci_sl_job *job, uint64_t item)
 {
-    const uint64_t *ranks = job->order.ranks;
-    for (uint64_t i = begin; i < end; i++)
-        if (ranks[i + 1] > ranks[i])
-            GPCI_W(export_leaf)(
-                GPCI_W(gpci_sl_node_at)(&job->list, gpci_sl_ordered_node(&job->order, i)),
-                job->old.coding, job->old.keys, job->old.values, ranks[i]);
-}
-
-GPCI_INLINE void GPCI_W(mark_items)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
-{
-    const gpci_sl_merge *merge = &job->merge;
-    tally seen;
-    memset(seen.counts, 0, sizeof seen.counts);
-    for (; begin < end; begin += 32) {
-        uint32_t fresh = 0;
-        for (uint64_t i = begin; i < gpci_min(begin + 32, merge->count); i++) {
-            gpci_sl_outcome outcome = GPCI_W(mark)(job, i);
-            fresh |= (uint32_t)(outcome == GPCI_SL_ADDED) << i % 32;
-            if (outcome == GPCI_SL_DEFERRED)
-                note(&seen, outcome, ((const uint32_t *)merge->payload)[i]);
-        }
-        merge->fresh[begin / 32] = fresh;
-        merge->fresh_before[begin / 32] = gpci_popcount(fresh);
-    }
-    hand_in(job, &seen);
-}
-
-GPCI_INLINE GPCI_SL_NODE *GPCI_W(blank_node)(const gpci_sl_job *job, uint64_t at)
-{
-    return memset(GPCI_W(gpci_sl_node_at)(&job->list, at), 0, sizeof(GPCI_SL_NODE));
-}
-
-GPCI_INLINE void GPCI_W(build_leaves)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
-{
-    const gpci_sl_merge *merge = &job->merge;
-    uint64_t item = merge->count ? job->tile_starts[begin / GPCI_SL_TILE] : 0;
-    uint64_t fresh = merge->count ? gpci_sl_fresh_before(merge, item) : 0;
-    uint64_t old = begin * GPCI_SL_FILL - fresh;
-    for (uint64_t leaf = begin; leaf < end; leaf++) {
-        GPCI_SL_NODE *node = GPCI_W(blank_node)(job, GPCI_SL_FIRST_LEAF + leaf);
-        for (size_t slot = 0; slot < GPCI_SL_FILL && old + fresh < job->shape.size; slot++) {
-            while (fresh < merge->fresh_count && !gpci_sl_is_fresh(merge, item))
-                item++;
-            if (fresh < merge->fresh_count &&
-                (old == job->old.count || merge->old_ranks[item] == old)) {
-                node->keys[slot] = ((const GPCI_WORD *)merge->keys)[item];
-                node->values[slot] = GPCI_W(fresh_value)(job, item++);
-                fresh++;
-            } else {
-                node->keys[slot] = ((const GPCI_WORD *)job->old.keys)[old];
-                node->values[slot] = ((const GPCI_WORD *)job->old.values)[old++];
-            }
-        }
-        GPCI_W(finish_leaf)(job, leaf, node);
+    for (GPCI_W(scan_part) part = GPCI_W(start_part)(job, item, true);;
+         part.segment += job->batch.scan_parts) {
+        gpci_sl_outlet to = GPCI_W(outlet_of)(job, &part);
+        if (to.first >= to.end)
+            return;
+        for (unsigned leaf = 0; leaf < GPCI_SL_LEAVES && to.first < to.end; leaf++)
+            to.first += GPCI_W(pairs_under)(&job->list, job->list.slabs[part.segment], leaf,
+                                            part.from, &job->batch, to);
     }
 }
 
-GPCI_INLINE void GPCI_W(build_uppers)(const gpci_sl_job *job, uint64_t begin, uint64_t end)
+GPCI_INLINE void GPCI_W(rank_leaves)(const gpci_sl_job *job, uint64_t segment)
 {
-    for (uint64_t i = begin; i < end; i++)
-        GPCI_W(build_upper)(job, i, GPCI_W(blank_node)(job, job->shape.head[1] + i));
+    gpci_sl_slab *slab = job->list.slabs[segment];
+    for (uint32_t leaf = 0, rank = 0; leaf < GPCI_SL_LEAVES; leaf++) {
+        slab->ranks[leaf] = rank;
+        rank += GPCI_W(count_under)(&job->list, slab, leaf, 0);
+    }
 }
 
-#define STEP(name, work)                                                                           \
+#define STEP(name, grain, work)                                                                    \
     static void GPCI_W(name##_piece)(void *context, uint64_t begin, uint64_t end, unsigned worker) \
     {                                                                                              \
         (void)worker;                                                                              \
@@ -139,24 +108,35 @@ GPCI_INLINE void GPCI_W(build_uppers)(const gpci_sl_job *job, uint64_t begin, ui
     static gpc_status GPCI_W(name##_step)(gpci_handle * handle, const gpci_sl_job *job,            \
                                           uint64_t count)                                          \
     {                                                                                              \
-        return run(handle, job, count, GPCI_W(name##_piece));                                      \
+        return run(handle, job, count, grain, GPCI_W(name##_piece));                               \
     }
-#define PLAIN_STEP(name) STEP(name, for (uint64_t i = begin; i < end; i++) GPCI_W(name)(&job, i))
+#define EACH(name, grain) \
+    STEP(name, grain, for (uint64_t i = begin; i < end; i++) GPCI_W(name)(&job, i))
+#define PLAIN_STEP(name) EACH(name, PIECE)
+#define PASS(name, kind) \
+    STEP(name, grain_for(handle, count), GPCI_W(run_pass)(&job, begin, end, kind))
 #define ROW(name) .name = GPCI_W(name##_step),
 
 GPCI_SL_PLAIN_STEPS(PLAIN_STEP)
-STEP(find, GPCI_W(run_pass)(&job, begin, end, FIND))
-STEP(settle, GPCI_W(run_pass)(&job, begin, end, SETTLE))
-STEP(contend, GPCI_W(run_pass)(&job, begin, end, CONTEND))
-STEP(scan, GPCI_W(run_pass)(&job, begin, end, SCAN))
-STEP(export_leaf, GPCI_W(export_leaves)(&job, begin, end))
-STEP(build_upper, GPCI_W(build_uppers)(&job, begin, end))
-STEP(mark, GPCI_W(mark_items)(&job, begin, end))
-STEP(build_leaf, GPCI_W(build_leaves)(&job, begin, end))
+PASS(find, FIND)
+PASS(settle, SETTLE)
+PASS(contend, CONTEND)
+PASS(scan, SCAN)
+EACH(long_scan, SEGMENTS_A_PIECE)
+EACH(rank_leaves, SEGMENTS_A_PIECE)
+EACH(build, SEGMENTS_A_PIECE)
+EACH(merge_piece, SEGMENTS_A_PIECE)
+
+static gpc_status GPCI_W(merge_step)(gpci_handle *handle, const gpci_sl_job *job, uint64_t most)
+{
+    return GPCI_W(merge_piece_step)(handle, job, gpci_min(most, gpci_sl_pieces_to_merge(job)));
+}
 
 static const gpci_sl_primitives GPCI_W(primitives) = {GPCI_SL_PLAIN_STEPS(ROW)
                                                           GPCI_SL_TUNED_STEPS(ROW)};
 
 #undef STEP
+#undef EACH
+#undef PASS
 #undef PLAIN_STEP
 #undef ROW

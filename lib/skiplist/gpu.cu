@@ -1,5 +1,5 @@
 /* The skip list's primitives on a GPU. */
-#include "core/launch.cuh"
+#include "core/block_sum.cuh"
 #include "skiplist/items.h"
 
 #include <cub/device/device_scan.cuh>
@@ -10,19 +10,16 @@ namespace
 
 /* All measured on an H100 with 2^24 keys. */
 constexpr unsigned THREADS = 128;
-/* A merge into the list costs as much as inserting a share of its size by the protocol. */
-constexpr unsigned MERGE_RATIO = 5;
-/* Waits after which an insert takes itself to be in a crowd, and leaves it to a rebuild. */
-constexpr unsigned PATIENCE = 13;
-/* So does one whose warp sends more inserts than this to the same leaf. */
+/* With this share of the list's size in new keys, most segments would need a repair anyway. */
+constexpr unsigned MERGE_RATIO = 10;
+/* Inserts are left to a repair if their warp sends more than this to one leaf. */
 constexpr unsigned CROWD_IN_A_WARP = 4;
 /* Much of a smaller batch is under way before a hot key can be noted. */
 constexpr uint64_t LEAST_HOT_BATCH = 1 << 19;
 
-/* Items of each thread, in kernels that do too little with one to keep memory busy. */
-constexpr unsigned MARK_ROUNDS = 4;
-constexpr unsigned MERGE_ROUNDS = 3;
-constexpr unsigned LOAD_ROUNDS = 5;
+/* With fewer scans than this for each turn, the halves of a warp take fewer turns. */
+constexpr uint64_t SCANS_A_TURN = 1 << 13;
+constexpr unsigned REPAIR_THREADS = 256;
 
 constexpr unsigned WARPS = THREADS / GPCI_WARP;
 constexpr int SCAN_LANES = GPCI_WARP / 2;
@@ -48,19 +45,42 @@ template <bool CACHED> __device__ __forceinline__ void copy_async(uint4 *to, con
         __pipeline_memcpy_async(to, from, sizeof *to);
 }
 
+template <class T>
+__device__ __forceinline__ T *shuffle(T *pointer, unsigned from, int width = GPCI_WARP)
+{
+    return reinterpret_cast<T *>(__shfl_sync(GPCI_ALL_LANES, reinterpret_cast<uintptr_t>(pointer),
+                                             static_cast<int>(from), width));
+}
+
+/* Each lane's index node; every lane calls it. Two lanes fetch a node in one access, which halves
+ * the lines that the first-level cache must look up. */
+__device__ __forceinline__ gpci_index_node load_in_pairs(const gpci_index_node *mine)
+{
+    const bool odd = threadIdx.x % 2;
+    const gpci_index_node *other = shuffle(mine, threadIdx.x % GPCI_WARP ^ 1);
+    const uint4 first = __ldg(reinterpret_cast<const uint4 *>(odd ? other : mine) + odd);
+    const uint4 second = __ldg(reinterpret_cast<const uint4 *>(odd ? mine : other) + odd);
+    const uint4 given = odd ? first : second;
+    const uint4 got = {
+        __shfl_xor_sync(GPCI_ALL_LANES, given.x, 1), __shfl_xor_sync(GPCI_ALL_LANES, given.y, 1),
+        __shfl_xor_sync(GPCI_ALL_LANES, given.z, 1), __shfl_xor_sync(GPCI_ALL_LANES, given.w, 1)};
+    const uint4 front = odd ? got : first;
+    const uint4 back = odd ? second : got;
+    return {uint64_t{front.y} << 32 | front.x, {front.z, front.w, back.x, back.y, back.z, back.w}};
+}
+
 /* Copies the first PARTS * 16 bytes of each lane's node, if it has one, to that lane's element of
  * `mine`'s array. Neighbouring lanes share a node, so each load is whole lines. */
 template <bool CACHED, unsigned PARTS, class Node>
-__device__ __forceinline__ const Node *fetch(const Node *nodes, uint32_t at, staged<PARTS> *mine)
+__device__ __forceinline__ const Node *fetch(const Node *at, staged<PARTS> *mine)
 {
     const unsigned lane = threadIdx.x % GPCI_WARP;
 #pragma unroll
     for (unsigned round = 0; round < PARTS; round++) {
         const unsigned from = round * (GPCI_WARP / PARTS) + lane / PARTS;
-        const uint32_t node = __shfl_sync(GPCI_ALL_LANES, at, static_cast<int>(from));
+        const uint4 *node = shuffle(reinterpret_cast<const uint4 *>(at), from);
         if (node)
-            copy_async<CACHED>(&(mine - lane)[from].parts[lane % PARTS],
-                               reinterpret_cast<const uint4 *>(nodes + node) + lane % PARTS);
+            copy_async<CACHED>(&(mine - lane)[from].parts[lane % PARTS], node + lane % PARTS);
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -71,6 +91,19 @@ __device__ __forceinline__ const Node *fetch(const Node *nodes, uint32_t at, sta
 __device__ __forceinline__ void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* Every lane calls it. Keys in order would make the lanes take turns at one word. */
+__device__ __forceinline__ void take_census(const gpci_sl_job &job, uint32_t segment,
+                                            gpci_sl_outcome outcome)
+{
+    uint64_t change = gpci_sl_census_change(outcome);
+    if (__all_sync(GPCI_ALL_LANES, segment == __shfl_sync(GPCI_ALL_LANES, segment, 0))) {
+        change = gpci::running_sum<GPCI_WARP>(change);
+        change = threadIdx.x % GPCI_WARP == GPCI_WARP - 1 ? change : 0;
+    }
+    if (change)
+        gpci_sl_add(&job.census[segment], change);
 }
 
 /* Adds a block's outcomes to the shared tally, and lists its deferred operations. Every thread of
@@ -112,41 +145,61 @@ __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome 
     job.batch.deferred[place] = static_cast<uint32_t>(operation);
 }
 
-template <unsigned ROUNDS> __device__ __forceinline__ uint64_t item_in(unsigned round)
-{
-    return (uint64_t{blockIdx.x} * ROUNDS + round) * THREADS + threadIdx.x;
-}
-
 using kernel = void(gpci_sl_job, uint64_t);
 
-template <kernel *KERNEL, unsigned ROUNDS = 1>
+template <kernel *KERNEL>
 gpc_status launch(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return gpci_launch(handle, KERNEL, gpci_divide_up(count, uint64_t{THREADS} * ROUNDS), THREADS,
-                       0, *job, count);
+    return gpci_launch(handle, KERNEL, gpci_divide_up(count, THREADS), THREADS, 0, *job, count);
 }
 
 /* A descent reads the upper levels from the first-level cache, which shared memory would shrink. */
 template <kernel *GUIDED, kernel *DESCENDING>
 gpc_status launch_search(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return (job->list.entries ? launch<GUIDED> : launch<DESCENDING>)(handle, job, count);
+    return (job->list.descends ? launch<DESCENDING> : launch<GUIDED>)(handle, job, count);
 }
 
-#define KERNEL(name, least_blocks)                                                          \
-    __global__ __launch_bounds__(THREADS, gpci_resident_blocks(THREADS, least_blocks)) void \
+/* The scans that each half of a warp runs. */
+__host__ __device__ unsigned scan_turns(uint64_t count)
+{
+    return gpci_min(gpci_divide_up(count, SCANS_A_TURN), SCAN_LANES);
+}
+
+template <kernel *KERNEL>
+gpc_status launch_scans(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
+{
+    return gpci_launch(handle, KERNEL,
+                       gpci_divide_up(count, THREADS / SCAN_LANES * scan_turns(count)), THREADS, 0,
+                       *job, count);
+}
+
+/* Blocks stride over the items, of which there may be fewer than `count`. */
+template <kernel *KERNEL, unsigned BLOCK, unsigned MOST_A_MULTIPROCESSOR = 1 << 10>
+gpc_status launch_blocks(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
+{
+    return gpci_launch(handle, KERNEL,
+                       gpci_min(count, MOST_A_MULTIPROCESSOR * handle->device->multiprocessors),
+                       BLOCK, 0, *job, count);
+}
+
+#define KERNEL(name, least_blocks) KERNEL_OF(THREADS, name, least_blocks)
+#define KERNEL_OF(threads, name, least_blocks)                                              \
+    __global__ __launch_bounds__(threads, gpci_resident_blocks(threads, least_blocks)) void \
         GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
 
 /* clang-format off */
 #include "skiplist/gpu_hot.cuh"
 #define GPCI_WIDTH 32
 #include "skiplist/gpu_batch.cuh"
-#include "skiplist/gpu_rebuild.cuh"
+#include "skiplist/gpu_scan.cuh"
+#include "skiplist/gpu_repair.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/gpu_batch.cuh"
-#include "skiplist/gpu_rebuild.cuh"
+#include "skiplist/gpu_scan.cuh"
+#include "skiplist/gpu_repair.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 /* clang-format on */
@@ -168,5 +221,4 @@ const gpci_sl_backend gpci_sl_gpu = {.width32 = &primitives32,
                                      .width64 = &primitives64,
                                      .sum = sum,
                                      .merge_ratio = MERGE_RATIO,
-                                     .patience = PATIENCE,
                                      .least_hot_batch = LEAST_HOT_BATCH};

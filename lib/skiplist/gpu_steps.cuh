@@ -17,11 +17,11 @@ const gpci_sl_primitives GPCI_W(primitives) = {
     SEARCH_ROW(find)
     SEARCH_ROW(settle)
     PLAIN_ROW(contend)
-    PLAIN_ROW(scan)
-    PLAIN_ROW(export_leaf)
-    .mark = launch<GPCI_W(mark_kernel), MARK_ROUNDS>,
-    PLAIN_ROW(build_leaf)
-    PLAIN_ROW(build_upper)
+    .scan = launch_scans<GPCI_W(scan_kernel)>,
+    .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,
+    .rank_leaves = launch_blocks<GPCI_W(rank_leaves_kernel), THREADS>,
+    .merge = launch_blocks<GPCI_W(merge_kernel), REPAIR_THREADS, 20>,
+    .build = launch_blocks<GPCI_W(build_kernel), REPAIR_THREADS>
 };
 /* clang-format on */
 

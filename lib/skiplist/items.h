@@ -2,6 +2,7 @@
 #ifndef GPCI_SKIPLIST_ITEMS_H
 #define GPCI_SKIPLIST_ITEMS_H
 
+#include "search/shape.h"
 #include "skiplist/job.h"
 
 #include <gpucore/detail/skiplist_protocol.h>
@@ -48,14 +49,29 @@ GPCI_INLINE void gpci_sl_report_scan(const gpci_sl_batch *batch, uint64_t operat
         batch->arrays.hits[operation] = 1;
 }
 
-GPCI_INLINE uint64_t gpci_sl_leaf_count(const gpci_sl_shape *shape)
+/* Adds to a counter that many threads share, and returns what it was. In this spelling a GPU makes
+ * one addition for the whole warp. */
+GPCI_INLINE uint64_t gpci_sl_add(uint64_t *counter, uint64_t amount)
 {
-    return shape->head[1] - shape->head[0];
+#ifdef __CUDA_ARCH__
+    return atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
+#else
+    return GPCI_FETCH_ADD(counter, amount, RELAXED);
+#endif
 }
 
-GPCI_INLINE uint64_t gpci_sl_ordered_node(const gpci_sl_order *order, uint64_t index)
+/* What an outcome adds to its segment's census. */
+GPCI_INLINE uint64_t gpci_sl_census_change(gpci_sl_outcome outcome)
 {
-    return order->nodes ? order->nodes[index] : GPCI_SL_FIRST_LEAF + index;
+    return outcome == GPCI_SL_ADDED     ? 1
+           : outcome == GPCI_SL_REMOVED ? UINT64_MAX
+           : outcome == GPCI_SL_EMPTIED ? GPCI_SL_ONE_EMPTIED - 1
+                                        : 0;
+}
+
+GPCI_INLINE uint32_t gpci_sl_pairs_of(const gpci_sl_job *job, uint64_t segment)
+{
+    return (uint32_t)job->census[segment];
 }
 
 GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
@@ -63,43 +79,22 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
     return gpci_sl_is_current_leaf(status) ? gpci_sl_live(status) : 0;
 }
 
-GPCI_INLINE uint64_t gpci_sl_fresh_before(const gpci_sl_merge *merge, uint64_t item)
-{
-    return merge->fresh_before[item / 32] +
-           gpci_popcount(merge->fresh[item / 32] & ((1U << item % 32) - 1));
-}
-
-/* Where a fresh item goes among all the pairs. For any item, it never decreases. */
-GPCI_INLINE uint64_t gpci_sl_place_of(const gpci_sl_job *job, uint64_t item)
-{
-    return (job->old.count ? job->merge.old_ranks[item] : 0) +
-           gpci_sl_fresh_before(&job->merge, item);
-}
-
-GPCI_INLINE bool gpci_sl_is_fresh(const gpci_sl_merge *merge, uint64_t item)
-{
-    return merge->fresh[item / 32] >> item % 32 & 1;
-}
-
-/* The first word from `word` on with a fresh item, or one past the last: a batch may repeat a key
- * millions of times. */
-GPCI_INLINE uint64_t gpci_sl_skip_stale(const gpci_sl_merge *merge, uint64_t word)
-{
-    uint64_t earlier = merge->fresh_before[word];
-    GPCI_SL_BISECT(word, merge->count / 32 + 1, merge->fresh_before[middle + 1] == earlier);
-    return word;
-}
+#include "skiplist/plan.h"
 
 /* clang-format off */
 #define GPCI_WIDTH 32
 #include "skiplist/batch_items.h"
-#include "skiplist/guide_items.h"
-#include "skiplist/rebuild_items.h"
+#include "skiplist/rank_items.h"
+#include "skiplist/directory_items.h"
+#include "skiplist/repair_items.h"
+#include "skiplist/slab_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
-#include "skiplist/guide_items.h"
-#include "skiplist/rebuild_items.h"
+#include "skiplist/rank_items.h"
+#include "skiplist/directory_items.h"
+#include "skiplist/repair_items.h"
+#include "skiplist/slab_items.h"
 #undef GPCI_WIDTH
 /* clang-format on */
 

@@ -21,95 +21,142 @@ typedef struct gpci_sl_batch {
     uint64_t stride;
     uint32_t *deferred;  /* receives the operations whose outcome is GPCI_SL_DEFERRED */
     uint64_t *hot_notes; /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
-    unsigned patience;   /* see gpci_sl_write_state */
+    bool may_copy;       /* else a write that finds its leaf full is deferred */
     bool skip_repeats;   /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit; /* of every scan, if arrays.scan_offsets is NULL */
+    uint64_t scan_parts; /* that share each long scan */
     const void *highs;   /* for range counts, whose other ends are the keys */
 } gpci_sl_batch;
 
-/* The list's leaves in key order. Dead and upper nodes may be among them, and count as empty. */
-typedef struct gpci_sl_order {
-    void *highs;
-    uint32_t *nodes; /* NULL if they are just the packed leaves */
-    uint64_t *ranks; /* for each, the pairs in those before it */
-    uint64_t *ranks_by_node;
-} gpci_sl_order;
+enum {
+    /* A repair aims for the first number of pairs in a segment, and allows the second. */
+    GPCI_SL_SEGMENT = GPCI_SL_LEAVES * GPCI_SL_FILL,
+    GPCI_SL_FULL_SEGMENT = GPCI_SL_SEGMENT + GPCI_SL_LEAVES,
+    /* With fewer pairs than the first, or so many leaves emptied, it is due for one. */
+    GPCI_SL_SPARSE_SEGMENT = GPCI_SL_SEGMENT / 3,
+    GPCI_SL_MANY_EMPTIED = 16,
+    GPCI_SL_PIECE = 1024,
+    /* Quantiles taken from a caller's model, and the most entries. */
+    GPCI_SL_MODEL_KEYS = 1 << 16
+};
 
-/* Pairs in key order, outside the list. */
-typedef struct gpci_sl_pairs {
-    uint64_t count;
-    gpci_coding coding;
-    void *keys;
-    void *values;
-} gpci_sl_pairs;
+/* A segment's census has its pairs in the lower half, and in the upper the leaves that were emptied
+ * since its repair. */
+#define GPCI_SL_ONE_EMPTIED (UINT64_C(1) << 32)
+#define GPCI_SL_DRAINED (UINT64_C(1) << 63)
+/* A repair's sums count pairs in their low bits, and above them the segments that it keeps. */
+enum { GPCI_SL_KEPT_SHIFT = 36 };
 
-/* A sorted batch on its way into a rebuild. An item is "fresh" if it adds a key. */
-typedef struct gpci_sl_merge {
+/* An element of each array for each segment, in order. */
+typedef struct gpci_sl_directory {
+    uint64_t *bounds; /* from 1, as in gpci_index */
+    gpci_sl_slab **slabs;
+    uint64_t *census;
+} gpci_sl_directory;
+
+/* Sorted pairs on their way into the list. One is "stale" if it adds no key. */
+typedef struct gpci_sl_items {
     uint64_t count;
-    uint64_t fresh_count;
     void *keys;    /* codes */
     void *payload; /* each item's value, or if `indexed` its operation, as a uint32_t */
     bool indexed;
-    uint64_t *old_ranks;    /* the old keys below each item; not kept if there are none */
-    uint32_t *fresh;        /* a bit for each item; count / 32 + 1 words */
-    uint64_t *fresh_before; /* for each word, and one more: the bits set in those before it */
-} gpci_sl_merge;
+} gpci_sl_items;
 
-/* The packed list that a rebuild writes. */
-typedef struct gpci_sl_shape {
-    uint64_t size;
-    uint32_t head[GPCI_SL_LEVELS + 1]; /* each level's first node, and the end of the last level */
-    void *highs;                       /* of the leaves */
-    uint32_t *cells;                   /* of those bounds */
-    const void *sample;                /* ascending codes, evenly spaced in rank, for the model */
-    uint64_t sample_count;
-    uint32_t segment_count; /* beyond the one that each bin has anyway */
-    uint32_t entry_count;
-} gpci_sl_shape;
+/* A repair cuts the keys at each segment's end, and after every GPCI_SL_PIECE items. */
+typedef struct gpci_sl_piece {
+    uint64_t high;
+    uint32_t segment;
+    uint32_t item_end;
+    uint64_t merged; /* where its pairs start in the repair's arrays */
+} gpci_sl_piece;
+
+/* What to write to one slab: the pairs from a rank on, which lie in a row of pieces. */
+typedef struct gpci_sl_order {
+    gpci_sl_slab *slab;
+    uint64_t rank;
+    uint32_t count;
+    uint32_t first_piece;
+    uint32_t last_piece;
+} gpci_sl_order;
+
+/* A repair's counters and results. */
+typedef struct gpci_sl_agenda {
+    uint64_t due_pieces;
+    uint64_t more_slabs; /* at most; modulo 2^64 */
+    uint64_t merged;
+    uint64_t deferred;
+    uint64_t segments;
+    uint64_t sum;
+} gpci_sl_agenda;
+
+typedef struct gpci_sl_repair {
+    gpci_sl_items items;
+    bool whole; /* every segment is due */
+    uint64_t piece_count;
+    gpci_sl_piece *pieces;
+    uint64_t *sums;   /* over the pieces before each, and over all */
+    uint64_t *places; /* likewise, of the segments that they become */
+    uint32_t *due;
+    void *keys;
+    void *values;
+    gpci_sl_order *orders;
+    gpci_sl_agenda *agenda;
+    gpci_sl_directory to;
+} gpci_sl_repair;
+
+/* Slabs that lie side by side, and where to note their addresses. */
+typedef struct gpci_sl_block {
+    char *start;
+    gpci_sl_slab **addresses;
+} gpci_sl_block;
 
 typedef struct gpci_sl_job {
     gpci_sl_list list;
+    uint64_t segments;
+    uint64_t *census;
+    uint64_t *ranks; /* the pairs before each segment, and in all, once the host has summed them */
+    bool leaves_ranked;  /* so are those in the slabs' heads */
+    gpci_sl_slab **free; /* a stack of the pool's other slabs */
+    uint64_t pool;
+    const void *model; /* GPCI_SL_MODEL_KEYS codes, or NULL */
+    gpci_sl_block block;
     gpci_sl_batch batch;
-    gpci_sl_order order;
-    gpci_sl_pairs old;
-    gpci_sl_merge merge;
-    gpci_sl_shape shape;
-    uint64_t *tile_starts; /* see bound_ranks and bound_items */
+    gpci_sl_repair repair;
 } gpci_sl_job;
 
 /* Steps in which each item is a plain call of the function of that name, from items.h, on either
  * back end. */
 #define GPCI_SL_PLAIN_STEPS(X) \
     X(count_range)             \
+    X(count_absent)            \
     X(recount)                 \
-    X(list_node)               \
-    X(count_leaf)              \
-    X(rank_packed_leaf)        \
-    X(spread_rank)             \
+    X(copy_count)              \
+    X(note_slab)               \
+    X(move_slab)               \
+    X(free_slab)               \
+    X(start_directory)         \
+    X(place_entry)             \
+    X(drain)                   \
     X(gather)                  \
-    X(bound_ranks)             \
-    X(bound_items)             \
-    X(fit_bin)                 \
-    X(fit_segment)             \
-    X(place_leaf)              \
-    X(fill_entry)
+    X(cut)                     \
+    X(choose)                  \
+    X(count_slabs)             \
+    X(list_segment)
 
-/* Steps that each back end arranges in its own way around those functions. */
+/* Steps that each back end arranges in its own way around those functions. The items of the last
+ * four are segments or the like, and a GPU gives each a block. */
 #define GPCI_SL_TUNED_STEPS(X) \
     X(find)                    \
     X(settle)                  \
     X(contend)                 \
     X(scan)                    \
-    X(export_leaf)             \
-    X(mark)                    \
-    X(build_leaf)              \
-    X(build_upper)
-
-/* The items, or the leaves, that share one search of a whole array: a word of bits, and a warp. */
-enum { GPCI_SL_TILE = 32 };
+    X(long_scan)               \
+    X(rank_leaves)             \
+    X(merge)                   \
+    X(build)
 
 /* Nodes that one item of a recount adds up, to spare the shared counters. */
-enum { GPCI_SL_RECOUNT_NODES = 32 };
+enum { GPCI_SL_RECOUNT_NODES = 20, GPCI_SL_RECOUNTS = GPCI_SL_LEAVES / GPCI_SL_RECOUNT_NODES };
 
 enum { GPCI_SL_HOT_BITS = 12, GPCI_SL_HOT_BYTES = sizeof(uint64_t) << GPCI_SL_HOT_BITS };
 
@@ -129,9 +176,8 @@ typedef struct gpci_sl_backend {
     /* Replaces each number by the sum of those before it. With NULL scratch, only sets its size. */
     gpc_status (*sum)(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes);
-    /* New keys go in by a rebuild if the list is at most this many times more. */
+    /* New keys go straight to a repair if the list is at most this many times more. */
     unsigned merge_ratio;
-    unsigned patience; /* in a batch large enough to crowd a node; 0 where threads are too few */
     uint64_t least_hot_batch; /* a smaller one gets no hot_notes */
 } gpci_sl_backend;
 

@@ -3,39 +3,56 @@
 #ifndef GPCI_SKIPLIST_LIST_H
 #define GPCI_SKIPLIST_LIST_H
 
+#include "core/pairs.h"
 #include "skiplist/job.h"
 
 /* Operations are numbered by 32 bits in a write. */
 #define GPCI_SL_MAX_WRITE UINT32_MAX
-/* Quantiles taken from a caller's model: several for each segment. */
-enum { GPCI_SL_MODEL_KEYS = 1 << 16 };
+#define GPCI_SL_MAX_SIZE (UINT64_C(1) << 33)
+/* So that a segment's pairs can be counted in 32 bits. */
+#define GPCI_SL_MAX_NODES (UINT64_C(1) << 28)
 
-/* What the buffers have room for. */
+enum {
+    /* More overflow nodes than this make a repair or a walk noticeably long. */
+    GPCI_SL_FEW_NODES = 1024,
+    /* The pool grows by a 32nd or more, so these reach the largest size. */
+    GPCI_SL_MAX_BLOCKS = 512
+};
+
+/* What the work buffer has room for. */
 typedef struct gpci_sl_room {
-    uint64_t size;
-    uint64_t batch;
-    uint64_t nodes;
+    uint64_t size;   /* pairs in a repair */
+    uint64_t batch;  /* operations in a sort */
+    uint64_t listed; /* deferred operations */
+    uint64_t nodes;  /* in the overflow pool */
 } gpci_sl_room;
 
-/* The arrays of the work buffer. Nothing in it outlives a call, except as `ranked` says. */
+/* The arrays of the work buffer, of which only the overflow pool outlives a call. */
 typedef struct gpci_sl_work {
-    void *leaf_highs[2];
-    uint32_t *leaf_nodes[2];
-    uint64_t *ranks;
-    uint64_t *ranks_by_node;
-    void *old_keys;
-    void *old_values;
-    void *keys;
-    void *payload;
-    uint64_t *old_ranks;
-    uint32_t *fresh;
-    uint64_t *fresh_before;
-    uint64_t *tile_starts;
+    /* The overflow pool, a sort's scratch and a repair's pairs take turns here. */
+    void *common;
+    gpci_pairs batch;
+    gpci_pairs drained;
     uint32_t *deferred[2];
     uint64_t *hot_notes;
-    char *scratch; /* for a sort or a sum */
-    uint64_t scratch_bytes;
+    gpci_sl_repair repair;
+    void *sum_scratch;
+    uint64_t sum_bytes;
 } gpci_sl_work;
+
+/* The arrays of the directory's buffer, which has room for a segment in each slab of the pool. */
+typedef struct gpci_sl_tables {
+    gpci_sl_control *control;
+    gpci_sl_directory sides[2]; /* the first is current, and a repair writes the second */
+    gpci_sl_slab **free;
+    uint64_t *ranks;
+    uint64_t *knots;
+    gpci_index_node *nodes;
+    gpci_sl_entry *entries;
+    gpci_sl_order *first_order;
+    void *sum_scratch;
+    uint64_t sum_bytes;
+} gpci_sl_tables;
 
 struct gpc_skiplist {
     gpci_handle handle;
@@ -46,47 +63,67 @@ struct gpc_skiplist {
     gpci_coding coding;
     gpc_skiplist_mode mode;
     uint64_t entries_wanted; /* as in the options */
+    uint32_t entry_count;    /* as in gpci_sl_list */
 
-    gpci_buffer nodes;
-    gpci_buffer guide; /* the control block, the model and the entry table */
     gpci_buffer model; /* a caller's, as codes */
+    gpci_buffer table_buffer;
     gpci_buffer work_buffer;
+    gpci_buffer blocks[GPCI_SL_MAX_BLOCKS];
+    unsigned block_count;
+    uint64_t pool; /* slabs in the blocks */
+    gpci_sl_tables tables;
     gpci_sl_room room;
     gpci_sl_work work;
+    bool reserved; /* by the caller, so a load keeps the work buffer */
 
     uint64_t size;
-    uint64_t used;    /* nodes */
-    uint64_t emptied; /* leaves, since the last rebuild */
-    uint64_t rebuilds;
-    gpci_sl_shape packed; /* as of the last rebuild */
-    bool changed;         /* since then */
-    bool ranked;          /* work.ranks_by_node is up to date */
+    uint64_t segments;
+    uint64_t used;          /* overflow nodes */
+    uint64_t emptied;       /* leaves, since the last repair */
+    uint64_t greatest_size; /* since then */
+    uint64_t repairs;
+    bool ranked; /* this and the next are as in gpci_sl_job */
+    bool leaves_ranked;
     bool view_writes;
 };
 
 /* memory.c */
 
-/* The levels and table sizes of a packed list of `size` pairs. */
-gpci_sl_shape gpci_sl_shape_of(const gpc_skiplist *list, uint64_t size);
 uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list);
-/* Secures all the memory that writes and rebuilds need within these bounds; `nodes` may be 0. With
+/* The room for any write of `batch` operations, in a mode that does or does not split many leaves.
+ */
+gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits);
+/* Makes the pool and the directory of a new list. */
+gpc_status gpci_sl_start_pool(gpc_skiplist *list);
+/* Secures all the memory that writes and repairs need within these bounds, or else takes none. With
  * `generous`, takes more where it can, so that steady growth seldom allocates. */
 gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous);
 gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *bytes);
-/* A job on the list as it is now, with nothing else filled in. */
+/* These two need the overflow pool to be empty. The second does nothing if memory is refused. */
+void gpci_sl_release_work(gpc_skiplist *list);
+gpc_status gpci_sl_shrink_pool(gpc_skiplist *list);
+/* A job on the list as it is now, with no batch. */
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list);
 
-/* rebuild.c */
+/* repair.c */
 
-/* Fills job->merge with `count` operations of job->batch, sorted by key and then by item. */
+/* Runs a step that counts in the control block's tally, and brings that block here. */
+gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job *job,
+                               uint64_t count, gpci_sl_control *seen);
+gpc_status gpci_sl_build_guide(gpc_skiplist *list);
+/* Makes `count` operations of job->batch the job's items, sorted by key and then by their order. */
 gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed);
-/* Rebuilds the list with job->merge, which may be empty, added. *deferred counts the puts that it
- * leaves in job->batch.deferred. */
+/* Adds those items, and repairs what is due. *deferred counts the puts that it leaves in
+ * job->batch.deferred. */
 gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred);
-gpc_status gpci_sl_rebuild(gpc_skiplist *list);
+/* Repairs the segments that are due, or all, and empties the overflow pool. */
+gpc_status gpci_sl_repair_now(gpc_skiplist *list, bool whole);
 gpc_status gpci_sl_clear(gpc_skiplist *list);
-gpc_status gpci_sl_export(gpc_skiplist *list, gpci_sl_job *job, gpci_sl_pairs to);
-gpc_status gpci_sl_rank_leaves(gpc_skiplist *list);
+
+/* read.c */
+
+gpc_status gpci_sl_run_scans(gpc_skiplist *list, const gpci_sl_batch *batch);
+gpc_status gpci_sl_count_ranges(gpc_skiplist *list, const gpci_sl_batch *batch);
 
 /* write.c */
 
@@ -95,7 +132,5 @@ gpc_status gpci_sl_rank_leaves(gpc_skiplist *list);
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);
-/* Rebuilds first if `walks` scans or steps to a neighbour might cross too many empty leaves. */
-gpc_status gpci_sl_prepare_walks(gpc_skiplist *list, uint64_t walks);
 
 #endif

@@ -3,15 +3,16 @@ pkginclude_HEADERS += lib/include/gpucore/skiplist.h lib/include/gpucore/skiplis
 detail_HEADERS += lib/include/gpucore/detail/skiplist_layout.h \
 	lib/include/gpucore/detail/skiplist_protocol.h lib/include/gpucore/detail/skiplist_node.h \
 	lib/include/gpucore/detail/skiplist_search.h lib/include/gpucore/detail/skiplist_update.h \
-	lib/include/gpucore/detail/skiplist_calls.h
+	lib/include/gpucore/detail/skiplist_calls.h lib/include/gpucore/detail/skiplist_cursor.h
 libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplist/write.c \
-	lib/skiplist/rebuild.c lib/skiplist/memory.c lib/skiplist/list.h lib/skiplist/job.h \
-	lib/skiplist/items.h lib/skiplist/batch_items.h lib/skiplist/rebuild_items.h \
-	lib/skiplist/guide_items.h \
-	lib/skiplist/cpu.c lib/skiplist/cpu_steps.h
+	lib/skiplist/read.c lib/skiplist/repair.c lib/skiplist/memory.c lib/skiplist/list.h \
+	lib/skiplist/job.h lib/skiplist/items.h lib/skiplist/plan.h lib/skiplist/batch_items.h \
+	lib/skiplist/rank_items.h lib/skiplist/directory_items.h lib/skiplist/repair_items.h \
+	lib/skiplist/slab_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/cpu_repair.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
-	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_rebuild.cuh lib/skiplist/gpu_steps.cuh
+	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_scan.cuh lib/skiplist/gpu_repair.cuh \
+	lib/skiplist/gpu_steps.cuh
 endif
 
 if HAVE_CHECK

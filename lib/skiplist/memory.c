@@ -1,197 +1,349 @@
-/* How large a list and its buffers are, and what lies where in them. */
+/* How large a list's buffers are, what lies where in them, and how they grow and shrink. */
+#include "search/shape.h"
 #include "skiplist/list.h"
 #include "sort/sort.h"
 
 enum {
-    /* One cell a key sends about one search in twenty a leaf too early, and the table, at a quarter
-     * of a byte a key, stays in the last-level cache. */
-    CELLS_A_KEY = 1,
-    /* The model need only get the density right within a factor of two; this many segments fit in
-     * the first-level cache of a GPU. */
-    MAX_SEGMENTS = 4096,
-    LEAVES_A_SEGMENT = 16,
-    /* Below this size a descent reads three nodes at most, and the model would outweigh them. */
-    LEAST_GUIDED_SIZE = 1000,
-    /* The pool is this many times a packed list, and some, so that a rebuild is seldom forced. */
-    POOL_FACTOR = 2,
-    POOL_SLACK = 1024
+    /* The pool has 3 slabs to spare for 16, so that segments seldom have to be packed anew. */
+    SPARE_SLABS = 3,
+    SLABS_A_SHARE = 16,
+    LEAST_POOL_GROWTH = 32,
+    /* Room grows by a half, but once that is this much, only by this or a 16th. */
+    FREE_GROWTH = 1 << 20,
+    GROWTH_DIVISOR = 16,
+    /* A repair's pairs take as many bytes as one node for so many of them. */
+    PAIRS_A_NODE = 16,
+    KEYS_AN_ENTRY = 32,
+    MOST_KNOTS = 8
 };
-
-gpci_sl_shape gpci_sl_shape_of(const gpc_skiplist *list, uint64_t size)
-{
-    gpci_sl_shape shape = {.size = size, .head = {GPCI_SL_FIRST_LEAF}};
-    uint64_t count = size;
-    for (size_t level = 0; level < GPCI_SL_LEVELS; level++) {
-        count = gpci_max(gpci_divide_up(count, GPCI_SL_FILL), 1);
-        shape.head[level + 1] = shape.head[level] + (uint32_t)count;
-    }
-    uint64_t entries = list->entries_wanted;
-    if (entries == 0 && size >= LEAST_GUIDED_SIZE)
-        entries = gpci_min(size * CELLS_A_KEY / GPCI_SL_CELLS, GPC_SKIPLIST_MAX_ENTRIES);
-    if (entries != 0 && entries != GPC_SKIPLIST_NO_ENTRIES && size > GPCI_SL_FILL) {
-        shape.entry_count = (uint32_t)entries;
-        shape.segment_count =
-            (uint32_t)gpci_min(size / GPCI_SL_FILL / LEAVES_A_SEGMENT, MAX_SEGMENTS);
-    }
-    return shape;
-}
-
-/* Points `list` into the guide buffer, and returns the bytes that `shape` uses of it. */
-static uint64_t lay_out_guide(void *guide, const gpci_sl_shape *shape, gpci_sl_list *list)
-{
-    gpci_layout layout = {guide, 0};
-    list->control = gpci_carve(&layout, sizeof *list->control);
-    if (shape->entry_count == 0)
-        return layout.bytes;
-    list->bins = gpci_carve(&layout, GPCI_SL_BINS * sizeof *list->bins);
-    list->segments =
-        gpci_carve(&layout, (GPCI_SL_BINS + shape->segment_count) * sizeof *list->segments);
-    list->entries = gpci_carve(&layout, (shape->entry_count + 1) * sizeof *list->entries);
-    return layout.bytes;
-}
-
-static uint64_t guide_bytes(const gpci_sl_shape *shape)
-{
-    gpci_sl_list unused;
-    return lay_out_guide(NULL, shape, &unused);
-}
 
 static uint64_t node_bytes(const gpc_skiplist *list, uint64_t nodes)
 {
     return nodes * 32 * list->width;
 }
 
+static uint64_t slab_bytes(const gpc_skiplist *list, uint64_t slabs)
+{
+    return node_bytes(list, slabs * GPCI_SL_SLAB_NODES);
+}
+
+static uint64_t pool_for(uint64_t size)
+{
+    const uint64_t packed = size / GPCI_SL_SEGMENT + 1;
+    return packed + packed * SPARE_SLABS / SLABS_A_SHARE;
+}
+
+static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *buffer,
+                               gpci_sl_tables *tables)
+{
+    const gpci_index index = gpci_index_shape((uint32_t)pool, 0);
+    gpci_layout layout = {buffer, 0};
+    tables->control = gpci_carve(&layout, sizeof *tables->control);
+    for (gpci_sl_directory *side = tables->sides; side < tables->sides + 2; side++) {
+        side->bounds = gpci_carve(&layout, (pool + 1) * sizeof *side->bounds);
+        side->slabs = gpci_carve(&layout, pool * sizeof(void *));
+        side->census = gpci_carve(&layout, pool * sizeof *side->census);
+    }
+    tables->free = gpci_carve(&layout, pool * sizeof(void *));
+    tables->ranks = gpci_carve(&layout, (pool + 1) * sizeof *tables->ranks);
+    tables->knots = gpci_carve(&layout, MOST_KNOTS * sizeof *tables->knots);
+    tables->nodes = gpci_carve(&layout, index.first_node[index.levels] * sizeof *tables->nodes);
+    tables->entries = gpci_carve(&layout, (list->entry_count + 1) * sizeof *tables->entries);
+    tables->first_order = gpci_carve(&layout, sizeof *tables->first_order);
+    tables->sum_scratch = gpci_carve(&layout, tables->sum_bytes);
+    return layout.bytes;
+}
+
 uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list)
 {
-    return node_bytes(list, list->used) + guide_bytes(&list->packed) + list->model.bytes;
+    gpci_sl_tables tables = {0};
+    return slab_bytes(list, list->segments) + node_bytes(list, list->used) +
+           lay_out_tables(list, list->segments, NULL, &tables) + list->model.bytes;
 }
 
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
 {
-    gpci_sl_job job = {.list = {.nodes = list->nodes.data, .capacity = list->room.nodes},
-                       .tile_starts = list->work.tile_starts};
-    lay_out_guide(list->guide.data, &list->packed, &job.list);
+    const gpci_sl_tables *tables = &list->tables;
+    const uint64_t entries = list->entries_wanted;
+    gpci_sl_job job = {
+        .list = {.index = gpci_index_shape((uint32_t)gpci_max(list->segments, 1) - 1, 0),
+                 .slabs = tables->sides[0].slabs,
+                 .entries = tables->entries,
+                 .entry_count = list->entry_count,
+                 .descends = entries == GPC_SKIPLIST_NO_ENTRIES ||
+                             (entries > 0 && entries < list->size / KEYS_AN_ENTRY),
+                 .control = tables->control,
+                 .overflow = list->work.common,
+                 .capacity = list->room.nodes},
+        .segments = list->segments,
+        .census = tables->sides[0].census,
+        .ranks = tables->ranks,
+        .leaves_ranked = list->leaves_ranked,
+        .free = tables->free,
+        .pool = list->pool,
+        .model = list->model.data,
+        .repair = list->work.repair};
+    job.list.index.bounds = tables->sides[0].bounds;
+    job.list.index.knots = tables->knots;
+    job.list.index.nodes = tables->nodes;
+    job.repair.to = tables->sides[1];
     return job;
 }
 
-/* The most that any sort or sum needs. A batch's sort keeps its second buffers here too. */
-static gpc_status measure_scratch(gpc_skiplist *list, gpci_sl_room room, uint64_t *most)
+gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits)
 {
-    const unsigned width = list->width;
-    const gpci_sort_job sorts[] = {{.count = room.nodes, .widths = {width, 4}},
-                                   {.count = room.batch, .widths = {width, 4}},
-                                   {.count = room.batch, .widths = {width, width}}};
-    GPCI_TRY(list->backend->sum(&list->handle, NULL, gpci_max(room.nodes, room.batch / 32) + 2,
-                                NULL, most));
-    for (size_t i = 0; i < sizeof sorts / sizeof *sorts; i++) {
-        uint64_t bytes = 0;
-        GPCI_TRY(gpci_sort_scratch(list->handle.device, &sorts[i], i == 0, &bytes));
-        *most = gpci_max(*most, bytes);
-    }
-    return GPC_OK;
-}
-
-/* Fills in all of `work` but scratch_bytes, and returns the bytes that it takes. */
-static uint64_t lay_out_work(void *buffer, gpci_sl_room room, uint64_t width, gpci_sl_work *work)
-{
-    gpci_layout layout = {buffer, 0};
-    uint64_t words = room.batch / 32 + 1;
-    for (size_t i = 0; i < 2; i++) {
-        work->leaf_highs[i] = gpci_carve(&layout, room.nodes * width);
-        work->leaf_nodes[i] = gpci_carve(&layout, room.nodes * sizeof(uint32_t));
-        work->deferred[i] = gpci_carve(&layout, room.batch * sizeof(uint32_t));
-    }
-    work->ranks = gpci_carve(&layout, (room.nodes + 1) * sizeof(uint64_t));
-    work->ranks_by_node = gpci_carve(&layout, room.nodes * sizeof(uint64_t));
-    work->old_keys = gpci_carve(&layout, room.size * width);
-    work->old_values = gpci_carve(&layout, room.size * width);
-    work->keys = gpci_carve(&layout, room.batch * width);
-    work->payload = gpci_carve(&layout, room.batch * width);
-    work->old_ranks = gpci_carve(&layout, room.batch * sizeof(uint64_t));
-    work->fresh = gpci_carve(&layout, words * sizeof(uint32_t));
-    work->fresh_before = gpci_carve(&layout, (words + 1) * sizeof(uint64_t));
-    work->tile_starts = gpci_carve(&layout, (gpci_max(room.batch, room.nodes) / GPCI_SL_TILE + 2) *
-                                                sizeof(uint64_t));
-    work->hot_notes = gpci_carve(&layout, GPCI_SL_HOT_BYTES);
-    work->scratch = gpci_carve(&layout, work->scratch_bytes);
-    return layout.bytes;
+    return (gpci_sl_room){
+        size, batch, batch,
+        2 * GPCI_SL_FEW_NODES +
+            (splits ? gpci_min(gpci_min(batch / 2, size / PAIRS_A_NODE), GPCI_SL_MAX_NODES / 2)
+                    : 0)};
 }
 
 typedef struct plan {
     gpci_sl_room room;
+    uint64_t pool;
+    gpci_sl_tables tables;
     gpci_sl_work work;
-    uint64_t node_bytes;
-    uint64_t guide_bytes;
+    uint64_t table_bytes;
+    uint64_t common_bytes;
     uint64_t work_bytes;
 } plan;
 
+static uint64_t most_drained(gpci_sl_room room)
+{
+    return gpci_min(room.size, room.nodes * GPCI_SL_SLOTS);
+}
+
+static uint64_t most_pieces(const plan *wanted)
+{
+    return wanted->pool + gpci_max(wanted->room.batch, most_drained(wanted->room)) / GPCI_SL_PIECE;
+}
+
+static uint64_t lay_out_work(const gpc_skiplist *list, plan *wanted, void *buffer)
+{
+    const gpci_sl_room room = wanted->room;
+    const gpci_widths widths = {list->width, list->width};
+    const uint64_t pieces = most_pieces(wanted);
+    gpci_sl_work *work = &wanted->work;
+    gpci_sl_repair *repair = &work->repair;
+    gpci_layout layout = {buffer, 0};
+    gpci_layout common = layout;
+    const gpci_pairs merged = gpci_carve_pairs(&common, widths, room.size);
+    repair->keys = merged.keys;
+    repair->values = merged.values;
+    work->common = gpci_carve(&layout, gpci_max(common.bytes, wanted->common_bytes));
+    work->batch = gpci_carve_pairs(&layout, widths, room.batch);
+    work->drained = gpci_carve_pairs(&layout, widths, most_drained(room));
+    for (size_t i = 0; i < 2; i++)
+        work->deferred[i] = gpci_carve(&layout, room.listed * sizeof(uint32_t));
+    work->hot_notes = gpci_carve(&layout, GPCI_SL_HOT_BYTES);
+    repair->pieces = gpci_carve(&layout, pieces * sizeof *repair->pieces);
+    repair->sums = gpci_carve(&layout, (pieces + 1) * sizeof *repair->sums);
+    repair->places = gpci_carve(&layout, (pieces + 1) * sizeof *repair->places);
+    repair->due = gpci_carve(&layout, pieces * sizeof *repair->due);
+    repair->orders = gpci_carve(&layout, wanted->pool * sizeof *repair->orders);
+    repair->agenda = gpci_carve(&layout, sizeof *repair->agenda);
+    work->sum_scratch = gpci_carve(&layout, work->sum_bytes);
+    return layout.bytes;
+}
+
+static gpc_status plan_tables(gpc_skiplist *list, plan *made)
+{
+    GPCI_TRY(
+        list->backend->sum(&list->handle, NULL, made->pool + 1, NULL, &made->tables.sum_bytes));
+    made->table_bytes = lay_out_tables(list, made->pool, NULL, &made->tables);
+    return GPC_OK;
+}
+
 static gpc_status make_plan(gpc_skiplist *list, gpci_sl_room room, plan *made)
 {
-    /* Nodes are numbered by 31 bits, and a packed list has fewer than one for 8 pairs. */
-    if (room.size / 8 > (GPCI_SL_MAX_NODES - POOL_SLACK) / POOL_FACTOR ||
-        room.nodes > GPCI_SL_MAX_NODES || room.batch > GPCI_SL_MAX_WRITE)
+    const unsigned width = list->width;
+    if (room.size > GPCI_SL_MAX_SIZE || room.batch > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
-    gpci_sl_shape shape = gpci_sl_shape_of(list, room.size);
-    room.nodes =
-        gpci_max(room.nodes, (uint64_t)POOL_FACTOR * shape.head[GPCI_SL_LEVELS] + POOL_SLACK);
-    *made = (plan){.room = room,
-                   .node_bytes = node_bytes(list, room.nodes),
-                   .guide_bytes = guide_bytes(&shape)};
-    GPCI_TRY(measure_scratch(list, room, &made->work.scratch_bytes));
-    made->work_bytes = lay_out_work(NULL, room, list->width, &made->work);
-    return GPC_OK;
+    *made = (plan){.room = room, .pool = list->pool, .common_bytes = node_bytes(list, room.nodes)};
+    if (pool_for(room.size) > list->pool)
+        made->pool = gpci_max(pool_for(room.size), list->pool + list->pool / LEAST_POOL_GROWTH);
+    const gpci_sort_job sorts[] = {
+        {.count = room.batch, .widths = {width, sizeof(uint32_t)}},
+        {.count = gpci_max(room.batch, most_drained(room)), .widths = {width, width}}};
+    for (size_t i = 0; i < sizeof sorts / sizeof *sorts; i++) {
+        uint64_t bytes = 0;
+        GPCI_TRY(gpci_sort_scratch(list->handle.device, &sorts[i], false, &bytes));
+        made->common_bytes = gpci_max(made->common_bytes, bytes);
+    }
+    GPCI_TRY(list->backend->sum(&list->handle, NULL, most_pieces(made) + 1, NULL,
+                                &made->work.sum_bytes));
+    made->work_bytes = lay_out_work(list, made, NULL);
+    return plan_tables(list, made);
 }
 
 gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *bytes)
 {
     plan wanted;
     GPCI_TRY(make_plan(list, room, &wanted));
-    *bytes = wanted.node_bytes + wanted.guide_bytes + wanted.work_bytes;
+    *bytes = slab_bytes(list, wanted.pool) + wanted.table_bytes + wanted.work_bytes;
     return GPC_OK;
 }
 
-/* After a failure some buffers may be larger, but the list and its room are as they were. */
-static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
+/* What a change of the pool needs, before any of it is used. */
+typedef struct draft {
+    gpci_buffer block;
+    gpci_buffer tables;
+} draft;
+
+static void drop_draft(gpc_skiplist *list, draft *made)
+{
+    gpci_release(&list->handle, &made->block);
+    gpci_release(&list->handle, &made->tables);
+}
+
+static gpc_status make_draft(gpc_skiplist *list, const plan *wanted, uint64_t slabs, draft *made)
+{
+    *made = (draft){0};
+    if (slabs == 0)
+        return GPC_OK;
+    gpc_status status = gpci_reserve(&list->handle, &made->block, slab_bytes(list, slabs), 0);
+    if (status == GPC_OK)
+        status = gpci_reserve(&list->handle, &made->tables, wanted->table_bytes, 0);
+    if (status != GPC_OK)
+        drop_draft(list, made);
+    return status;
+}
+
+static gpc_status note_slabs(gpc_skiplist *list, char *start, gpci_sl_slab **addresses,
+                             uint64_t count)
+{
+    const gpci_sl_job job = {.block = {start, addresses}};
+    return list->steps->note_slab(&list->handle, &job, count);
+}
+
+/* Moves to the draft's tables, with the first `kept` of the free slabs, and adds its block, whose
+ * first `taken` slabs are not free. */
+static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint64_t kept,
+                              uint64_t taken)
 {
     gpci_handle *handle = &list->handle;
-    plan wanted;
-    GPCI_TRY(make_plan(list, room, &wanted));
-    /* Refuse at once what can't fit, lest the first buffers use up the cap for nothing. */
-    if (handle->max_bytes != 0 &&
-        wanted.node_bytes + wanted.guide_bytes + wanted.work_bytes > handle->max_bytes)
-        return GPC_ERR_LIMIT;
-    GPCI_TRY(gpci_reserve(handle, &list->nodes, wanted.node_bytes, node_bytes(list, list->used)));
-    uint64_t held = list->guide.bytes;
-    GPCI_TRY(gpci_reserve(handle, &list->guide, wanted.guide_bytes, held));
-    /* The next growth copies the padding between the tables too. */
-    GPCI_TRY(gpci_fill(handle, (char *)list->guide.data + held, 0, list->guide.bytes - held));
-    GPCI_TRY(gpci_reserve(handle, &list->work_buffer, wanted.work_bytes, 0));
-    lay_out_work(list->work_buffer.data, wanted.room, list->width, &wanted.work);
-    list->room = wanted.room;
-    list->work = wanted.work;
+    const gpci_sl_tables old = list->tables;
+    const gpci_sl_tables *new = &list->tables;
+    const uint64_t bytes = list->segments * sizeof(uint64_t);
+    gpci_buffer old_buffer = list->table_buffer;
+    lay_out_tables(list, wanted->pool, made.tables.data, &wanted->tables);
+    list->tables = wanted->tables;
+    list->table_buffer = made.tables;
+    list->blocks[list->block_count++] = made.block;
+    list->pool = wanted->pool;
     list->ranked = false;
-    return GPC_OK;
+    const struct {
+        void *to;
+        const void *from;
+        uint64_t bytes;
+    } copies[] = {{new->control, old.control, sizeof *old.control},
+                  {new->sides[0].bounds, old.sides[0].bounds, bytes + sizeof(uint64_t)},
+                  {new->sides[0].slabs, old.sides[0].slabs, bytes},
+                  {new->sides[0].census, old.sides[0].census, bytes},
+                  {new->free, old.free, kept * sizeof(void *)}};
+    gpc_status status = note_slabs(list, (char *)made.block.data + slab_bytes(list, taken),
+                                   new->free + kept, list->pool - list->segments - kept);
+    for (size_t i = 0; i < sizeof copies / sizeof *copies && old_buffer.data && status == GPC_OK;
+         i++)
+        status = gpci_copy(handle, copies[i].to, copies[i].from, copies[i].bytes);
+    gpci_release(handle, &old_buffer);
+    return status == GPC_OK && list->segments > 0 ? gpci_sl_build_guide(list) : status;
+}
+
+gpc_status gpci_sl_start_pool(gpc_skiplist *list)
+{
+    plan wanted = {.pool = pool_for(0)};
+    draft made;
+    GPCI_TRY(plan_tables(list, &wanted));
+    GPCI_TRY(make_draft(list, &wanted, wanted.pool, &made));
+    return adopt_draft(list, &wanted, made, 0, 0);
+}
+
+void gpci_sl_release_work(gpc_skiplist *list)
+{
+    gpci_release(&list->handle, &list->work_buffer);
+    list->room = (gpci_sl_room){0};
+    list->work = (gpci_sl_work){0};
+}
+
+gpc_status gpci_sl_shrink_pool(gpc_skiplist *list)
+{
+    plan wanted = {.pool = gpci_max(pool_for(list->size), list->segments)};
+    draft made;
+    GPCI_TRY(plan_tables(list, &wanted));
+    if (wanted.pool >= list->pool || make_draft(list, &wanted, wanted.pool, &made) != GPC_OK)
+        return GPC_OK;
+    gpci_sl_job job = gpci_sl_new_job(list);
+    job.block.start = made.block.data;
+    gpc_status status =
+        list->steps->move_slab(&list->handle, &job, list->segments * GPCI_SL_SLAB_NODES);
+    if (status == GPC_OK)
+        status = note_slabs(list, made.block.data, job.list.slabs, list->segments);
+    while (list->block_count > 0)
+        gpci_release(&list->handle, &list->blocks[--list->block_count]);
+    const gpc_status adopted = adopt_draft(list, &wanted, made, 0, list->segments);
+    return status == GPC_OK ? adopted : status;
+}
+
+/* Unless it holds nodes, the old work buffer goes first, so that the two need not fit together. */
+static gpc_status grow_work(gpc_skiplist *list, const plan *wanted)
+{
+    if (list->used == 0 && wanted->work_bytes > list->work_buffer.bytes)
+        gpci_sl_release_work(list);
+    return gpci_reserve(&list->handle, &list->work_buffer, wanted->work_bytes,
+                        node_bytes(list, list->used));
+}
+
+static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
+{
+    const gpci_handle *handle = &list->handle;
+    plan wanted;
+    draft made;
+    GPCI_TRY(make_plan(list, room, &wanted));
+    /* Refuse at once what can't fit, and so spare the work buffer. */
+    if (handle->max_bytes != 0 &&
+        slab_bytes(list, wanted.pool) + wanted.table_bytes + wanted.work_bytes > handle->max_bytes)
+        return GPC_ERR_LIMIT;
+    GPCI_TRY(make_draft(list, &wanted, wanted.pool - list->pool, &made));
+    const gpc_status status = grow_work(list, &wanted);
+    if (status != GPC_OK) {
+        drop_draft(list, &made);
+        return status;
+    }
+    lay_out_work(list, &wanted, list->work_buffer.data);
+    list->room = room;
+    list->work = wanted.work;
+    return made.block.data ? adopt_draft(list, &wanted, made, list->pool - list->segments, 0)
+                           : GPC_OK;
 }
 
 static uint64_t enlarged(uint64_t held, uint64_t wanted, bool generous)
 {
-    return wanted <= held ? held : gpci_max(wanted, generous ? held + held / 2 : 0);
+    const uint64_t more = gpci_max(held / GROWTH_DIVISOR, gpci_min(held / 2, FREE_GROWTH));
+    return wanted <= held ? held : gpci_max(wanted, generous ? held + more : 0);
 }
 
 static gpci_sl_room enlarged_room(gpci_sl_room held, gpci_sl_room wanted, bool generous)
 {
-    return (gpci_sl_room){enlarged(held.size, wanted.size, generous),
-                          enlarged(held.batch, wanted.batch, generous),
-                          enlarged(held.nodes, wanted.nodes, generous)};
+    return (gpci_sl_room){
+        enlarged(held.size, wanted.size, generous), enlarged(held.batch, wanted.batch, generous),
+        enlarged(held.listed, wanted.listed, generous),
+        gpci_min(enlarged(held.nodes, wanted.nodes, generous), GPCI_SL_MAX_NODES)};
 }
 
 gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
 {
-    gpci_sl_room held = list->room;
-    if (held.nodes > 0 && room.size <= held.size && room.batch <= held.batch &&
-        room.nodes <= held.nodes)
+    const gpci_sl_room held = list->room;
+    const bool had_work = list->work_buffer.data;
+    if (had_work && room.size <= held.size && room.batch <= held.batch &&
+        room.listed <= held.listed && room.nodes <= held.nodes)
         return GPC_OK;
     if (generous && grow(list, enlarged_room(held, room, true)) == GPC_OK)
         return GPC_OK;
-    return grow(list, enlarged_room(held, room, false));
+    const gpc_status status = grow(list, enlarged_room(held, room, false));
+    /* Take back what was given up for nothing, since a reservation may rely on it. */
+    if (had_work && !list->work_buffer.data)
+        (void)grow(list, held);
+    return status;
 }

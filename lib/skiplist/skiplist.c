@@ -47,9 +47,7 @@ static gpc_status start_empty(gpc_skiplist *list, const gpc_cdf *model)
 {
     if (model)
         GPCI_TRY(copy_model(list, model));
-    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){0, 0, 0}, false));
-    /* Scans count on node 0 being zeros. */
-    GPCI_TRY(gpci_fill(&list->handle, list->nodes.data, 0, list->nodes.bytes));
+    GPCI_TRY(gpci_sl_start_pool(list));
     return gpci_sl_clear(list);
 }
 
@@ -77,6 +75,11 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
     *made = draft;
     made->mode = given.mode;
     made->entries_wanted = given.entries;
+    if (given.entries == GPC_SKIPLIST_NO_ENTRIES)
+        made->entry_count = 1;
+    else if (given.entries || given.model)
+        made->entry_count =
+            (uint32_t)gpci_min(given.entries ? given.entries : UINT64_MAX, GPCI_SL_MODEL_KEYS);
     gpc_status status = gpci_handle_init(&made->handle, device, given.max_bytes);
     if (status == GPC_OK)
         status = begin(made, NULL);
@@ -93,8 +96,11 @@ void gpc_skiplist_destroy(gpc_skiplist *list)
 {
     if (!list)
         return;
-    gpci_buffer *buffers[] = {&list->nodes, &list->guide, &list->model, &list->work_buffer};
-    gpci_handle_destroy(&list->handle, buffers, sizeof buffers / sizeof *buffers);
+    gpci_buffer *buffers[3 + GPCI_SL_MAX_BLOCKS] = {&list->table_buffer, &list->model,
+                                                    &list->work_buffer};
+    for (unsigned i = 0; i < list->block_count; i++)
+        buffers[3 + i] = &list->blocks[i];
+    gpci_handle_destroy(&list->handle, buffers, 3 + list->block_count);
     gpci_host_free(list->handle.device, list);
 }
 
@@ -107,7 +113,9 @@ gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batc
                                 gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, gpci_sl_secure(list, (gpci_sl_room){size, batch, 0}, false));
+    gpc_status status = gpci_sl_secure(list, gpci_sl_room_for(size, batch, true), false);
+    list->reserved |= status == GPC_OK;
+    return gpci_end(&list->handle, status);
 }
 
 gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t size,
@@ -120,7 +128,7 @@ gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t
     GPCI_TRY(choose_primitives(&draft, device, type));
     GPCI_TRY(gpci_enter(device, &outer));
     return gpci_leave(device, outer,
-                      gpci_sl_estimate(&draft, (gpci_sl_room){size, batch, 0}, bytes));
+                      gpci_sl_estimate(&draft, gpci_sl_room_for(size, batch, true), bytes));
 }
 
 gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
@@ -129,10 +137,47 @@ gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
     return gpci_end(&list->handle, gpci_sl_clear(list));
 }
 
+static gpc_status rebuild(gpc_skiplist *list)
+{
+    const bool borrows = !list->work_buffer.data;
+    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, false));
+    GPCI_TRY(gpci_sl_repair_now(list, true));
+    if (borrows)
+        gpci_sl_release_work(list);
+    return GPC_OK;
+}
+
+static gpc_status trim(gpc_skiplist *list)
+{
+    if (list->work_buffer.data && list->size <= list->room.size)
+        GPCI_TRY(rebuild(list));
+    if (list->used > 0)
+        return GPC_OK;
+    list->reserved = false;
+    gpci_sl_release_work(list);
+    for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
+        gpci_release(&list->handle, &list->handle.staged[i].buffer);
+    return gpci_sl_shrink_pool(list);
+}
+
+gpc_status gpc_skiplist_trim(gpc_skiplist *list, gpc_stream stream)
+{
+    GPCI_TRY(begin(list, stream));
+    return gpci_end(&list->handle, trim(list));
+}
+
 gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream)
 {
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, gpci_sl_rebuild(list));
+    return gpci_end(&list->handle, rebuild(list));
+}
+
+/* By default each packed leaf is one. */
+static uint64_t entries_of(const gpc_skiplist *list)
+{
+    if (list->entries_wanted == GPC_SKIPLIST_NO_ENTRIES)
+        return 0;
+    return list->entries_wanted ? list->entries_wanted : list->segments * GPCI_SL_LEAVES;
 }
 
 /* The counts are on the host, so this needs the lock but not the device. */
@@ -147,8 +192,8 @@ gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats)
         .bytes = gpci_sl_bytes_in_use(list),
         .reserved_bytes = list->handle.reserved_bytes,
         .peak_bytes = list->handle.peak_bytes,
-        .entries = list->packed.entry_count,
-        .rebuilds = list->rebuilds,
+        .entries = entries_of(list),
+        .rebuilds = list->repairs,
     };
     pthread_mutex_unlock(&list->handle.lock);
     return viewed ? GPC_ERR_BUSY : gpci_write_struct(stats, &ours, sizeof ours);
@@ -219,11 +264,7 @@ static gpc_status write_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 
 static gpc_status read_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
-    gpci_sl_step *step = list->steps->find;
-    if (batch->op != GPC_OP_FIND) {
-        GPCI_TRY(gpci_sl_prepare_walks(list, batch->arrays.count));
-        step = batch->op == GPC_OP_SCAN ? list->steps->scan : list->steps->settle;
-    }
+    gpci_sl_step *step = batch->op == GPC_OP_FIND ? list->steps->find : list->steps->settle;
     gpci_sl_job job = gpci_sl_new_job(list);
     job.batch = *batch;
     return step(&list->handle, &job, batch->arrays.count);
@@ -233,13 +274,7 @@ static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     if (!batch->highs)
         return GPC_ERR_ARGUMENT;
-    if (!batch->arrays.scan_counts)
-        return GPC_OK;
-    GPCI_TRY(gpci_sl_rank_leaves(list));
-    gpci_sl_job job = gpci_sl_new_job(list);
-    job.batch = *batch;
-    job.order.ranks_by_node = list->work.ranks_by_node;
-    return list->steps->count_range(&list->handle, &job, batch->arrays.count);
+    return batch->arrays.scan_counts ? gpci_sl_count_ranges(list, batch) : GPC_OK;
 }
 
 static gpci_sl_batch write_of(gpc_op op, const void *keys, const void *values, uint64_t count,
@@ -333,7 +368,7 @@ gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t coun
     batch.arrays.scan_keys = scan_keys;
     batch.arrays.scan_values = scan_values;
     batch.arrays.scan_counts = counts;
-    return call(list, batch, read_batch, stream);
+    return call(list, batch, gpci_sl_run_scans, stream);
 }
 
 gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
@@ -349,12 +384,16 @@ static gpc_status export_pairs(gpc_skiplist *list, void *keys, void *values, uin
     gpci_handle *handle = &list->handle;
     if (room < list->size)
         return GPC_ERR_ARGUMENT;
-    gpci_sl_pairs to = {list->size, list->coding,
-                        gpci_output(handle, keys, list->size, list->width),
-                        gpci_output(handle, values, list->size, list->width)};
+    const gpci_sl_batch all = {
+        .arrays = {.count = 1,
+                   .scan_room = list->size,
+                   .scan_keys = gpci_output(handle, keys, list->size, list->width),
+                   .scan_values = gpci_output(handle, values, list->size, list->width)},
+        .op = GPC_OP_SCAN,
+        .coding = list->coding,
+        .scan_limit = list->size};
     GPCI_TRY(handle->staging_status);
-    gpci_sl_job job = gpci_sl_new_job(list);
-    return gpci_sl_export(list, &job, to);
+    return gpci_sl_run_scans(list, &all);
 }
 
 gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values, uint64_t room,

@@ -13,9 +13,15 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
     if (writes > GPCI_MAX_BYTES)
         return GPC_ERR_LIMIT;
     if (writes > 0) {
-        uint64_t nodes = list->used + NODES_A_FIRST_WRITE * gpci_min(writes, list->used) +
-                         writes / WRITES_A_NODE + gpci_min(writes, CROWDED_WRITES) + SLACK_NODES;
-        GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + writes, 0, nodes}, true));
+        const uint64_t nodes = list->used + list->segments * GPCI_SL_SLAB_NODES;
+        const uint64_t more = NODES_A_FIRST_WRITE * gpci_min(writes, nodes) +
+                              writes / WRITES_A_NODE + gpci_min(writes, CROWDED_WRITES) +
+                              SLACK_NODES;
+        GPCI_TRY(
+            gpci_sl_secure(list,
+                           (gpci_sl_room){.size = list->size + writes,
+                                          .nodes = gpci_min(list->used + more, GPCI_SL_MAX_NODES)},
+                           true));
     }
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type, writes == 0, list->coding,
                                 gpci_sl_new_job(list).list};

@@ -1,56 +1,51 @@
-/* The policy of writes: which way each batch goes in, and when the list is rebuilt. */
+/* The policy of writes: which way each batch goes in, and when segments are repaired. */
 #include "skiplist/list.h"
 
 enum {
-    /* A rebuild is due when the list has gained half as many nodes as it had, or lost half its
-     * pairs, so each write pays for copying a few pairs. Tiny lists get some grace. */
-    GRACE_NODES = 64,
-    /* Steps through empty leaves that cost about as much as rebuilding one leaf. */
-    STEPS_A_REBUILT_LEAF = 64,
-    /* Inserts that all meet at one node take some microseconds each on a GPU. Fewer than this, or
-     * than the size over the ratio, still finish sooner than a rebuild. */
-    LEAST_CROWD = 512,
-    CROWD_RATIO = 16384,
+    /* Inserts that found their leaf full split it by the protocol if they are at most this many,
+     * and a small share of those that tried. Others are likely a crowd, and would take turns. */
+    MOST_SPLITTING = 256,
+    SPLITTING_SHARE = 16,
+    ALWAYS_SPLITTING = 8,
     /* In lock-free mode, a launch has at most so many operations for each pair in the list, so that
      * they spread over many leaves. On an H100, 2 loads a little faster than 1 or 3. */
     LAUNCH_RATIO = 2,
     LEAST_LAUNCH = 256,
-    /* Between such launches, a smaller list is descended faster than it is rebuilt. */
-    LEAST_NODES_WORTH_A_PAUSE = 1 << 15
+    OPERATIONS_A_NODE = 4,
+    /* Between such launches, so few overflow nodes are descended faster than they are repaired. */
+    LEAST_NODES_WORTH_A_PAUSE = 1 << 15,
+    /* A smaller load keeps its scratch, which the next would have to allocate again. */
+    LEAST_BULK_LOAD = 1 << 16
 };
 
-/* Runs a step that counts its outcomes, and brings the counts here. Afterwards job->batch.deferred
- * holds *deferred operations. */
-static gpc_status run_counted(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
-                              uint64_t count, uint64_t *deferred)
+/* Points the job at the list as it is now. */
+static void refresh(const gpc_skiplist *list, gpci_sl_job *job)
 {
-    gpci_handle *handle = &list->handle;
-    job->list = gpci_sl_new_job(list).list;
-    gpci_sl_control *control = job->list.control;
-    struct {
-        uint64_t used;
-        uint64_t tally[GPCI_SL_DEFERRED + 1];
-    } seen;
-    _Static_assert(offsetof(gpci_sl_control, tally) ==
-                       offsetof(gpci_sl_control, used) + sizeof seen.used,
-                   "one copy fetches both");
-    list->changed = true;
-    list->ranked = false;
-    GPCI_TRY(gpci_fill(handle, control->tally, 0, sizeof control->tally));
-    GPCI_TRY(step(handle, job, count));
-    GPCI_TRY(gpci_read_back(handle, &seen, (char *)control + offsetof(gpci_sl_control, used),
-                            sizeof seen));
+    const gpci_sl_batch batch = job->batch;
+    *job = gpci_sl_new_job(list);
+    job->batch = batch;
+}
+
+/* Runs a step that writes, and brings its counts here. Afterwards job->batch.deferred holds
+ * *deferred operations. */
+static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
+                             uint64_t count, uint64_t *deferred)
+{
+    gpci_sl_control seen;
+    list->ranked = list->leaves_ranked = false;
+    refresh(list, job);
+    GPCI_TRY(gpci_sl_run_counted(list, step, job, count, &seen));
     list->used = gpci_min(seen.used, list->room.nodes);
     list->size +=
         seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
+    list->greatest_size = gpci_max(list->greatest_size, list->size);
     list->emptied += seen.tally[GPCI_SL_EMPTIED];
     *deferred = seen.tally[GPCI_SL_DEFERRED];
     if (seen.used == list->used)
         return GPC_OK;
     /* Refused nodes were never written, so they must not count as used if the pool grows. */
-    GPCI_TRY(gpci_copy(handle, (char *)control + offsetof(gpci_sl_control, used), &list->used,
-                       sizeof list->used));
-    return gpci_wait(handle);
+    GPCI_TRY(gpci_copy(&list->handle, &job->list.control->used, &list->used, sizeof list->used));
+    return gpci_wait(&list->handle);
 }
 
 /* Makes the deferred operations the ones to run next. */
@@ -60,25 +55,18 @@ static void take_deferred(const gpc_skiplist *list, gpci_sl_batch *batch)
     batch->deferred = list->work.deferred[batch->deferred == list->work.deferred[0]];
 }
 
-/* False only after a view added more pairs than it announced, and memory for them was refused. */
-static bool has_room_to_rebuild(const gpc_skiplist *list)
+/* In lock-free mode, repairs are as rare as its speed allows; otherwise, as short. An erase needs
+ * no room, so without memory the list just stays as it is. */
+static gpc_status repair_if_due(gpc_skiplist *list)
 {
-    return list->size <= list->room.size;
-}
-
-static gpc_status rebuild_if_due(gpc_skiplist *list)
-{
-    uint64_t packed = list->packed.head[GPCI_SL_LEVELS];
-    bool due = list->used == list->room.nodes || list->used > packed + packed / 2 + GRACE_NODES ||
-               list->size + (uint64_t)GRACE_NODES * GPCI_SL_FILL < list->packed.size / 2;
-    return due && has_room_to_rebuild(list) ? gpci_sl_rebuild(list) : GPC_OK;
-}
-
-gpc_status gpci_sl_prepare_walks(gpc_skiplist *list, uint64_t walks)
-{
-    bool due = has_room_to_rebuild(list) && list->emptied >= GRACE_NODES &&
-               walks / STEPS_A_REBUILT_LEAF > list->used / list->emptied;
-    return due ? gpci_sl_rebuild(list) : GPC_OK;
+    const uint64_t most_nodes =
+        list->mode == GPC_SKIPLIST_TUNED ? GPCI_SL_FEW_NODES : list->room.nodes / 2;
+    const bool due = list->used > gpci_min(most_nodes, list->segments * GPCI_SL_LEAVES / 2) ||
+                     list->emptied >= GPCI_SL_MANY_EMPTIED ||
+                     (list->segments > 1 && list->size < list->greatest_size / 2);
+    return due && gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, true) == GPC_OK
+               ? gpci_sl_repair_now(list, false)
+               : GPC_OK;
 }
 
 static bool is_worth_a_merge(const gpc_skiplist *list, uint64_t count)
@@ -86,29 +74,46 @@ static bool is_worth_a_merge(const gpc_skiplist *list, uint64_t count)
     return list->mode == GPC_SKIPLIST_TUNED && count * list->backend->merge_ratio >= list->size;
 }
 
-/* Runs `count` inserts and puts by a rebuild. */
-static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
+/* A sort's scratch and a repair's pairs lie where the overflow nodes do. */
+static gpc_status empty_overflow(gpc_skiplist *list, gpci_sl_job *job)
 {
-    GPCI_TRY(gpci_sl_sort(list, job, count, indexed));
-    GPCI_TRY(gpci_sl_merge_in(list, job, &count));
-    take_deferred(list, &job->batch);
-    return count ? run_counted(list, list->steps->settle, job, count, &count) : GPC_OK;
+    if (list->used > 0)
+        GPCI_TRY(gpci_sl_repair_now(list, false));
+    refresh(list, job);
+    return GPC_OK;
 }
 
-/* Runs `count` inserts and puts, most of which are likely to add a key. */
-static gpc_status add_tuned(gpc_skiplist *list, gpci_sl_job *job, uint64_t count)
+static gpc_status sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
 {
-    uint64_t crowd = gpci_max(LEAST_CROWD, list->size / CROWD_RATIO);
-    while (count > 0 && !is_worth_a_merge(list, count) && list->used < list->room.nodes) {
-        uint64_t tried = count;
-        job->batch.patience = count >= crowd ? list->backend->patience : 0;
-        GPCI_TRY(run_counted(list, list->steps->contend, job, tried, &count));
-        take_deferred(list, &job->batch);
-        /* Some give up by bad luck; if most do, they are a crowd. */
-        if (count >= crowd && count > tried / 2)
-            break;
-    }
-    return count ? merge(list, job, count, true) : GPC_OK;
+    GPCI_TRY(empty_overflow(list, job));
+    return gpci_sl_sort(list, job, count, indexed);
+}
+
+/* Runs `count` inserts and puts by a repair. */
+static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
+{
+    GPCI_TRY(sort(list, job, count, indexed));
+    GPCI_TRY(gpci_sl_merge_in(list, job, &count));
+    take_deferred(list, &job->batch);
+    return count ? run_writes(list, list->steps->settle, job, count, &count) : GPC_OK;
+}
+
+static gpc_status contend_once(gpc_skiplist *list, gpci_sl_job *job, bool may_copy, uint64_t *count)
+{
+    job->batch.may_copy = may_copy;
+    GPCI_TRY(run_writes(list, list->steps->contend, job, *count, count));
+    take_deferred(list, &job->batch);
+    return GPC_OK;
+}
+
+/* Tries *count inserts and puts in free slots, and then by splits. Leaves the rest for a repair. */
+static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *count)
+{
+    const uint64_t most_splitting =
+        gpci_min(*count / SPLITTING_SHARE + ALWAYS_SPLITTING, MOST_SPLITTING);
+    if (*count > ALWAYS_SPLITTING)
+        GPCI_TRY(contend_once(list, job, false, count));
+    return *count > 0 && *count <= most_splitting ? contend_once(list, job, true, count) : GPC_OK;
 }
 
 /* The greatest term in the continued fraction of a / b, or UINT64_MAX if they share a factor. */
@@ -136,17 +141,23 @@ static uint64_t spreading_stride(uint64_t count)
     return (golden + tries) % count;
 }
 
-/* One launch of the concurrent protocol, and again for those that found the pool empty. */
+/* Launches of the concurrent protocol that the overflow pool should last for, and again for those
+ * that found it empty. */
 static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, uint64_t stride,
-                          uint64_t count)
+                          uint64_t total)
 {
-    job->batch.first = first;
-    job->batch.stride = stride;
-    job->batch.pending = NULL;
-    for (; count > 0; take_deferred(list, &job->batch)) {
-        GPCI_TRY(run_counted(list, list->steps->contend, job, count, &count));
-        if (count > 0 || list->used >= LEAST_NODES_WORTH_A_PAUSE)
-            GPCI_TRY(rebuild_if_due(list));
+    const uint64_t most =
+        job->batch.op == GPC_OP_ERASE ? total : OPERATIONS_A_NODE * list->room.nodes;
+    for (uint64_t done = 0; done < total; done += most) {
+        job->batch.stride = total > most ? gpci_max(stride, 1) : stride;
+        job->batch.first = (first + done * job->batch.stride) % job->batch.arrays.count;
+        job->batch.pending = NULL;
+        for (uint64_t count = gpci_min(total - done, most); count > 0;) {
+            GPCI_TRY(contend_once(list, job, true, &count));
+            if (count > 0 ||
+                list->used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
+                GPCI_TRY(repair_if_due(list));
+        }
     }
     return GPC_OK;
 }
@@ -183,13 +194,14 @@ static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
     return GPC_OK;
 }
 
-/* Runs the whole batch through the concurrent protocol. Rebuilds only reclaim nodes. */
+/* Runs the whole batch through the concurrent protocol. Repairs only reclaim nodes. */
 static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
 {
     const uint64_t total = job->batch.arrays.count;
     if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->size, LEAST_LAUNCH)))
         return contend(list, job, 0, 0, total);
-    return list->backend->patience ? contend_scattered(list, job) : contend_in_sweeps(list, job);
+    return list->handle.device->kind == GPC_DEVICE_GPU ? contend_scattered(list, job)
+                                                       : contend_in_sweeps(list, job);
 }
 
 static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
@@ -198,12 +210,22 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     if (is_worth_a_merge(list, batch->arrays.count))
         return merge(list, job, batch->arrays.count, false);
     /* Threads race in the protocol, so a stable sort must first pick the winners. */
-    GPCI_TRY(gpci_sl_sort(list, job, batch->arrays.count, false));
-    batch->arrays.keys = job->merge.keys;
-    batch->arrays.values = job->merge.payload;
+    GPCI_TRY(sort(list, job, batch->arrays.count, false));
+    batch->arrays.keys = job->repair.items.keys;
+    batch->arrays.values = job->repair.items.payload;
     batch->coding = (gpci_coding){0, 0};
     batch->skip_repeats = true;
-    return contend_all(list, job, true);
+    if (list->mode == GPC_SKIPLIST_LOCKFREE)
+        return contend_all(list, job, true);
+    const gpci_sl_items items = job->repair.items;
+    uint64_t left = items.count;
+    GPCI_TRY(add_in_place(list, job, &left));
+    if (left == 0)
+        return GPC_OK;
+    /* Those that are in by now are stale. */
+    GPCI_TRY(empty_overflow(list, job));
+    job->repair.items = items;
+    return gpci_sl_merge_in(list, job, &left);
 }
 
 static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
@@ -215,54 +237,77 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
         GPCI_TRY(gpci_fill(&list->handle, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
-        GPCI_TRY(run_counted(list, list->steps->settle, job, count, &count));
+        GPCI_TRY(run_writes(list, list->steps->settle, job, count, &count));
         take_deferred(list, &job->batch);
     }
-    return add_tuned(list, job, count);
+    if (!is_worth_a_merge(list, count))
+        GPCI_TRY(add_in_place(list, job, &count));
+    return count ? merge(list, job, count, true) : GPC_OK;
+}
+
+/* Secures the room as if every operation added a key, or else for those whose keys are absent. Sets
+ * *settles if even that fails, but the batch needs none. */
+static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool is_bulk,
+                            bool *settles)
+{
+    const uint64_t count = batch->arrays.count;
+    gpci_sl_room room =
+        gpci_sl_room_for(list->size + count, count, list->mode == GPC_SKIPLIST_LOCKFREE);
+    room.listed = is_bulk ? 0 : room.listed;
+    gpc_status status = gpci_sl_secure(list, room, true);
+    if (status == GPC_OK || status == GPC_ERR_DEVICE)
+        return status;
+    gpci_sl_job job = gpci_sl_new_job(list);
+    gpci_sl_control seen;
+    job.batch = *batch;
+    GPCI_TRY(gpci_sl_run_counted(list, list->steps->count_absent, &job, count, &seen));
+    room.size = list->size + seen.tally[GPCI_SL_ADDED];
+    status = gpci_sl_secure(list, room, false);
+    /* Beside an erase, an insert may find absent a key that was present. */
+    *settles = status != GPC_OK && seen.tally[GPCI_SL_ADDED] == 0 &&
+               (seen.tally[GPCI_SL_REMOVED] == 0 || seen.tally[GPCI_SL_DEFERRED] == 0);
+    return *settles ? GPC_OK : status;
 }
 
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order)
 {
-    const uint64_t count = batch->arrays.count;
+    uint64_t count = batch->arrays.count;
     const bool may_add = batch->arrays.ops || batch->op != GPC_OP_ERASE;
+    const bool frees_scratch =
+        in_order && !list->reserved && count >= gpci_max(LEAST_BULK_LOAD, list->size);
+    bool settles = false;
     if (count > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
     if (may_add)
-        GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){list->size + count, count, 0}, true));
-    if (batch->arrays.ops)
-        GPCI_TRY(gpci_sl_prepare_walks(list, count));
+        GPCI_TRY(make_room(list, batch, in_order && is_worth_a_merge(list, count), &settles));
 
-    gpci_sl_job job = gpci_sl_new_job(list);
-    job.batch = *batch;
+    gpci_sl_job job = {.batch = *batch};
     job.batch.deferred = list->work.deferred[0];
-    if (in_order)
+    if (settles)
+        GPCI_TRY(run_writes(list, list->steps->settle, &job, count, &count));
+    else if (in_order)
         GPCI_TRY(load(list, &job));
     else if (list->mode == GPC_SKIPLIST_TUNED)
         GPCI_TRY(apply_tuned(list, &job));
     else
         GPCI_TRY(contend_all(list, &job, may_add));
-    GPCI_TRY(rebuild_if_due(list));
-    if (!batch->arrays.scan_offsets)
-        return GPC_OK;
-
-    GPCI_TRY(gpci_sl_prepare_walks(list, count));
-    job = gpci_sl_new_job(list);
-    job.batch = *batch;
-    return list->steps->scan(&list->handle, &job, count);
+    GPCI_TRY(frees_scratch && !settles && list->used > 0 ? gpci_sl_repair_now(list, false)
+                                                         : repair_if_due(list));
+    if (frees_scratch && list->used == 0)
+        gpci_sl_release_work(list);
+    return batch->arrays.scan_offsets ? gpci_sl_run_scans(list, batch) : GPC_OK;
 }
 
 gpc_status gpci_sl_recount(gpc_skiplist *list)
 {
-    gpci_sl_job job = gpci_sl_new_job(list);
+    gpci_sl_job job = {0};
     uint64_t deferred = 0;
     list->size = list->emptied = 0;
-    GPCI_TRY(run_counted(list, list->steps->recount, &job,
-                         gpci_divide_up(list->room.nodes, GPCI_SL_RECOUNT_NODES), &deferred));
-    /* To a recount, an empty leaf is not a removal. */
-    list->size += list->emptied;
-    /* Kernels may have added more pairs than they announced. If there is no memory to rebuild that
-     * many, the list is still whole, and the next write that may add a key reports it. */
-    if (gpci_sl_secure(list, (gpci_sl_room){list->size, 0, 0}, true) != GPC_OK)
-        return GPC_OK;
-    return rebuild_if_due(list);
+    GPCI_TRY(gpci_fill(&list->handle, list->tables.sides[0].census, 0,
+                       list->segments * sizeof(uint64_t)));
+    GPCI_TRY(run_writes(list, list->steps->recount, &job,
+                        list->segments * GPCI_SL_RECOUNTS +
+                            gpci_divide_up(list->room.nodes, GPCI_SL_RECOUNT_NODES),
+                        &deferred));
+    return repair_if_due(list);
 }

@@ -235,7 +235,7 @@ START_TEST(cores_follow_the_quota)
     for (size_t i = 0; i < STEPS; i++) {
         (void)snprintf(paths[i], sizeof paths[i], "%s/%s", root, steps[i].path);
         FILE *file = steps[i].text ? fopen(paths[i], "w") : NULL;
-        ck_assert(file ? (fputs(steps[i].text, file) >= 0) & (fclose(file) == 0)
+        ck_assert(file ? (fputs(steps[i].text, file) >= 0) && (fclose(file) == 0)
                        : mkdir(paths[i], 0700) == 0);
         ck_assert_uint_eq(gpci_core_quota(paths[0], root), steps[i].cores);
     }

@@ -145,7 +145,7 @@ START_TEST(ascending_inserts_in_one_launch)
 
     /* The end of the view has rebuilt the list, so a search enters at its leaf or descends. */
     run_crowd(&s, CROWD_READ, 1000, 1, 0);
-    ck_assert_uint_ge(s.ledger[CROWD_VISITS], _i & 2 ? 5000 : 1000);
+    ck_assert_uint_ge(s.ledger[CROWD_VISITS], _i & 2 ? 3000 : 1000);
     ck_assert_uint_le(s.ledger[CROWD_VISITS], _i & 2 ? 6000 : 1200);
     close_scene(&s);
 }
@@ -238,7 +238,7 @@ START_TEST(an_overfilled_list_erases_without_memory)
     test_faults_open(&faults);
     uint64_t size = overfill(&s, &faults, (gpc_skiplist_mode)_i);
     faults.refusing = true;
-    ck_assert_status(gpc_skiplist_insert(s.list, there, NULL, 1, NULL, NULL),
+    ck_assert_status(gpc_skiplist_insert(s.list, there, NULL, COUNT, NULL, NULL),
                      GPC_ERR_DEVICE_MEMORY);
     ck_assert_ok(gpc_skiplist_erase(s.list, there, 1, NULL, NULL));
     ck_assert_ok(gpc_skiplist_erase(s.list, there, COUNT, NULL, NULL));
@@ -258,7 +258,10 @@ START_TEST(stalled_threads_stop_no_one)
     const uint32_t claims = GPCI_SL_ELECTED;
     scene s = open_scene(0, COUNT);
     ck_assert_ok(gpc_skiplist_view_begin(s.list, COUNT, &s.job.view, NULL));
-    gpci_sl_node32 *leaf = gpci_sl_node_at32(&s.job.view.list, GPCI_SL_FIRST_LEAF);
+    gpci_sl_slab *slab = NULL;
+    ck_assert_ok(gpc_device_copy(test_device, (void *)&slab, (void *)s.job.view.list.slabs,
+                                 sizeof(void *), NULL));
+    gpci_sl_node32 *leaf = gpci_sl_packed_node32(slab, GPCI_SL_FIRST_LEAF);
     ck_assert_ok(gpc_device_copy(test_device, &leaf->claims, &claims, sizeof claims, NULL));
     ck_assert_ok(gpc_skiplist_view_end(s.list, NULL));
     run_crowd(&s, CROWD_ASCENDING, COUNT, 1, COUNT);

@@ -33,17 +33,17 @@ typedef struct gpc_skiplist_options {
     gpc_skiplist_mode mode;
     uint64_t max_bytes;          /* a cap on the device memory that the list holds; 0 is none */
     uint64_t entries;            /* the size of the entry table; 0 follows the list's size */
-    const struct gpc_cdf *model; /* copied, and used in place of a fit at each rebuild */
+    const struct gpc_cdf *model; /* copied, and used in place of the list's own */
 } gpc_skiplist_options;
 
 typedef struct gpc_skiplist_stats {
     size_t struct_size;      /* set by the caller */
     uint64_t size;           /* pairs */
     uint64_t bytes;          /* in use: nodes, dead ones included, and the entry table */
-    uint64_t reserved_bytes; /* held: those, free nodes and the room for a rebuild */
+    uint64_t reserved_bytes; /* held: those, free nodes and the room for a repair */
     uint64_t peak_bytes;     /* the most that was ever held */
     uint64_t entries;
-    uint64_t rebuilds;
+    uint64_t rebuilds; /* repairs, of any number of segments */
 } gpc_skiplist_stats;
 
 /* A batch of mixed operations. Each array has `count` elements unless it says otherwise. */
@@ -82,7 +82,9 @@ GPC_CHECKED gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type ty
                                              uint64_t batch, uint64_t *bytes);
 /* Removes every pair and keeps the memory. */
 GPC_CHECKED gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream);
-/* Packs the leaves, drops dead nodes and refits the entry table. Writes do this when it pays. */
+/* Ends any reservation, and gives back the memory that the pairs don't need. */
+GPC_CHECKED gpc_status gpc_skiplist_trim(gpc_skiplist *list, gpc_stream stream);
+/* Packs every segment anew. Writes do this for those where it pays. */
 GPC_CHECKED gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream);
 GPC_CHECKED gpc_status gpc_skiplist_size(gpc_skiplist *list, uint64_t *size);
 GPC_CHECKED gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats);

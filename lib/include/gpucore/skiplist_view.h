@@ -13,7 +13,7 @@
 GPC_BEGIN_DECLS
 
 /* The version of the memory layout and protocol that this header compiles into a program. */
-#define GPC_SKIPLIST_LAYOUT 1U
+#define GPC_SKIPLIST_LAYOUT 2U
 
 /* Pass it to kernels by value. Only the first two fields are for the caller to read. */
 typedef struct gpc_skiplist_view {

@@ -1,6 +1,6 @@
 /* Atomic access to plain integer fields, with one spelling for host threads and for kernels,
- * where the scope is the device. `order` is RELAXED, ACQUIRE, RELEASE or ACQ_REL. There are no
- * stand-alone fences, which ThreadSanitizer can't follow. */
+ * where the scope is the device. `order` is RELAXED, ACQUIRE, RELEASE or ACQ_REL, and on the host
+ * also SEQ_CST. There are no stand-alone fences, which ThreadSanitizer can't follow. */
 #ifndef GPUCORE_DETAIL_ATOMICS_H
 #define GPUCORE_DETAIL_ATOMICS_H
 
@@ -17,12 +17,14 @@
 #define GPCI_ORDER_RELEASE cuda::memory_order_release
 #define GPCI_ORDER_ACQ_REL cuda::memory_order_acq_rel
 
-/* The words live in global memory; saying so spares each access a test of the address space. */
+/* Saying that a pointer is to global memory spares each access a test of the address space. */
+#define GPCI_IS_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
+
 template <class T>
 static __device__ __forceinline__ cuda::atomic_ref<T, cuda::thread_scope_device>
 gpci_atomic(const T *word)
 {
-    __builtin_assume(__isGlobal(word));
+    GPCI_IS_GLOBAL(word);
     return cuda::atomic_ref<T, cuda::thread_scope_device>(*const_cast<T *>(word));
 }
 
@@ -39,6 +41,7 @@ gpci_atomic(const T *word)
 
 #include <sched.h>
 
+#define GPCI_IS_GLOBAL(pointer) (void)0
 #define GPCI_LOAD(word, order) __atomic_load_n(word, __ATOMIC_##order)
 #define GPCI_STORE(word, value, order) __atomic_store_n(word, value, __ATOMIC_##order)
 #define GPCI_FETCH_ADD(word, value, order) __atomic_fetch_add(word, value, __ATOMIC_##order)

@@ -17,7 +17,8 @@ enum {
  * first. */
 typedef struct __attribute__((aligned(32))) gpci_index_node {
     uint64_t base;
-    uint32_t halves[GPCI_INDEX_FAN / 2]; /* 16 bits each: the shift, and then the bounds */
+    uint32_t
+        halves[GPCI_INDEX_FAN / 2]; /* a byte of shift, one of the last child, and 16-bit bounds */
 } gpci_index_node;
 
 typedef struct gpci_index {
@@ -28,8 +29,8 @@ typedef struct gpci_index {
     uint32_t levels;
     /* For each level from the lowest, and then the tree: */
     uint32_t first_node[GPCI_INDEX_MAX_LEVELS + 1];
-    uint32_t stride[GPCI_INDEX_MAX_LEVELS + 1];     /* places under each child */
-    uint32_t last_child[GPCI_INDEX_MAX_LEVELS + 1]; /* so that even unsorted bounds give a place */
+    uint32_t stride[GPCI_INDEX_MAX_LEVELS + 1]; /* places under each child */
+    uint32_t last_child[GPCI_INDEX_MAX_LEVELS + 1];
 } gpci_index;
 
 GPCI_INLINE uint64_t gpci_index_bound(const gpci_index *index, uint64_t place)
@@ -48,29 +49,43 @@ GPCI_INLINE unsigned gpci_index_count(const gpci_index_node *node, uint32_t scal
     return gpci_popcount(signs);
 }
 
+/* The code's child is this one, or one of the next *ties, whose bounds equal the code once scaled.
+ * Only the whole bounds can tell those apart. */
+GPCI_INLINE unsigned gpci_index_child(const gpci_index_node *node, uint64_t code, unsigned *ties)
+{
+    const uint32_t beyond = UINT32_C(1) << GPCI_INDEX_CODE_BITS;
+    const unsigned shift = node->halves[0] & UINT8_MAX;
+    const unsigned last = node->halves[0] >> 8 & UINT8_MAX;
+    const uint32_t scaled =
+        code > node->base ? (uint32_t)gpci_min((code - node->base) >> shift, beyond) : 0;
+    const unsigned below = gpci_index_count(node, scaled);
+    const unsigned reach =
+        gpci_index_count(node, scaled + (code > node->base && shift > 0 && scaled < beyond));
+    const unsigned child = below < last ? below : last;
+    *ties = (reach < last ? reach : last) - child;
+    return child;
+}
+
+/* From node `at` of a level, of which `node` is a copy, to the code's child. */
+GPCI_INLINE uint32_t gpci_index_step(const gpci_index *index, unsigned level, uint32_t at,
+                                     gpci_index_node node, uint64_t code)
+{
+    unsigned ties = 0;
+    at = at * GPCI_INDEX_FAN + gpci_index_child(&node, code, &ties);
+    for (; ties > 0; ties /= 2)
+        at += index->bounds[(uint64_t)(at + ties / 2 + 1) * index->stride[level]] < code
+                  ? ties - ties / 2
+                  : 0;
+    return at;
+}
+
 /* From a leaf of the knots' tree to the code's place. */
 GPCI_INLINE uint32_t gpci_index_descend(const gpci_index *index, uint32_t at, uint64_t code)
 {
-    const uint32_t beyond = UINT32_C(1) << GPCI_INDEX_CODE_BITS;
-    for (unsigned level = index->levels; level-- > 0;) {
-        at = at < index->last_child[level + 1] ? at : index->last_child[level + 1];
-        const gpci_index_node node = index->nodes[index->first_node[level] + at];
-        const unsigned shift = node.halves[0] & UINT16_MAX;
-        const uint32_t scaled =
-            code > node.base ? (uint32_t)gpci_min((code - node.base) >> shift, beyond) : 0;
-        const unsigned below = gpci_index_count(&node, scaled);
-        at = at * GPCI_INDEX_FAN + below;
-        /* Only the whole bounds can tell apart those that equal the code once scaled. */
-        unsigned ties =
-            gpci_index_count(&node, scaled + (code > node.base && shift > 0 && scaled < beyond)) -
-            below;
-        for (; ties > 0; ties /= 2)
-            at +=
-                gpci_index_bound(index, (uint64_t)(at + ties / 2 + 1) * index->stride[level]) < code
-                    ? ties - ties / 2
-                    : 0;
-    }
-    return at < index->last_child[0] ? at : index->last_child[0];
+    at = at < index->last_child[index->levels] ? at : index->last_child[index->levels];
+    for (unsigned level = index->levels; level-- > 0;)
+        at = gpci_index_step(index, level, at, index->nodes[index->first_node[level] + at], code);
+    return at;
 }
 
 GPCI_INLINE uint32_t gpci_index_place(const gpci_index *index, uint64_t code)

@@ -15,7 +15,7 @@ GPCI_INLINE bool GPCI_W(gpc_skiplist_view_probe)(const gpc_skiplist_view *view, 
         return false;
     GPCI_WORD code = GPCI_W(gpci_encode)(view->coding, key);
     GPCI_WORD result = 0;
-    gpci_sl_cursor cursor = gpci_sl_enter(&view->list, code);
+    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, view->read_only, code);
     bool found = view->read_only ? GPCI_W(gpci_sl_find)(&view->list, true, &cursor, code, &result)
                                  : GPCI_W(gpci_sl_find)(&view->list, false, &cursor, code, &result);
     if (found && value)
@@ -41,7 +41,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_view_neighbour)(const gpc_skiplist_view *view, b
     GPCI_WORD result = 0;
     bool found = false;
     if (above) {
-        gpci_sl_cursor cursor = gpci_sl_enter(&view->list, code);
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, view->read_only, code);
         found = GPCI_W(gpci_sl_next)(&view->list, view->read_only, &cursor, &code, &result);
     } else {
         found = GPCI_W(gpci_sl_previous)(&view->list, view->read_only, &code, &result);
@@ -75,7 +75,7 @@ GPCI_INLINE uint64_t GPCI_W(gpc_skiplist_view_scan)(const gpc_skiplist_view *vie
     if (!GPCI_W(gpci_sl_view_fits)(view))
         return 0;
     GPCI_WORD code = GPCI_W(gpci_encode)(view->coding, key);
-    gpci_sl_cursor cursor = gpci_sl_enter(&view->list, code);
+    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, view->read_only, code);
     return GPCI_W(gpci_sl_scan)(&view->list, view->read_only, &cursor, code, limit, view->coding,
                                 keys, values);
 }
@@ -96,10 +96,11 @@ GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_write)(const gpc_skiplist_view *view,
     if (status != GPC_OK)
         return status;
     GPCI_WORD code = GPCI_W(gpci_encode)(view->coding, key);
-    gpci_sl_cursor cursor = gpci_sl_enter(&view->list, code);
+    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, false, code);
     GPCI_SL_FRONT front;
     GPCI_W(gpci_sl_locate)(&view->list, false, code, 0, &cursor, &front);
-    *outcome = GPCI_W(gpci_sl_write)(&view->list, &cursor, &front, kind, code, value, expected, 0);
+    *outcome =
+        GPCI_W(gpci_sl_write)(&view->list, &cursor, &front, kind, code, value, expected, true);
     return *outcome == GPCI_SL_DEFERRED ? GPC_ERR_FULL : GPC_OK;
 }
 
@@ -153,7 +154,7 @@ GPC_CHECKED GPCI_INLINE gpc_status GPCI_W(gpc_skiplist_view_erase)(const gpc_ski
     gpci_sl_outcome outcome = GPCI_SL_ABSENT;
     if (status == GPC_OK) {
         GPCI_WORD code = GPCI_W(gpci_encode)(view->coding, key);
-        gpci_sl_cursor cursor = gpci_sl_enter(&view->list, code);
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, false, code);
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(&view->list, false, code, 0, &cursor, &front);
         outcome = GPCI_W(gpci_sl_erase)(&view->list, &cursor, &front, code);

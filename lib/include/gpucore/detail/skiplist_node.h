@@ -5,8 +5,8 @@ typedef struct __attribute__((aligned(16))) GPCI_SL_NODE {
     uint32_t status;               /* any writer, by compare-and-swap */
     uint32_t claims;               /* any writer, by adding one; the first claims each get a slot */
     GPCI_WORD keys[GPCI_SL_SLOTS]; /* each by the thread that claimed its slot */
-    GPCI_WORD high;                /* the greatest key in its range; set before it is shared */
-    GPCI_WORD next;                /* a hint; 0 where `high` is the greatest code */
+    GPCI_WORD high; /* its range's last key, or the greatest code at a segment's end */
+    GPCI_WORD next; /* a hint; 0 at the segment's end */
     GPCI_WORD values[GPCI_SL_SLOTS + GPCI_WIDTH / 64]; /* like keys; above the leaves, hints */
 } GPCI_SL_NODE;
 
@@ -17,17 +17,12 @@ typedef struct __attribute__((aligned(16))) GPCI_SL_FRONT {
     GPCI_WORD keys[GPCI_SL_SLOTS];
 } GPCI_SL_FRONT;
 
-GPCI_INLINE GPCI_SL_NODE *GPCI_W(gpci_sl_node_at)(const gpci_sl_list *list, uint64_t index)
-{
-    return (GPCI_SL_NODE *)list->nodes + index;
-}
-
 /* The acquire keeps the reads of live slots from passing the read of the bits that publish them. */
 GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet,
                                             GPCI_SL_FRONT *front)
 {
 #ifdef __CUDA_ARCH__
-    uint32_t status = quiet ? 0 : GPCI_LOAD(&node->status, ACQUIRE);
+    uint32_t status = quiet ? 0 : GPCI_SL_LOAD_STATUS(&node->status);
     GPCI_UNROLL
     for (unsigned i = 0; i < sizeof *front / sizeof(uint4); i++) {
         const uint4 part = ((const uint4 *)node)[i];
@@ -41,7 +36,7 @@ GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet
         memcpy(front->keys, node->keys, sizeof front->keys);
         return;
     }
-    front->status = GPCI_LOAD(&node->status, ACQUIRE);
+    front->status = GPCI_SL_LOAD_STATUS(&node->status);
     front->claims = GPCI_SL_PEEK(&node->claims);
     GPCI_UNROLL
     for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)

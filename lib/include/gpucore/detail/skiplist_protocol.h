@@ -1,21 +1,10 @@
 /* The skip list's concurrent protocol, for both key widths, on the CPU and the GPU. One thread
  * runs one operation. Keys here are codes.
  *
- * Each level is a chain of nodes whose ranges, from the previous node's `high` + 1 to its own,
- * cover all keys. A node above the leaves pairs the lower bounds of nodes below with those nodes.
- *
- * 1. A slot is written once, by the thread that claimed it, before its live bit is set.
- * 2. Every change to the map is one compare-and-swap of a leaf's status word, and takes effect
- *    there. An operation that changes nothing takes effect where it read the status word.
- * 3. A node with a forward pointer never changes its content again. Its replacement has the same
- *    lower bound, and no node's `high` ever changes.
- * 4. Child, next and forward pointers and entries are hints: each points at or before the right
- *    node. Whoever follows a forward pointer repairs the hint that it came by.
- * 5. No node is reused until a rebuild, which runs alone.
- *
- * Reads take a bounded number of steps unless writes complete meanwhile. A write retries only
- * because the status word changed, which means that another operation completed, and a copier that
- * stalls is relieved after a bounded time: so the list is lock-free.
+ * The directory gives each key a segment. There each level is a chain of nodes whose ranges, from
+ * the previous node's `high` + 1 to its own, cover all keys. A node above the leaves pairs the
+ * lower bounds of nodes below with those nodes. docs/protocol.md has the rules, and why they
+ * suffice.
  *
  * A `quiet` search promises that no slot is claimed and no node replaced while it runs. It needs
  * no acquire, which on a GPU empties the first-level cache. */
@@ -36,7 +25,7 @@ enum { GPCI_SL_IDLE_POLLS = 10 };
 
 /* A write's dealings with one node. */
 typedef struct gpci_sl_turn {
-    uint32_t node;
+    const void *node;
     uint32_t claim; /* from 1: up to GPCI_SL_SLOTS a slot, then GPCI_SL_ELECTED, then nothing */
     unsigned waits;
     unsigned idle_polls;
@@ -65,11 +54,13 @@ GPCI_INLINE bool gpci_sl_takes_over(const gpci_sl_list *list, gpci_sl_turn *turn
 /* clang-format off */
 #define GPCI_WIDTH 32
 #include <gpucore/detail/skiplist_node.h>
+#include <gpucore/detail/skiplist_cursor.h>
 #include <gpucore/detail/skiplist_search.h>
 #include <gpucore/detail/skiplist_update.h>
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include <gpucore/detail/skiplist_node.h>
+#include <gpucore/detail/skiplist_cursor.h>
 #include <gpucore/detail/skiplist_search.h>
 #include <gpucore/detail/skiplist_update.h>
 #undef GPCI_WIDTH

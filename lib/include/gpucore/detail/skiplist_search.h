@@ -1,26 +1,30 @@
 /* The operations that only read. Included once for each width. */
 
-/* The acquire pairs with the release of a repair, which may point at a node newer than any status
- * word that this thread has read. */
-GPCI_INLINE void GPCI_W(gpci_sl_take_hint)(gpci_sl_cursor *cursor, GPCI_WORD *hint, bool quiet)
+/* The acquire pairs with the release in gpci_sl_follow, which may point at a node newer than any
+ * status word that this thread has read. */
+GPCI_INLINE void GPCI_W(gpci_sl_take_hint)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
+                                           GPCI_WORD *hint, bool quiet)
 {
-    cursor->at = (uint32_t)(quiet ? GPCI_SL_PEEK(hint) : GPCI_LOAD(hint, ACQUIRE));
+    cursor->node = GPCI_W(gpci_sl_node_at)(
+        list, cursor->slab, (uint32_t)(quiet ? GPCI_SL_PEEK(hint) : GPCI_LOAD(hint, ACQUIRE)));
     cursor->hint = hint;
 }
 
 /* Follows a replaced node's forward pointers to their end, and shortens the way for the next
- * thread. A slow thread's repair may undo a later one, but still leaves a valid hint. */
-GPCI_OUTLINE uint32_t GPCI_W(gpci_sl_follow)(GPCI_SL_NODE *nodes, uint32_t replaced,
-                                             uint32_t replacement, GPCI_WORD *hint)
+ * thread. A slow thread's store may undo a later one, but still leaves a valid hint. */
+GPCI_OUTLINE GPCI_SL_NODE *GPCI_W(gpci_sl_follow)(void *overflow, GPCI_SL_NODE *replaced,
+                                                  uint32_t replacement, GPCI_WORD *hint)
 {
     uint32_t at = replacement;
-    for (uint32_t later; (later = gpci_sl_forward(GPCI_LOAD(&nodes[at].status, ACQUIRE))) != 0;)
+    for (uint32_t later;
+         (later = gpci_sl_forward(
+              GPCI_LOAD(&GPCI_W(gpci_sl_overflow_node)(overflow, at)->status, ACQUIRE))) != 0;)
         at = later;
     if (at != replacement)
-        GPCI_STORE(&nodes[replaced].status, gpci_sl_forward_status(at), RELEASE);
+        GPCI_STORE(&replaced->status, gpci_sl_forward_status(at), RELEASE);
     if (hint)
         GPCI_STORE(hint, (GPCI_WORD)at, RELEASE);
-    return at;
+    return GPCI_W(gpci_sl_overflow_node)(overflow, at);
 }
 
 /* Reads the cursor's node into `front`. If the node covers the key, returns true with the bit of
@@ -29,13 +33,12 @@ GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPC
                                        unsigned level, gpci_sl_cursor *cursor, GPCI_SL_FRONT *front,
                                        uint32_t *match)
 {
-    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
     GPCI_W(gpci_sl_read_front)(node, quiet, front);
     cursor->visits++;
     if (gpci_sl_forward(front->status)) {
-        cursor->at =
-            GPCI_W(gpci_sl_follow)((GPCI_SL_NODE *)list->nodes, cursor->at,
-                                   gpci_sl_forward(front->status), (GPCI_WORD *)cursor->hint);
+        cursor->node = GPCI_W(gpci_sl_follow)(list->overflow, node, gpci_sl_forward(front->status),
+                                              (GPCI_WORD *)cursor->hint);
         return false;
     }
     /* A match proves that the node covers the key, and saves reading its second half. */
@@ -43,9 +46,9 @@ GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPC
     if (*match || key <= node->high)
         return true;
     if (gpci_sl_runs_out(&cursor->hops))
-        gpci_sl_go_to_top(list, cursor, level);
+        GPCI_W(gpci_sl_go_to_top)(list, quiet, cursor);
     else
-        GPCI_W(gpci_sl_take_hint)(cursor, &node->next, quiet);
+        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, quiet);
     return false;
 }
 
@@ -56,8 +59,7 @@ GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_go_down)(const gpci_sl_list *list, bool qui
 {
     GPCI_WORD low = 0;
     unsigned slot = GPCI_W(gpci_sl_floor)(front, key, &low);
-    GPCI_W(gpci_sl_take_hint)(cursor, &GPCI_W(gpci_sl_node_at)(list, cursor->at)->values[slot],
-                              quiet);
+    GPCI_W(gpci_sl_take_hint)(list, cursor, &GPCI_W(gpci_sl_here)(cursor)->values[slot], quiet);
     cursor->level--;
     return low;
 }
@@ -88,9 +90,9 @@ GPCI_INLINE uint32_t GPCI_W(gpci_sl_locate)(const gpci_sl_list *list, bool quiet
     }
 }
 
-GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_value_at)(const gpci_sl_list *list, uint32_t at, unsigned slot)
+GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_value_at)(const gpci_sl_cursor *cursor, unsigned slot)
 {
-    return GPCI_SL_PEEK(&GPCI_W(gpci_sl_node_at)(list, at)->values[slot]);
+    return GPCI_SL_PEEK(&GPCI_W(gpci_sl_here)(cursor)->values[slot]);
 }
 
 GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
@@ -99,7 +101,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci
     GPCI_SL_FRONT front;
     uint32_t match = GPCI_W(gpci_sl_locate)(list, quiet, key, 0, cursor, &front);
     if (match)
-        *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, gpci_lowest_bit(match));
+        *value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     return match != 0;
 }
 
@@ -108,12 +110,19 @@ GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci
 GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
                                           gpci_sl_cursor *cursor, GPCI_WORD *from, GPCI_WORD last)
 {
-    GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
-    if (node->high >= last)
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
+    const bool at_border = node->high == GPCI_WORD_MAX;
+    const GPCI_WORD high = at_border ? (GPCI_WORD)gpci_sl_bound(list, cursor->segment) : node->high;
+    if (high >= last)
         return false;
-    *from = node->high + 1;
+    *from = high + 1;
+    if (at_border) {
+        *cursor = GPCI_W(gpci_sl_cursor_in)(list, cursor->segment + 1);
+        GPCI_W(gpci_sl_go_to_leaf)(cursor, GPCI_SL_FIRST_LEAF);
+    } else {
+        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, quiet);
+    }
     cursor->hops = 0;
-    GPCI_W(gpci_sl_take_hint)(cursor, &node->next, quiet);
     return true;
 }
 
@@ -128,8 +137,8 @@ GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet,
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
         uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
-        GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_node_at)(list, cursor->at), &front, slots,
-                                       coding, keys, values, count, limit);
+        GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_here)(cursor), &front, slots, coding, keys,
+                                       values, count, limit);
         count += gpci_popcount(slots);
     } while (count < limit && GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
     return gpci_min(count, limit);
@@ -153,7 +162,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_next)(const gpci_sl_list *list, bool quiet, gpci
         unsigned slot = GPCI_W(gpci_sl_floor)(&front, ~from, &reversed);
         if (slot < GPCI_SL_SLOTS) {
             *key = ~reversed;
-            *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, slot);
+            *value = GPCI_W(gpci_sl_value_at)(cursor, slot);
             return true;
         }
     } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
@@ -174,7 +183,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet,
         if (slot < GPCI_SL_SLOTS) {
             found = true;
             *key = best;
-            *value = GPCI_W(gpci_sl_value_at)(list, cursor->at, slot);
+            *value = GPCI_W(gpci_sl_value_at)(cursor, slot);
         }
     } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, last));
     return found;
@@ -190,16 +199,18 @@ GPCI_INLINE bool GPCI_W(gpci_sl_previous)(const gpci_sl_list *list, bool quiet, 
         return false;
     GPCI_WORD last = *key - 1;
     GPCI_WORD from = last;
-    gpci_sl_cursor cursor = gpci_sl_enter(list, last);
+    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
     while (!GPCI_W(gpci_sl_greatest)(list, quiet, &cursor, from, last, key, value)) {
         if (from == 0)
             return false;
         GPCI_SL_FRONT front;
         last = from - 1;
-        cursor = gpci_sl_enter(list, last);
-        gpci_sl_go_up(list, &cursor, (unsigned)gpci_max(cursor.level, 1));
+        cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
+        GPCI_W(gpci_sl_go_up)(list, quiet, &cursor, 1);
         GPCI_W(gpci_sl_locate)(list, quiet, last, 1, &cursor, &front);
         from = GPCI_W(gpci_sl_go_down)(list, quiet, last, &cursor, &front);
+        if (cursor.segment > 0)
+            from = (GPCI_WORD)gpci_max(from, gpci_sl_bound(list, cursor.segment - 1) + 1);
     }
     return true;
 }

@@ -9,7 +9,7 @@ typedef struct GPCI_SL_WRITE {
     GPCI_WORD value;
     GPCI_WORD expected; /* for a swap; becomes the value that was found */
     bool has_seen;      /* a batch put has found `expected` */
-    unsigned patience;  /* waits for copiers after which it gives up; 0 is never */
+    bool may_copy;      /* else it gives up at a full node */
     uint32_t spare;     /* private nodes left from a copy that lost its race */
     unsigned spare_count;
     uint32_t right; /* after a split, the new right node, and `key` is its lower bound; else 0 */
@@ -32,32 +32,33 @@ GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, unsigned level, 
 
 /* Writes the pairs in `slots` of `old`, and one more, in key order to the private node `copy`; the
  * upper half goes to the node after it if `split`. Returns the least key of that half. */
-GPCI_OUTLINE GPCI_WORD GPCI_W(gpci_sl_copy)(GPCI_SL_NODE *nodes, uint32_t old, uint32_t slots,
+GPCI_OUTLINE GPCI_WORD GPCI_W(gpci_sl_copy)(void *overflow, const GPCI_SL_NODE *old, uint32_t slots,
                                             unsigned level, GPCI_WORD key, GPCI_WORD value,
                                             uint32_t copy, bool split)
 {
+    GPCI_SL_NODE *nodes = GPCI_W(gpci_sl_overflow_node)(overflow, copy);
     GPCI_SL_FRONT front;
     GPCI_WORD values[GPCI_SL_SLOTS];
     front.status = slots;
     GPCI_UNROLL
     for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
-        front.keys[i] = GPCI_SL_PEEK(&nodes[old].keys[i]);
-        values[i] = GPCI_SL_PEEK(&nodes[old].values[i]);
+        front.keys[i] = GPCI_SL_PEEK(&old->keys[i]);
+        values[i] = GPCI_SL_PEEK(&old->values[i]);
     }
     /* Hints are acquired, so that whoever takes one from the copy can read its target. */
-    GPCI_WORD high = nodes[old].high;
-    GPCI_WORD next = GPCI_LOAD(&nodes[old].next, ACQUIRE);
+    GPCI_WORD high = old->high;
+    GPCI_WORD next = GPCI_LOAD(&old->next, ACQUIRE);
     if (level > 0) {
         GPCI_UNROLL
         for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
-            values[i] = GPCI_LOAD(&nodes[old].values[i], ACQUIRE);
+            values[i] = GPCI_LOAD(&old->values[i], ACQUIRE);
     }
 
     unsigned count = gpci_popcount(slots) + 1;
     unsigned lower = split ? (count + 1) / 2 : count;
-    GPCI_W(gpci_sl_start_node)(&nodes[copy], level, lower, high, split ? copy + 1 : next);
+    GPCI_W(gpci_sl_start_node)(&nodes[0], level, lower, high, split ? copy + 1 : next);
     if (split)
-        GPCI_W(gpci_sl_start_node)(&nodes[copy + 1], level, count - lower, high, next);
+        GPCI_W(gpci_sl_start_node)(&nodes[1], level, count - lower, high, next);
     GPCI_WORD separator = 0;
     GPCI_UNROLL
     for (unsigned i = 0; i <= GPCI_SL_SLOTS; i++) {
@@ -66,14 +67,14 @@ GPCI_OUTLINE GPCI_WORD GPCI_W(gpci_sl_copy)(GPCI_SL_NODE *nodes, uint32_t old, u
             continue;
         GPCI_WORD moved = is_new ? key : front.keys[i % GPCI_SL_SLOTS];
         unsigned rank = GPCI_W(gpci_sl_rank)(&front, slots, moved) + (key < moved);
-        GPCI_SL_NODE *to = &nodes[copy + (rank >= lower)];
+        GPCI_SL_NODE *to = &nodes[rank >= lower];
         unsigned slot = rank >= lower ? rank - lower : rank;
         to->keys[slot] = moved;
         to->values[slot] = is_new ? value : values[i % GPCI_SL_SLOTS];
         separator = rank == lower ? moved : separator;
     }
     if (split)
-        nodes[copy].high = separator - 1;
+        nodes[0].high = separator - 1;
     return separator;
 }
 
@@ -85,12 +86,12 @@ GPCI_INLINE bool GPCI_W(gpci_sl_get_spares)(const gpci_sl_list *list, GPCI_SL_WR
         return true;
     uint64_t first = GPCI_FETCH_ADD(&list->control->used, (uint64_t)count, RELAXED);
     if (first + count > list->capacity) {
-        /* A rebuild reads every node below the capacity, so the odd one out must say it is dead. */
+        /* A repair reads every node below the capacity, so the odd one out must say it is dead. */
         if (first < list->capacity)
-            memset(GPCI_W(gpci_sl_node_at)(list, first), 0, sizeof(GPCI_SL_NODE));
+            memset((GPCI_SL_NODE *)list->overflow + first, 0, sizeof(GPCI_SL_NODE));
         return false;
     }
-    write->spare = (uint32_t)first;
+    write->spare = (uint32_t)first + GPCI_SL_SLAB_NODES;
     write->spare_count = count;
     return true;
 }
@@ -101,14 +102,14 @@ GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl
                                          uint32_t status, uint32_t match, GPCI_SL_WRITE *write,
                                          bool split)
 {
-    GPCI_SL_NODE *nodes = (GPCI_SL_NODE *)list->nodes;
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
     GPCI_WORD separator =
-        GPCI_W(gpci_sl_copy)(nodes, cursor->at, gpci_sl_live(status) & ~match, cursor->level,
+        GPCI_W(gpci_sl_copy)(list->overflow, node, gpci_sl_live(status) & ~match, cursor->level,
                              write->key, write->value, write->spare, split);
-    if (!GPCI_SWAP_IF(&nodes[cursor->at].status, &status, gpci_sl_forward_status(write->spare),
-                      RELEASE, RELAXED)) {
-        nodes[write->spare].status = 0;
-        nodes[write->spare + split].status = 0;
+    if (!GPCI_SL_SWAP_STATUS(&node->status, &status, gpci_sl_forward_status(write->spare),
+                             RELEASE)) {
+        GPCI_SL_NODE *copies = GPCI_W(gpci_sl_overflow_node)(list->overflow, write->spare);
+        copies[0].status = copies[split].status = 0;
         return false;
     }
     write->spare_count = 0;
@@ -118,7 +119,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl
 }
 
 /* Whether what was found ends the write with nothing changed, and if so with which outcome. */
-GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_list *list, uint32_t at, uint32_t match,
+GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_cursor *cursor, uint32_t match,
                                             GPCI_SL_WRITE *write, gpci_sl_outcome *outcome)
 {
     *outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
@@ -127,19 +128,19 @@ GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_list *list, uint32_t a
     if (!match)
         return true;
     GPCI_WORD expected = write->expected;
-    write->expected = GPCI_W(gpci_sl_value_at)(list, at, gpci_lowest_bit(match));
+    write->expected = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     return write->expected != expected;
 }
 
 /* Whether a batch put that has lost a race can end without writing. If the key's value has changed
  * since it last looked, a put or an erase came between, and this put takes effect just before that
  * one, unseen. So all the puts that wait on a hot key end with the next that succeeds. */
-GPCI_INLINE bool GPCI_W(gpci_sl_is_overtaken)(const gpci_sl_list *list, uint32_t at, uint32_t match,
+GPCI_INLINE bool GPCI_W(gpci_sl_is_overtaken)(const gpci_sl_cursor *cursor, uint32_t match,
                                               GPCI_SL_WRITE *write)
 {
     if (write->kind != GPCI_SL_BATCH_PUT || !match)
         return false;
-    GPCI_WORD value = GPCI_W(gpci_sl_value_at)(list, at, gpci_lowest_bit(match));
+    GPCI_WORD value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     bool changed = write->has_seen && value != write->expected;
     write->expected = value;
     write->has_seen = true;
@@ -148,7 +149,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_is_overtaken)(const gpci_sl_list *list, uint32_t
 
 /* Takes the next turn at a node, and if that is a slot, writes the pair to it. Looking at `claims`
  * first bounds the count by the number of threads. */
-GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t at, uint32_t claims,
+GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t claims,
                                                const GPCI_SL_WRITE *write)
 {
     if (claims < GPCI_SL_ELECTED)
@@ -157,7 +158,7 @@ GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t at, 
         GPCI_SL_POKE(&node->keys[claims], write->key);
         GPCI_SL_POKE(&node->values[claims], write->value);
     }
-    gpci_sl_turn turn = {at, claims + 1, 0, 0, 0};
+    gpci_sl_turn turn = {node, claims + 1, 0, 0, 0};
     return turn;
 }
 
@@ -166,15 +167,15 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
                                                         gpci_sl_cursor *cursor,
                                                         GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
-    gpci_sl_turn turn = {0, 0, 0, 0, 0};
+    gpci_sl_turn turn = {NULL, 0, 0, 0, 0};
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);;) {
         gpci_sl_outcome refusal = GPCI_SL_ABSENT;
-        if (GPCI_W(gpci_sl_is_refused)(list, cursor->at, match, write, &refusal))
+        if (GPCI_W(gpci_sl_is_refused)(cursor, match, write, &refusal))
             return refusal;
-        GPCI_SL_NODE *node = GPCI_W(gpci_sl_node_at)(list, cursor->at);
+        GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
         uint32_t status = front->status;
-        if (cursor->at != turn.node)
-            turn = GPCI_W(gpci_sl_claim)(node, cursor->at, front->claims, write);
+        if (node != turn.node)
+            turn = GPCI_W(gpci_sl_claim)(node, front->claims, write);
         else if (turn.claim > GPCI_SL_ELECTED &&
                  gpci_sl_takes_over(list, &turn, status, front->claims, &node->claims))
             turn.claim = GPCI_SL_ELECTED;
@@ -182,25 +183,46 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
         if (turn.claim <= GPCI_SL_SLOTS) {
             /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
-            if (GPCI_SWAP_IF(&node->status, &status, status ^ (1U << turn.claim >> 1 | match),
-                             RELEASE, RELAXED))
+            if (GPCI_SL_SWAP_STATUS(&node->status, &status,
+                                    status ^ (1U << turn.claim >> 1 | match), RELEASE))
                 return done;
+        } else if (!write->may_copy) {
+            /* No one copies in this launch, so the election is left to a later one. */
+            GPCI_STORE(&node->claims, (uint32_t)GPCI_SL_SLOTS, RELAXED);
+            return GPCI_SL_DEFERRED;
         } else if (turn.claim == GPCI_SL_ELECTED) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
             if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
                 return GPCI_SL_DEFERRED;
             if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
                 return done;
-        } else if (gpci_sl_runs_out(&write->patience)) {
-            return GPCI_SL_DEFERRED;
         } else {
             gpci_back_off(turn.waits++);
         }
         cursor->hops = GPCI_SL_HOPS;
         match = GPCI_W(gpci_sl_locate)(list, false, write->key, cursor->level, cursor, front);
-        if (GPCI_W(gpci_sl_is_overtaken)(list, cursor->at, match, write))
+        if (GPCI_W(gpci_sl_is_overtaken)(cursor, match, write))
             return GPCI_SL_REPLACED;
     }
+}
+
+/* Makes sure that the segment has `level`, given that it has the one below. False if there is no
+ * node for that. */
+GPCI_INLINE bool GPCI_W(gpci_sl_raise)(const gpci_sl_list *list, const gpci_sl_cursor *cursor,
+                                       uint32_t level, GPCI_SL_WRITE *write)
+{
+    uint64_t top = GPCI_LOAD(&cursor->slab->top, ACQUIRE);
+    if (top >> 32 >= level)
+        return true;
+    if (!GPCI_W(gpci_sl_get_spares)(list, write, 1))
+        return false;
+    GPCI_SL_NODE *node = GPCI_W(gpci_sl_overflow_node)(list->overflow, write->spare);
+    GPCI_W(gpci_sl_start_node)(node, level, 1, GPCI_WORD_MAX, 0);
+    node->values[0] = (uint32_t)top;
+    write->spare_count = 0;
+    /* It fails only if another thread has added the level. */
+    GPCI_SWAP_IF(&cursor->slab->top, &top, (uint64_t)level << 32 | write->spare, RELEASE, RELAXED);
+    return true;
 }
 
 /* Inserts, puts or swaps, then gives each node that splits a place in the level above. That is
@@ -209,23 +231,20 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
                                                   GPCI_SL_FRONT *front, gpci_sl_write_kind kind,
                                                   GPCI_WORD key, GPCI_WORD value,
-                                                  GPCI_WORD *expected, unsigned patience)
+                                                  GPCI_WORD *expected, bool may_copy)
 {
-    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, false, patience, 0, 0, 0};
+    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, false, may_copy, 0, 0, 0};
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
     for (uint32_t level = 0;;) {
         gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, &write);
         outcome = level == 0 ? result : outcome;
-        if (!write.right || ++level == GPCI_SL_LEVELS)
+        if (!write.right || ++level == GPCI_SL_LEVELS ||
+            !GPCI_W(gpci_sl_raise)(list, cursor, level, &write))
             break;
-        uint32_t top = level - 1;
-        if (GPCI_SL_PEEK(&list->control->top) == top)
-            GPCI_SWAP_IF(&list->control->top, &top, level, RELAXED, RELAXED);
         write.kind = GPCI_SL_INSERT;
         write.value = write.right;
-        write.patience = 0;
         write.right = 0;
-        gpci_sl_go_up(list, cursor, level);
+        GPCI_W(gpci_sl_go_up)(list, false, cursor, level);
         GPCI_W(gpci_sl_locate)(list, false, write.key, level, cursor, front);
     }
     if (expected)
@@ -240,9 +259,9 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_erase)(const gpci_sl_list *list, gpci
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, key); match != 0;
          match = GPCI_W(gpci_sl_locate)(list, false, key, 0, cursor, front)) {
         /* While the bit stays set, it is still this key's. */
-        uint32_t *word = &GPCI_W(gpci_sl_node_at)(list, cursor->at)->status;
+        uint32_t *word = &GPCI_W(gpci_sl_here)(cursor)->status;
         for (uint32_t status = front->status; !gpci_sl_forward(status) && (status & match);)
-            if (GPCI_SWAP_IF(word, &status, status ^ match, RELAXED, RELAXED))
+            if (GPCI_SL_SWAP_STATUS(word, &status, status ^ match, RELAXED))
                 return gpci_sl_live(status) == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
     }
     return GPCI_SL_ABSENT;

@@ -1,0 +1,32 @@
+/* What every user of gpucore/detail/search_index.h needs to make one. */
+#ifndef GPCI_SEARCH_SHAPE_H
+#define GPCI_SEARCH_SHAPE_H
+
+#include "core/handle.h"
+
+#include <gpucore/detail/search_index.h>
+
+GPC_BEGIN_DECLS
+
+/* The index of places 0 to `last` with the fewest levels that leave a tree of at most `most_depth`,
+ * or else the most. Its arrays are not set. */
+gpci_index gpci_index_shape(uint32_t last, unsigned most_depth);
+/* Writes the knots and the nodes from the bounds. */
+gpc_status gpci_index_build(gpci_handle *handle, const gpci_index *index);
+
+GPC_END_DECLS
+
+/* bounds[i] is the greatest code before child i, from 1. Those after `last` repeat its own. */
+GPCI_INLINE gpci_index_node gpci_scaled_node(const uint64_t *bounds, unsigned last)
+{
+    const unsigned bits = gpci_log2((bounds[GPCI_INDEX_FAN - 1] - bounds[1]) | 1) + 1;
+    const uint32_t shift = bits > GPCI_INDEX_CODE_BITS ? bits - GPCI_INDEX_CODE_BITS : 0;
+    gpci_index_node node = {bounds[1], {shift | last << 8}};
+    GPCI_UNROLL
+    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
+        node.halves[i / 2] |= (uint32_t)((bounds[i] - node.base) >> shift & INT16_MAX)
+                              << i % 2 * 16;
+    return node;
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* The two steps of a repair that move pairs, with a block for each piece or slab. Included once for
+ * each width. */
+
+/* What a block holds while it merges a piece. */
+struct GPCI_W(merger) {
+    static constexpr unsigned HALVES = REPAIR_THREADS / SCAN_LANES;
+    static constexpr unsigned LEAF_ROUNDS = (GPCI_SL_LEAVES + HALVES - 1) / HALVES;
+    static constexpr unsigned ITEM_ROUNDS = GPCI_SL_PIECE / REPAIR_THREADS;
+    static constexpr unsigned MOST_OLD = GPCI_SL_LEAVES * GPCI_SL_SLOTS;
+    static constexpr unsigned WORDS = GPCI_SL_PIECE / GPCI_WARP;
+
+    GPCI_WORD old_keys[MOST_OLD];
+    GPCI_WORD old_values[MOST_OLD];
+    GPCI_WORD new_keys[GPCI_SL_PIECE];
+    alignas(4) uint8_t counts[LEAF_ROUNDS * HALVES]; /* of the leaves */
+    uint32_t fresh[WORDS + 1];                       /* a bit for each item that is not stale */
+    uint32_t fresh_before[WORDS + 1];
+    uint64_t first;
+
+    static __device__ __forceinline__ unsigned count_below(const GPCI_WORD *keys, unsigned count,
+                                                           GPCI_WORD key)
+    {
+        unsigned below = 0;
+        for (unsigned span = count; span > 0; span /= 2)
+            below += keys[below + span / 2] < key ? span - span / 2 : 0;
+        return below;
+    }
+
+    __device__ __forceinline__ unsigned fresh_below(unsigned item) const
+    {
+        return fresh_before[item / GPCI_WARP] +
+               gpci_popcount(fresh[item / GPCI_WARP] & ((1U << item % GPCI_WARP) - 1));
+    }
+
+    /* Puts the piece's pairs from the packed leaves in order, a lane for each slot, and returns
+     * their number. It holds one barrier. */
+    __device__ __forceinline__ unsigned collect(const gpci_sl_job &job, uint64_t piece)
+    {
+        const gpci_sl_repair &repair = job.repair;
+        const unsigned slot = threadIdx.x % SCAN_LANES;
+        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(
+            job.list.slabs[repair.pieces[piece].segment], GPCI_SL_FIRST_LEAF);
+        GPCI_IS_GLOBAL(leaves);
+        uint32_t marks[LEAF_ROUNDS]; /* the status, and then the rank in the leaf */
+        GPCI_WORD keys[LEAF_ROUNDS];
+        GPCI_WORD values[LEAF_ROUNDS];
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            /* The last round goes on to the parents, which are no leaves. */
+            const GPCI_SL_NODE *node = leaves + round * HALVES + threadIdx.x / SCAN_LANES;
+            marks[round] = node->status;
+            keys[round] = node->keys[slot % GPCI_SL_SLOTS];
+            values[round] = node->values[slot % GPCI_SL_SLOTS];
+        }
+        const auto high = static_cast<GPCI_WORD>(repair.pieces[piece].high);
+        const auto before = static_cast<GPCI_WORD>(piece > 0 ? repair.pieces[piece - 1].high : 0);
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            const bool wanted = (gpci_sl_pairs_in(marks[round]) >> slot & 1) &&
+                                keys[round] <= high && (keys[round] > before || piece == 0);
+            const uint32_t slots = GPCI_W(slots_where)(wanted);
+            const unsigned rank = GPCI_W(rank_in_leaf)(marks[round], slots, keys[round]);
+            marks[round] = wanted ? rank : MOST_OLD;
+            if (slot == 0)
+                counts[round * HALVES + threadIdx.x / SCAN_LANES] =
+                    static_cast<uint8_t>(gpci_popcount(slots));
+        }
+        __syncthreads();
+        /* Each warp sums the counts by itself, four in each lane. */
+        const uint32_t four = reinterpret_cast<const uint32_t *>(counts)[threadIdx.x % GPCI_WARP];
+        const uint32_t through = gpci::running_sum<GPCI_WARP>(four * 0x01010101 >> 24);
+        const uint32_t earlier = through - (four * 0x01010101 >> 24);
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            const unsigned leaf = round * HALVES + threadIdx.x / SCAN_LANES;
+            const unsigned to =
+                marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, leaf / 4) +
+                (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, leaf / 4) >> leaf % 4 * 8 &
+                 UINT8_MAX);
+            if (marks[round] < MOST_OLD) {
+                old_keys[to] = keys[round];
+                old_values[to] = values[round];
+            }
+        }
+        return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
+    }
+
+    /* Sums the bits of `fresh`, and claims the piece's room. The first warp calls it. */
+    __device__ __forceinline__ void place(const gpci_sl_repair &repair, uint64_t piece,
+                                          unsigned old_count)
+    {
+        const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[threadIdx.x]));
+        fresh_before[threadIdx.x + 1] = through;
+        if (threadIdx.x < GPCI_WARP - 1)
+            return;
+        fresh_before[0] = fresh[WORDS] = 0;
+        first = GPCI_W(place_piece)(&repair, piece, old_count + through);
+    }
+
+    __device__ __forceinline__ void merge(const gpci_sl_job &job, uint64_t piece)
+    {
+        const gpci_sl_repair &repair = job.repair;
+        const uint64_t begin = gpci_sl_first_item(&repair, piece);
+        const auto *items = static_cast<const GPCI_WORD *>(repair.items.keys) + begin;
+        const auto item_count = static_cast<unsigned>(repair.pieces[piece].item_end - begin);
+        GPCI_WORD values[ITEM_ROUNDS] = {};
+        const GPCI_WORD earlier = begin > 0 ? items[-1] : 0;
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
+            if (i < item_count) {
+                new_keys[i] = items[i];
+                values[round] = GPCI_W(item_value)(&job, begin + i);
+            }
+        const unsigned old_count =
+            gpci_sl_pairs_of(&job, repair.pieces[piece].segment) ? collect(job, piece) : 0;
+        __syncthreads();
+
+        unsigned ranks[ITEM_ROUNDS]; /* among the old pairs; beyond them for a stale item */
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
+             round++, i += REPAIR_THREADS) {
+            ranks[round] = UINT32_MAX;
+            if (i < item_count) {
+                const GPCI_WORD key = new_keys[i];
+                const unsigned rank = count_below(old_keys, old_count, key);
+                if ((rank < old_count && old_keys[rank] == key) ||
+                    (begin + i > 0 && (i > 0 ? new_keys[i - 1] : earlier) == key))
+                    GPCI_W(pass_over)(&job, begin + i);
+                else
+                    ranks[round] = rank;
+            }
+            const uint32_t word = __ballot_sync(GPCI_ALL_LANES, ranks[round] != UINT32_MAX);
+            if (i % GPCI_WARP == 0)
+                fresh[i / GPCI_WARP] = word;
+        }
+        __syncthreads();
+        if (threadIdx.x < GPCI_WARP)
+            place(repair, piece, old_count);
+        __syncthreads();
+
+        auto *to_keys = static_cast<GPCI_WORD *>(repair.keys) + first;
+        auto *to_values = static_cast<GPCI_WORD *>(repair.values) + first;
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
+            if (ranks[round] != UINT32_MAX) {
+                to_keys[ranks[round] + fresh_below(i)] = new_keys[i];
+                to_values[ranks[round] + fresh_below(i)] = values[round];
+            }
+        for (unsigned i = threadIdx.x; i < old_count; i += REPAIR_THREADS) {
+            const unsigned to = i + fresh_below(count_below(new_keys, item_count, old_keys[i]));
+            to_keys[to] = old_keys[i];
+            to_values[to] = old_values[i];
+        }
+    }
+};
+
+KERNEL_OF(REPAIR_THREADS, merge, GPCI_WIDTH == 32 ? 5 : 4)
+{
+    __shared__ GPCI_W(merger) merger;
+    count = gpci_min(count, gpci_sl_pieces_to_merge(&job));
+    for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
+        merger.merge(job, gpci_sl_piece_to_merge(&job, item));
+        __syncthreads();
+    }
+}
+
+/* The slab takes shape in shared memory, so that device memory sees only whole lines. */
+KERNEL_OF(REPAIR_THREADS, build, 6)
+{
+    constexpr unsigned PARTS = GPCI_SL_SLAB_NODES * sizeof(GPCI_SL_NODE) / sizeof(uint4);
+    constexpr unsigned ROUNDS = (GPCI_SL_FULL_SEGMENT + REPAIR_THREADS - 1) / REPAIR_THREADS;
+    constexpr unsigned FIRST_FOR_PARENTS = 128;
+    constexpr unsigned FIRST_FOR_GROUPS = FIRST_FOR_PARENTS + GPCI_WARP;
+    __shared__ alignas(gpci_sl_slab) uint4 parts[PARTS];
+    __shared__ GPCI_WORD highs[GPCI_SL_LEAVES];
+    auto *slab = reinterpret_cast<gpci_sl_slab *>(parts);
+    const gpci_sl_repair &repair = job.repair;
+    for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
+        const gpci_sl_order order = repair.orders[item];
+        GPCI_WORD keys[ROUNDS] = {};
+        GPCI_WORD values[ROUNDS] = {};
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
+            if (i < order.count) {
+                const uint64_t piece =
+                    gpci_sl_piece_of(&repair, order.first_piece, order.last_piece, order.rank + i);
+                const uint64_t from = gpci_sl_merged_at(&repair, piece, order.rank + i);
+                keys[round] = static_cast<const GPCI_WORD *>(repair.keys)[from];
+                values[round] = static_cast<const GPCI_WORD *>(repair.values)[from];
+            }
+        for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
+            parts[i] = {};
+        __syncthreads();
+        const uint32_t leaves = gpci_sl_leaves_for(order.count);
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
+            if (i < order.count)
+                GPCI_W(place_pair)(slab, highs, order.count, ((i + 1) * leaves - 1) / order.count,
+                                   i, keys[round], values[round]);
+        __syncthreads();
+        if (threadIdx.x < FIRST_FOR_PARENTS)
+            GPCI_W(finish_leaf)(slab, highs, order.count, threadIdx.x);
+        else if (threadIdx.x < FIRST_FOR_GROUPS)
+            GPCI_W(finish_parent)(slab, highs, order.count, threadIdx.x - FIRST_FOR_PARENTS);
+        else if (threadIdx.x <= FIRST_FOR_GROUPS + GPCI_SL_GROUPS)
+            GPCI_W(finish_group)(slab, highs, order.count, threadIdx.x - FIRST_FOR_GROUPS);
+        __syncthreads();
+        for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
+            reinterpret_cast<uint4 *>(order.slab)[i] = parts[i];
+    }
+}

@@ -1,0 +1,139 @@
+/* The kernels that read pairs in order. Included once for each width. */
+
+/* Of the lanes in a half of the warp that want their slot, those with a smaller key than this
+ * lane's. Every lane calls it. */
+__device__ __forceinline__ unsigned GPCI_W(rank_in_leaf)(uint32_t status, uint32_t slots,
+                                                         GPCI_WORD key)
+{
+    if (__all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, slots)))
+        return gpci_popcount(slots & ((1U << threadIdx.x % SCAN_LANES) - 1));
+    unsigned rank = 0;
+#pragma unroll
+    for (int other = 0; other < GPCI_SL_SLOTS; other++)
+        rank += (__shfl_sync(GPCI_ALL_LANES, key, other, SCAN_LANES) < key) & slots >> other;
+    return rank;
+}
+
+__device__ __forceinline__ uint32_t GPCI_W(slots_where)(bool wanted)
+{
+    return __ballot_sync(GPCI_ALL_LANES, wanted) >> (threadIdx.x & SCAN_LANES) & GPCI_SL_ALL_SLOTS;
+}
+
+/* Packed leaves lie in order, so those that follow a scan's first in its slab are likely its next.
+ */
+__device__ __forceinline__ void GPCI_W(prefetch_scan)(const GPCI_SL_NODE *node, gpci_sl_slab *slab,
+                                                      uint64_t limit)
+{
+    constexpr unsigned PIECES = sizeof(GPCI_SL_NODE) / 64;
+    const unsigned piece = PIECES + threadIdx.x % SCAN_LANES;
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(node) - reinterpret_cast<uintptr_t>(slab);
+    if (piece / PIECES * GPCI_SL_FILL < limit && offset < GPCI_SL_FIRST_PARENT * sizeof *node)
+        prefetch(reinterpret_cast<const char *>(node) + 64 * piece);
+}
+
+/* Each half of the warp runs one scan, a lane for each slot, so that reads and writes are whole
+ * lines. The halves keep in step. Returns how much of `room` is left. */
+__device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job,
+                                                          const GPCI_SL_NODE *node,
+                                                          gpci_sl_slab *slab, uint32_t segment,
+                                                          GPCI_WORD from, uint64_t first,
+                                                          uint64_t room)
+{
+    const unsigned slot = threadIdx.x % SCAN_LANES;
+    auto *keys = static_cast<GPCI_WORD *>(job.batch.arrays.scan_keys);
+    auto *values = static_cast<GPCI_WORD *>(job.batch.arrays.scan_values);
+    for (bool busy = room > 0; __any_sync(GPCI_ALL_LANES, busy);) {
+        GPCI_IS_GLOBAL(node);
+        const uint32_t status = node->status;
+        const GPCI_WORD key = node->keys[slot % GPCI_SL_SLOTS];
+        const GPCI_WORD value = node->values[slot % GPCI_SL_SLOTS];
+        const auto hint = static_cast<uint32_t>(node->next);
+        const uint32_t forward = gpci_sl_forward(status);
+        const bool wanted = busy && !forward && (gpci_sl_live(status) >> slot & 1) && key >= from;
+        const uint32_t slots = GPCI_W(slots_where)(wanted);
+        const unsigned rank = GPCI_W(rank_in_leaf)(status, slots, key);
+        const auto taken = static_cast<unsigned>(gpci_min(gpci_popcount(slots), room));
+        if (wanted && rank < taken && keys)
+            keys[first + rank] = GPCI_W(gpci_decode)(job.batch.coding, key);
+        if (wanted && rank < taken && values)
+            values[first + rank] = value;
+        first += taken;
+        room -= taken;
+        const uint32_t next = forward ? forward : hint;
+        busy = busy && room > 0 && (next || ++segment < job.segments);
+        if (busy && !next)
+            slab = job.list.slabs[segment];
+        if (busy)
+            node = GPCI_W(gpci_sl_node_at)(&job.list, slab, next ? next : GPCI_SL_FIRST_LEAF);
+    }
+    return room;
+}
+
+/* Lanes find the first leaves of their own scans; then each half of the warp takes them in turn. */
+KERNEL(scan, GPCI_WIDTH == 32 ? 10 : 8)
+{
+    const unsigned turns = scan_turns(count);
+    const unsigned lane = threadIdx.x % SCAN_LANES;
+    const uint64_t item = lane < turns ? gpci_thread_index() / SCAN_LANES * turns + lane : count;
+    GPCI_W(started) mine = GPCI_W(start)(job, item, count, true, job.list.descends);
+    uint64_t first = 0;
+    uint64_t room = item < count ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
+    if (room) {
+        GPCI_SL_FRONT front;
+        GPCI_W(gpci_sl_locate)(&job.list, true, mine.key, 0, &mine.cursor, &front);
+    } else {
+        mine.cursor.node = GPCI_W(gpci_sl_packed_node)(mine.cursor.slab, GPCI_SL_FIRST_LEAF);
+    }
+    for (int turn = 0; turn < static_cast<int>(turns); turn++) {
+        const auto *node =
+            shuffle(static_cast<const GPCI_SL_NODE *>(mine.cursor.node), turn, SCAN_LANES);
+        gpci_sl_slab *slab = shuffle(mine.cursor.slab, turn, SCAN_LANES);
+        const uint64_t limit = __shfl_sync(GPCI_ALL_LANES, room, turn, SCAN_LANES);
+        GPCI_W(prefetch_scan)(node, slab, limit);
+        const uint64_t left = GPCI_W(scan_together)(
+            job, node, slab, __shfl_sync(GPCI_ALL_LANES, mine.cursor.segment, turn, SCAN_LANES),
+            __shfl_sync(GPCI_ALL_LANES, mine.key, turn, SCAN_LANES),
+            __shfl_sync(GPCI_ALL_LANES, first, turn, SCAN_LANES), limit);
+        room -= static_cast<int>(lane) == turn ? left : 0;
+    }
+    if (item < count)
+        gpci_sl_report_scan(&job.batch, mine.operation, room);
+}
+
+/* A thread for each packed leaf. */
+KERNEL(long_scan, 4)
+{
+    __shared__ gpci::BlockSum<uint32_t, WARPS> sum;
+    const unsigned leaf = threadIdx.x;
+    for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
+        for (GPCI_W(scan_part) part = GPCI_W(start_part)(&job, item, leaf == 0);;
+             part.segment += job.batch.scan_parts) {
+            gpci_sl_outlet to = GPCI_W(outlet_of)(&job, &part);
+            if (to.first >= to.end)
+                break;
+            gpci_sl_slab *slab = job.list.slabs[part.segment];
+            const uint32_t mine =
+                leaf < GPCI_SL_LEAVES ? GPCI_W(count_under)(&job.list, slab, leaf, part.from) : 0;
+            uint32_t total = 0;
+            to.first += sum.before(mine, total);
+            if (mine > 0 && to.first < to.end)
+                GPCI_W(pairs_under)(&job.list, slab, leaf, part.from, &job.batch, to);
+            __syncthreads();
+        }
+    }
+}
+
+KERNEL(rank_leaves, 8)
+{
+    __shared__ gpci::BlockSum<uint32_t, WARPS> sum;
+    const unsigned leaf = threadIdx.x;
+    for (uint64_t segment = blockIdx.x; segment < count; segment += gridDim.x) {
+        gpci_sl_slab *slab = job.list.slabs[segment];
+        uint32_t total = 0;
+        const uint32_t rank = sum.before(
+            leaf < GPCI_SL_LEAVES ? GPCI_W(count_under)(&job.list, slab, leaf, 0) : 0, total);
+        if (leaf < GPCI_SL_LEAVES)
+            slab->ranks[leaf] = rank;
+        __syncthreads();
+    }
+}

@@ -1,0 +1,92 @@
+/* A repair's plan: which pieces are due, and how many segments they become. A row of due pieces is
+ * a "run", whose pairs are spread evenly over new segments. */
+#ifndef GPCI_SKIPLIST_PLAN_H
+#define GPCI_SKIPLIST_PLAN_H
+
+#include "skiplist/job.h"
+
+GPCI_INLINE uint32_t gpci_sl_first_item(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return piece > 0 ? repair->pieces[piece - 1].item_end : 0;
+}
+
+GPCI_INLINE bool gpci_sl_starts_segment(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return piece == 0 || repair->pieces[piece - 1].segment != repair->pieces[piece].segment;
+}
+
+GPCI_INLINE bool gpci_sl_ends_segment(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return piece + 1 == repair->piece_count || gpci_sl_starts_segment(repair, piece + 1);
+}
+
+/* A sparse segment takes the next along, and the last takes the one before. */
+GPCI_INLINE bool gpci_sl_is_due(const gpci_sl_job *job, uint64_t segment)
+{
+    const uint64_t last = segment + (segment + 2 == job->segments);
+    bool due = job->census[segment] / GPCI_SL_ONE_EMPTIED >= GPCI_SL_MANY_EMPTIED;
+    for (uint64_t other = segment - (segment > 0); other <= last && job->segments > 1; other++)
+        due |= (uint32_t)job->census[other] < GPCI_SL_SPARSE_SEGMENT;
+    return due;
+}
+
+/* Where the pool might not suffice, all segments are packed anew, for which it always does. */
+GPCI_INLINE bool gpci_sl_takes_all(const gpci_sl_job *job)
+{
+    return job->repair.whole || job->segments + job->repair.agenda->more_slabs > job->pool;
+}
+
+GPCI_INLINE uint64_t gpci_sl_pieces_to_merge(const gpci_sl_job *job)
+{
+    return gpci_sl_takes_all(job) ? job->repair.piece_count : job->repair.agenda->due_pieces;
+}
+
+GPCI_INLINE uint64_t gpci_sl_piece_to_merge(const gpci_sl_job *job, uint64_t item)
+{
+    return gpci_sl_takes_all(job) ? item : job->repair.due[item];
+}
+
+/* The rest read the sums. */
+
+GPCI_INLINE uint64_t gpci_sl_kept_before(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return repair->sums[piece] >> GPCI_SL_KEPT_SHIFT;
+}
+
+GPCI_INLINE uint64_t gpci_sl_pairs_before(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return repair->sums[piece] & ((UINT64_C(1) << GPCI_SL_KEPT_SHIFT) - 1);
+}
+
+GPCI_INLINE bool gpci_sl_is_kept(const gpci_sl_repair *repair, uint64_t piece)
+{
+    return gpci_sl_kept_before(repair, piece + 1) != gpci_sl_kept_before(repair, piece);
+}
+
+/* The steps grow, since most runs are short. */
+GPCI_INLINE uint64_t gpci_sl_run_start(const gpci_sl_repair *repair, uint64_t piece)
+{
+    const uint64_t kept = gpci_sl_kept_before(repair, piece);
+    uint64_t reach = 1;
+    while (reach <= piece && gpci_sl_kept_before(repair, piece - reach) == kept)
+        reach *= 8;
+    uint64_t start = piece - gpci_min(piece, reach);
+    GPCI_SL_BISECT(start, piece, gpci_sl_kept_before(repair, middle) < kept);
+    return start;
+}
+
+/* The piece, from `first` to `last`, that holds the pair of this rank. */
+GPCI_INLINE uint64_t gpci_sl_piece_of(const gpci_sl_repair *repair, uint64_t first, uint64_t last,
+                                      uint64_t rank)
+{
+    GPCI_SL_BISECT(first, last, gpci_sl_pairs_before(repair, middle + 1) <= rank);
+    return first;
+}
+
+/* Where that pair is in the repair's arrays. */
+GPCI_INLINE uint64_t gpci_sl_merged_at(const gpci_sl_repair *repair, uint64_t piece, uint64_t rank)
+{
+    return repair->pieces[piece].merged + (rank - gpci_sl_pairs_before(repair, piece));
+}
+
+#endif

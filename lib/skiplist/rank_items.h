@@ -1,0 +1,133 @@
+/* Ranks, and the long scans that they let many threads share. No one writes meanwhile. Included
+ * once for each width. */
+
+/* Where a scan's pairs go: from element `first`, but none at or past `end`. */
+#if GPCI_WIDTH == 32
+typedef struct gpci_sl_outlet {
+    uint64_t first;
+    uint64_t end;
+} gpci_sl_outlet;
+#endif
+
+/* Counts the pairs from a key on in a packed leaf, or in the leaves that have replaced it. With a
+ * batch, it also writes them to that one's scan arrays. */
+GPCI_INLINE uint32_t GPCI_W(pairs_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
+                                         unsigned leaf, GPCI_WORD from, const gpci_sl_batch *batch,
+                                         gpci_sl_outlet to)
+{
+    const GPCI_SL_NODE *node = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF + leaf);
+    const GPCI_WORD high = node->high;
+    for (uint32_t count = 0;;) {
+        GPCI_SL_FRONT front;
+        GPCI_W(gpci_sl_read_front)(node, true, &front);
+        uint32_t next = gpci_sl_forward(front.status);
+        if (!next) {
+            const uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
+            if (batch)
+                GPCI_W(gpci_sl_write_in_order)(
+                    node, &front, slots, batch->coding, (GPCI_WORD *)batch->arrays.scan_keys,
+                    (GPCI_WORD *)batch->arrays.scan_values, to.first + count, to.end);
+            count += gpci_popcount(slots);
+            if (node->high == high)
+                return count;
+            next = (uint32_t)node->next;
+        }
+        node = GPCI_W(gpci_sl_node_at)(list, slab, next);
+    }
+}
+
+GPCI_INLINE uint32_t GPCI_W(count_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
+                                         unsigned leaf, GPCI_WORD from)
+{
+    const uint32_t status = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF + leaf)->status;
+    const gpci_sl_outlet nowhere = {0, 0};
+    return from || gpci_sl_forward(status)
+               ? GPCI_W(pairs_under)(list, slab, leaf, from, NULL, nowhere)
+               : gpci_popcount(gpci_sl_live(status));
+}
+
+/* The pairs under a slab's first `end` packed leaves. The first loop's loads wait for no other. */
+GPCI_INLINE uint32_t GPCI_W(count_leaves)(const gpci_sl_list *list, gpci_sl_slab *slab,
+                                          unsigned end)
+{
+    const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF);
+    uint32_t count = 0;
+    uint32_t any = 0;
+    for (unsigned first = 0; first < end; first += GPCI_SL_RECOUNT_NODES) {
+        GPCI_UNROLL
+        for (unsigned i = 0; i < GPCI_SL_RECOUNT_NODES; i++) {
+            const uint32_t status = first + i < end ? leaves[first + i].status : 0;
+            count += gpci_popcount(gpci_sl_pairs_in(status));
+            any |= status;
+        }
+    }
+    for (unsigned leaf = 0; any >> 31 && leaf < end; leaf++)
+        if (gpci_sl_forward(leaves[leaf].status))
+            count += GPCI_W(count_under)(list, slab, leaf, 0);
+    return count;
+}
+
+/* The pairs below a key of that segment. */
+GPCI_INLINE uint64_t GPCI_W(rank_in)(const gpci_sl_job *job, uint32_t segment, GPCI_WORD key)
+{
+    gpci_sl_slab *slab = job->list.slabs[segment];
+    const unsigned leaf = GPCI_W(gpci_sl_leaf_of)(slab, key) - GPCI_SL_FIRST_LEAF;
+    return job->ranks[segment] +
+           (job->leaves_ranked ? slab->ranks[leaf] : GPCI_W(count_leaves)(&job->list, slab, leaf)) +
+           GPCI_W(count_under)(&job->list, slab, leaf, 0) -
+           GPCI_W(count_under)(&job->list, slab, leaf, key);
+}
+
+GPCI_INLINE uint64_t GPCI_W(rank_of)(const gpci_sl_job *job, GPCI_WORD key)
+{
+    return GPCI_W(rank_in)(job, gpci_sl_segment_of(&job->list, key), key);
+}
+
+GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    const GPCI_WORD low = GPCI_W(key_of)(batch, item);
+    const GPCI_WORD high =
+        GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->highs)[item]);
+    const uint64_t end =
+        high == GPCI_WORD_MAX ? job->ranks[job->segments] : GPCI_W(rank_of)(job, high + 1);
+    batch->arrays.scan_counts[item] = low > high ? 0 : end - GPCI_W(rank_of)(job, low);
+}
+
+/* One part of a long scan, which takes every scan_parts-th segment. */
+typedef struct GPCI_W(scan_part) {
+    GPCI_WORD from;
+    uint64_t segment;
+    uint64_t rank; /* of the scan's first pair */
+    gpci_sl_outlet room;
+} GPCI_W(scan_part);
+
+/* A batch without keys scans from the least. */
+GPCI_INLINE GPCI_W(scan_part)
+    GPCI_W(start_part)(const gpci_sl_job *job, uint64_t item, bool reports)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    const uint64_t operation = item / batch->scan_parts;
+    GPCI_W(scan_part) part = {0, 0, 0, {0, 0}};
+    uint64_t count = gpci_sl_scan_room(batch, operation, &part.room.first);
+    if (count > 0 && batch->arrays.keys) {
+        part.from = GPCI_W(key_of)(batch, operation);
+        part.segment = gpci_sl_segment_of(&job->list, part.from);
+        part.rank = GPCI_W(rank_in)(job, (uint32_t)part.segment, part.from);
+    }
+    count = gpci_min(count, job->ranks[job->segments] - part.rank);
+    part.room.end = part.room.first + count;
+    part.segment += item % batch->scan_parts;
+    if (reports && item % batch->scan_parts == 0)
+        gpci_sl_report_scan(batch, operation, count);
+    return part;
+}
+
+/* Where the part's segment goes. It has no room if the scan ends before it. */
+GPCI_INLINE gpci_sl_outlet GPCI_W(outlet_of)(const gpci_sl_job *job, const GPCI_W(scan_part) * part)
+{
+    gpci_sl_outlet to = part->room;
+    to.first +=
+        gpci_max(job->ranks[gpci_min(part->segment, job->segments)], part->rank) - part->rank;
+    return to;
+}

@@ -1,0 +1,113 @@
+/* A repair writes some segments anew. It is the bulk load, the way in for keys that are many or
+ * crowd, and the reclamation of dead nodes and empty leaves.
+ *
+ * The items and the pairs of the due segments' packed leaves are merged into the work buffer, piece
+ * by piece. Their slabs are then free, and each run of them becomes as many segments as its pairs
+ * need. The pairs in overflow leaves get there as items too, so no step walks a chain. */
+#include "search/shape.h"
+#include "skiplist/list.h"
+#include "sort/sort.h"
+
+gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job *job,
+                               uint64_t count, gpci_sl_control *seen)
+{
+    gpci_sl_control *control = list->tables.control;
+    GPCI_TRY(gpci_fill(&list->handle, control->tally, 0, sizeof control->tally));
+    GPCI_TRY(step(&list->handle, job, count));
+    return gpci_read_back(&list->handle, seen, control, sizeof *seen);
+}
+
+gpc_status gpci_sl_build_guide(gpc_skiplist *list)
+{
+    const gpci_sl_job job = gpci_sl_new_job(list);
+    return list->entry_count ? list->steps->place_entry(&list->handle, &job, list->entry_count + 1)
+                             : gpci_index_build(&list->handle, &job.list.index);
+}
+
+/* Takes up the directory that a job has written, and fills the slabs that it has ordered. */
+static gpc_status finish(gpc_skiplist *list, const gpci_sl_job *job, uint64_t orders)
+{
+    list->tables.sides[1] = list->tables.sides[0];
+    list->tables.sides[0] = job->repair.to;
+    list->greatest_size = list->size;
+    list->used = list->emptied = 0;
+    list->ranked = list->leaves_ranked = false;
+    GPCI_TRY(list->steps->build(&list->handle, job, orders));
+    return gpci_sl_build_guide(list);
+}
+
+static gpc_status sum(gpc_skiplist *list, uint64_t *numbers, uint64_t count)
+{
+    uint64_t bytes = list->work.sum_bytes;
+    return list->backend->sum(&list->handle, numbers, count, list->work.sum_scratch, &bytes);
+}
+
+gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *deferred)
+{
+    gpci_handle *handle = &list->handle;
+    const gpci_sl_primitives *steps = list->steps;
+    gpci_sl_repair *repair = &job->repair;
+    const uint64_t pieces = list->segments + repair->items.count / GPCI_SL_PIECE;
+    gpci_sl_agenda seen;
+    repair->piece_count = pieces;
+    GPCI_TRY(steps->cut(handle, job, pieces));
+    GPCI_TRY(steps->choose(handle, job, pieces));
+    GPCI_TRY(steps->merge(handle, job, pieces));
+    GPCI_TRY(sum(list, repair->sums, pieces + 1));
+    GPCI_TRY(steps->count_slabs(handle, job, pieces));
+    GPCI_TRY(sum(list, repair->places, pieces + 1));
+    GPCI_TRY(steps->list_segment(handle, job, list->pool));
+    GPCI_TRY(gpci_read_back(handle, &seen, repair->agenda, sizeof seen));
+    *deferred = seen.deferred;
+    list->repairs++;
+    list->segments = seen.segments;
+    list->size = seen.sum % (UINT64_C(1) << GPCI_SL_KEPT_SHIFT);
+    return finish(list, job, seen.segments - (seen.sum >> GPCI_SL_KEPT_SHIFT));
+}
+
+gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
+{
+    const gpci_pairs to = list->work.batch;
+    const gpc_skiplist_batch *arrays = &job->batch.arrays;
+    job->repair.items = (gpci_sl_items){count, to.keys, to.values, indexed};
+    gpci_sort_job sort = {
+        .widths = {list->width, indexed ? sizeof(uint32_t) : list->width},
+        .count = count,
+        .from.pairs = {(void *)arrays->keys, (void *)arrays->values, job->batch.coding},
+        .to = to};
+    if (indexed) {
+        GPCI_TRY(list->steps->gather(&list->handle, job, count));
+        sort.from.pairs = to;
+    }
+    return gpci_sort(&list->handle, &sort, (gpci_sort_space){.scratch = list->work.common});
+}
+
+gpc_status gpci_sl_repair_now(gpc_skiplist *list, bool whole)
+{
+    const gpci_pairs drained = list->work.drained;
+    gpci_sl_job job = gpci_sl_new_job(list);
+    gpci_sl_control seen = {0};
+    job.repair.whole = whole;
+    job.repair.items = (gpci_sl_items){0, drained.keys, drained.values, false};
+    if (list->used > 0)
+        GPCI_TRY(gpci_sl_run_counted(list, list->steps->drain, &job, list->used, &seen));
+    const gpci_sort_job sort = {.widths = {list->width, list->width},
+                                .unstable = true,
+                                .count = seen.tally[GPCI_SL_ADDED],
+                                .from.pairs = drained,
+                                .to = drained};
+    job.repair.items.count = sort.count;
+    GPCI_TRY(gpci_sort(&list->handle, &sort, (gpci_sort_space){.scratch = list->work.common}));
+    return gpci_sl_merge_in(list, &job, &seen.tally[GPCI_SL_DEFERRED]);
+}
+
+gpc_status gpci_sl_clear(gpc_skiplist *list)
+{
+    gpci_sl_job job = gpci_sl_new_job(list);
+    job.repair.orders = list->tables.first_order;
+    GPCI_TRY(list->steps->free_slab(&list->handle, &job, list->segments));
+    GPCI_TRY(list->steps->start_directory(&list->handle, &job, 1));
+    list->size = 0;
+    list->segments = 1;
+    return finish(list, &job, 1);
+}

@@ -1,0 +1,173 @@
+/* The items of a repair, in the order of its steps; repair.c has the story. Included once for each
+ * width. */
+
+/* Makes an overflow leaf's pairs into items, and its segment due. A copy's first slot has a key of
+ * its range, live or not. */
+GPCI_INLINE void GPCI_W(drain)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_items *items = &job->repair.items;
+    const GPCI_SL_NODE *node = (const GPCI_SL_NODE *)job->list.overflow + item;
+    if (!gpci_sl_is_current_leaf(node->status))
+        return;
+    const uint32_t slots = gpci_sl_live(node->status);
+    uint64_t *census = &job->census[gpci_sl_segment_of(&job->list, node->keys[0])];
+    if (GPCI_SL_PEEK(census) < GPCI_SL_DRAINED)
+        GPCI_FETCH_OR(census, GPCI_SL_DRAINED, RELAXED);
+    uint64_t to = gpci_sl_add(&job->list.control->tally[GPCI_SL_ADDED], gpci_popcount(slots));
+    for (uint32_t rest = slots; rest; rest &= rest - 1, to++) {
+        ((GPCI_WORD *)items->keys)[to] = node->keys[gpci_lowest_bit(rest)];
+        ((GPCI_WORD *)items->payload)[to] = node->values[gpci_lowest_bit(rest)];
+    }
+}
+
+/* Readies an operation for the sort. Most add their key, so a merge only corrects the others. */
+GPCI_INLINE void GPCI_W(gather)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    uint64_t operation = gpci_sl_operation(batch, item);
+    ((GPCI_WORD *)job->repair.items.keys)[item] = GPCI_W(key_of)(batch, operation);
+    ((uint32_t *)job->repair.items.payload)[item] = (uint32_t)operation;
+    if (batch->arrays.hits)
+        batch->arrays.hits[operation] = 1;
+}
+
+/* Ends a piece: first one for each segment, and then one for each GPCI_SL_PIECE items. */
+GPCI_INLINE void GPCI_W(cut)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_repair *repair = &job->repair;
+    const GPCI_WORD *keys = (const GPCI_WORD *)repair->items.keys;
+    gpci_sl_piece piece = {0, (uint32_t)item, 0, 0};
+    if (item < job->segments) {
+        uint64_t end = 0;
+        piece.high = gpci_sl_bound(&job->list, piece.segment);
+        if (repair->items.count > 0 && keys[repair->items.count - 1] <= piece.high)
+            end = repair->items.count;
+        else if (repair->items.count > 0 && keys[0] <= piece.high)
+            GPCI_SL_BISECT(end, repair->items.count, keys[middle] <= piece.high);
+        piece.item_end = (uint32_t)end;
+    } else {
+        piece.item_end = (uint32_t)((item - job->segments + 1) * GPCI_SL_PIECE);
+        piece.high = keys[piece.item_end - 1];
+        piece.segment = gpci_sl_segment_of(&job->list, piece.high);
+    }
+    repair->pieces[piece.segment + piece.item_end / GPCI_SL_PIECE - (item >= job->segments)] =
+        piece;
+    if (item > 0)
+        return;
+    const gpci_sl_agenda blank = {0, 0, 0, 0, 0, 0};
+    *repair->agenda = blank;
+    repair->sums[repair->piece_count] = repair->places[repair->piece_count] = 0;
+    job->list.control->used = 0;
+}
+
+GPCI_INLINE void GPCI_W(choose)(const gpci_sl_job *job, uint64_t piece)
+{
+    const gpci_sl_repair *repair = &job->repair;
+    const uint32_t segment = repair->pieces[piece].segment;
+    const uint64_t items = repair->pieces[piece].item_end - gpci_sl_first_item(repair, piece);
+    const bool ends = gpci_sl_ends_segment(repair, piece);
+    const uint64_t pairs = ends ? gpci_sl_pairs_of(job, segment) : 0;
+    repair->sums[piece] = UINT64_C(1) << GPCI_SL_KEPT_SHIFT | pairs;
+    if (items == 0 && gpci_sl_starts_segment(repair, piece) && !gpci_sl_is_due(job, segment))
+        return;
+    repair->due[gpci_sl_add(&repair->agenda->due_pieces, 1)] = (uint32_t)piece;
+    gpci_sl_add(&repair->agenda->more_slabs, gpci_divide_up(pairs + items, GPCI_SL_SEGMENT) - ends);
+}
+
+GPCI_INLINE GPCI_WORD GPCI_W(item_value)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_items *items = &job->repair.items;
+    return items->indexed ? GPCI_W(value_of)(&job->batch, ((const uint32_t *)items->payload)[item])
+                          : ((const GPCI_WORD *)items->payload)[item];
+}
+
+/* A stale put is deferred, to overwrite once its key is in, unless the next item will do that. */
+GPCI_INLINE void GPCI_W(pass_over)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    const gpci_sl_items *items = &job->repair.items;
+    const GPCI_WORD *keys = (const GPCI_WORD *)items->keys;
+    const uint32_t *operations = (const uint32_t *)items->payload;
+    if (!items->indexed)
+        return;
+    if (batch->arrays.hits)
+        batch->arrays.hits[operations[item]] = 0;
+    if (gpci_sl_op_of(batch, operations[item]) == GPC_OP_PUT &&
+        (item + 1 == items->count || keys[item + 1] != keys[item] ||
+         gpci_sl_op_of(batch, operations[item + 1]) != GPC_OP_PUT))
+        batch->deferred[gpci_sl_add(&job->repair.agenda->deferred, 1)] = operations[item];
+}
+
+/* Returns where a piece's merged pairs go. */
+GPCI_INLINE uint64_t GPCI_W(place_piece)(const gpci_sl_repair *repair, uint64_t piece,
+                                         uint64_t count)
+{
+    repair->sums[piece] = count;
+    return repair->pieces[piece].merged = gpci_sl_add(&repair->agenda->merged, count);
+}
+
+/* Frees the slabs of the due segments, and gives the last piece of each run its new ones. An empty
+ * run leaves its range to a neighbour, if it has one. */
+GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_job *job, uint64_t piece)
+{
+    const gpci_sl_repair *repair = &job->repair;
+    const uint32_t segment = repair->pieces[piece].segment;
+    const bool is_last = piece + 1 == repair->piece_count;
+    repair->places[piece] = gpci_sl_is_kept(repair, piece);
+    if (repair->places[piece] || !gpci_sl_ends_segment(repair, piece))
+        return;
+    job->free[job->pool - job->segments + segment - gpci_sl_kept_before(repair, piece)] =
+        job->list.slabs[segment];
+    if (!is_last && !gpci_sl_is_kept(repair, piece + 1))
+        return;
+    const uint64_t start = gpci_sl_run_start(repair, piece);
+    const uint64_t pairs =
+        gpci_sl_pairs_before(repair, piece + 1) - gpci_sl_pairs_before(repair, start);
+    repair->places[piece] =
+        gpci_max(gpci_max(gpci_divide_up(pairs, GPCI_SL_FULL_SEGMENT), pairs / GPCI_SL_SEGMENT),
+                 is_last && start == 0);
+}
+
+/* Writes an element of the new directory, and for a new segment the order for its slab. */
+GPCI_INLINE void GPCI_W(list_segment)(const gpci_sl_job *job, uint64_t segment)
+{
+    const gpci_sl_repair *repair = &job->repair;
+    const uint64_t segments = repair->places[repair->piece_count];
+    if (segment >= segments)
+        return;
+    uint64_t piece = gpci_min(segment, repair->piece_count - 1);
+    if (repair->places[piece] > segment || repair->places[piece + 1] <= segment) {
+        piece = 0;
+        GPCI_SL_BISECT(piece, repair->piece_count, repair->places[middle + 1] <= segment);
+    }
+    uint64_t bound = repair->pieces[piece].high;
+    if (gpci_sl_is_kept(repair, piece)) {
+        repair->to.slabs[segment] = job->list.slabs[repair->pieces[piece].segment];
+        repair->to.census[segment] = job->census[repair->pieces[piece].segment];
+    } else {
+        const uint64_t start = gpci_sl_run_start(repair, piece);
+        const uint64_t first = gpci_sl_pairs_before(repair, start);
+        const uint64_t pairs = gpci_sl_pairs_before(repair, piece + 1) - first;
+        const uint64_t parts = repair->places[piece + 1] - repair->places[piece];
+        const uint64_t part = segment - repair->places[piece];
+        const uint64_t rank = first + pairs * part / parts;
+        const uint64_t end = first + pairs * (part + 1) / parts;
+        const uint64_t number = segment - gpci_sl_kept_before(repair, piece);
+        const gpci_sl_order order = {
+            job->free[job->pool - gpci_sl_kept_before(repair, repair->piece_count) - 1 - number],
+            rank, (uint32_t)(end - rank), (uint32_t)gpci_sl_piece_of(repair, start, piece, rank),
+            (uint32_t)gpci_sl_piece_of(repair, start, piece, end - 1)};
+        repair->orders[number] = order;
+        repair->to.slabs[segment] = order.slab;
+        repair->to.census[segment] = order.count;
+        if (part + 1 < parts)
+            bound = ((const GPCI_WORD *)
+                         repair->keys)[gpci_sl_merged_at(repair, order.last_piece, end - 1)];
+    }
+    repair->to.bounds[segment + 1] = segment + 1 == segments ? GPCI_WORD_MAX : bound;
+    if (segment > 0)
+        return;
+    repair->to.bounds[0] = 0;
+    repair->agenda->segments = segments;
+    repair->agenda->sum = repair->sums[repair->piece_count];
+}
