@@ -2,13 +2,15 @@
 # Each program's local.mk lists its own script in EXTRA_DIST.
 EXTRA_DIST += bench/run bench/helpers.bash bench/make-keys
 
-# It takes long to compile, so only `make bench` builds it.
-if HAVE_CUDA
-EXTRA_PROGRAMS += bin/sort-forms
+# Only `make bench` builds these.
+EXTRA_PROGRAMS += bin/map-costs bin/sort-forms
+CLEANFILES += bin/map-costs bin/sort-forms
+bin_map_costs_SOURCES = bench/map_costs.c
+bin_map_costs_LDADD = libgpucore.la
 bin_sort_forms_SOURCES = bench/sort_forms.cu
 bin_sort_forms_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
-CLEANFILES += bin/sort-forms
-BENCH_HELPERS = bin/sort-forms
+if HAVE_CUDA
+BENCH_HELPERS = bin/map-costs bin/sort-forms
 endif
 
 .PHONY: bench

@@ -2,7 +2,7 @@
 
 SL_PHASES=(load find miss grow mix erase scan)
 SL_BATCHES="Each phase is one batch: of every key to load, find or miss, and of a quarter as many to grow, mix or erase.
-A scan returns 32 pairs."
+A scan returns 32 pairs. The bytes held include the room that sl-bench reserves for such batches."
 
 # sl_row LABEL ENGINE [/OPTION:VALUE]: every phase of the latest report, and the bytes a key that are held after
 # the load.
@@ -43,9 +43,39 @@ table_sets() {
     heading "Skip list: real and modelled keys" "\`tuned\`, on sets of \`bench/make-keys\`; $(rate_unit)."
     [ -n "$KEYS" ] || { echo "Not run: it needs --keys." && return; }
     sl_columns set
-    for set in coast genome dictionary timestamps; do
+    for set in coast genome dictionary graph splats timestamps tables outliers; do
         measure_files sl-bench "$KEYS/$set.npy"
         sl_row "$set" tuned
+    done
+}
+
+table_calls() {
+    local bits rows label times
+    heading "Skip list: small calls" "u64 keys; microseconds for an awaited call, over 9 in a row."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns call size median slowest
+    for bits in $(sized "24 28" 20); do
+        record map-costs "$bits"
+        rows=$(map-costs "$bits")
+        while IFS=$'\t' read -r label times; do
+            row "$label" "2^$bits" "$(figure "${times% *}")" "$(figure "${times#* }")"
+        done <<<"$rows"
+    done
+}
+
+table_growth() {
+    local bits type figures
+    bits=$(sized 26 24)
+    heading "Skip list: growth and memory" \
+        "2^$bits random keys. Growth is from empty, in batches of 2^20. Memory is in bytes a key, with no reservation."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns keys "growth, reserved, ms" "held after a load" "peak in it" "peak in growth"
+    for type in u32 u64; do
+        record map-costs "$bits" $type
+        figures=$(map-costs "$bits" $type)
+        read -ra figures <<<"$figures"
+        row $type "$(figure "${figures[0]}")" "$(figure "${figures[1]}")" "$(figure "${figures[2]}")" \
+            "$(figure "${figures[3]}")"
     done
 }
 
@@ -118,7 +148,7 @@ table_churn() {
     local n
     n=$(sized 2^24 2^16)
     heading "Skip list: churn" \
-        "200 rounds that each replace a quarter of $n u32 keys, rebuilds included; $(rate_unit)."
+        "200 rounds that each replace a quarter of $n u32 keys, repairs included; $(rate_unit)."
     columns engine churn "find before" "find after" "bytes in use after, to a fresh load's"
     measure "-n $n --type u32 --dist uniform --distinct" sl-bench --phases load,find,churn --repeat 1
     row "\`tuned\`" "$(rate tuned/churn)" "$(rate tuned/find)" "$(rate tuned/churn-find)" \

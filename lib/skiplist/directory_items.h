@@ -30,8 +30,8 @@ GPCI_INLINE void GPCI_W(recount)(const gpci_sl_job *job, uint64_t item)
     if (packed)
         gpci_sl_add(&job->census[segment], total);
     /* The tally takes an emptied leaf for a removal, so each counts as added too. */
-    gpci_sl_add(&list->control->tally[GPCI_SL_ADDED],
-                total % GPCI_SL_ONE_EMPTIED + total / GPCI_SL_ONE_EMPTIED);
+    gpci_sl_add_together(&list->control->tally[GPCI_SL_ADDED],
+                         total % GPCI_SL_ONE_EMPTIED + total / GPCI_SL_ONE_EMPTIED);
     if (total >= GPCI_SL_ONE_EMPTIED)
         gpci_sl_add(&list->control->tally[GPCI_SL_EMPTIED], total / GPCI_SL_ONE_EMPTIED);
 }
@@ -75,6 +75,15 @@ GPCI_INLINE void GPCI_W(start_directory)(const gpci_sl_job *job, uint64_t item)
     repair->to.bounds[0] = 0;
     repair->to.bounds[1] = GPCI_WORD_MAX;
     job->list.control->used = 0;
+}
+
+GPCI_INLINE void GPCI_W(copy_root)(const gpci_sl_job *job, uint64_t segment)
+{
+    const gpci_sl_slab *slab = job->list.slabs[segment];
+    gpci_index_node root = slab->root;
+    root.halves[GPCI_SL_GROUPS / 2] =
+        (uint32_t)(((uintptr_t)slab - (uintptr_t)job->base) / GPC_ALIGNMENT);
+    job->roots[segment] = root;
 }
 
 /* The entries lie at equal ranks of the model, or else of the segments. */

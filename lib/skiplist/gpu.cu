@@ -19,6 +19,7 @@ constexpr uint64_t LEAST_HOT_BATCH = 1 << 19;
 
 /* With fewer scans than this for each turn, the halves of a warp take fewer turns. */
 constexpr uint64_t SCANS_A_TURN = 1 << 13;
+constexpr int FINDS_SHARED_PERCENT = 57;
 constexpr unsigned REPAIR_THREADS = 256;
 
 constexpr unsigned WARPS = THREADS / GPCI_WARP;
@@ -31,18 +32,46 @@ template <unsigned PARTS> struct staged {
     uint4 parts[PARTS + 1];
 };
 
-/* Starts a copy to shared memory, which with CACHED also goes through the first-level cache. */
+/* Starts a copy to shared memory. With CACHED it also goes through the first-level cache; without,
+ * it is the first to leave the second, which keeps the index there. */
 template <bool CACHED> __device__ __forceinline__ void copy_async(uint4 *to, const uint4 *from)
 {
 #if __CUDA_ARCH__ >= 800
+    const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+    uint64_t policy = 0;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
     if constexpr (CACHED)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
-                         static_cast<uint32_t>(__cvta_generic_to_shared(to))),
-                     "l"(from)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from)
                      : "memory");
     else
+        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(shared),
+                     "l"(from), "l"(policy)
+                     : "memory");
+#else
+    __pipeline_memcpy_async(to, from, sizeof *to);
 #endif
-        __pipeline_memcpy_async(to, from, sizeof *to);
+}
+
+/* Reads part of the index, which should be the last to leave the second-level cache. Only the
+ * directory's nodes are few enough for the first. */
+template <bool CACHED> __device__ __forceinline__ uint4 load_index(const uint4 *from)
+{
+#if __CUDA_ARCH__ >= 800
+    uint4 part;
+    uint64_t policy = 0;
+    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+    if constexpr (CACHED)
+        asm("ld.global.nc.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+            : "=r"(part.x), "=r"(part.y), "=r"(part.z), "=r"(part.w)
+            : "l"(from), "l"(policy));
+    else
+        asm("ld.global.nc.L1::no_allocate.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+            : "=r"(part.x), "=r"(part.y), "=r"(part.z), "=r"(part.w)
+            : "l"(from), "l"(policy));
+    return part;
+#else
+    return *from;
+#endif
 }
 
 template <class T>
@@ -54,12 +83,15 @@ __device__ __forceinline__ T *shuffle(T *pointer, unsigned from, int width = GPC
 
 /* Each lane's index node; every lane calls it. Two lanes fetch a node in one access, which halves
  * the lines that the first-level cache must look up. */
+template <bool CACHED>
 __device__ __forceinline__ gpci_index_node load_in_pairs(const gpci_index_node *mine)
 {
     const bool odd = threadIdx.x % 2;
     const gpci_index_node *other = shuffle(mine, threadIdx.x % GPCI_WARP ^ 1);
-    const uint4 first = __ldg(reinterpret_cast<const uint4 *>(odd ? other : mine) + odd);
-    const uint4 second = __ldg(reinterpret_cast<const uint4 *>(odd ? mine : other) + odd);
+    const uint4 first =
+        load_index<CACHED>(reinterpret_cast<const uint4 *>(odd ? other : mine) + odd);
+    const uint4 second =
+        load_index<CACHED>(reinterpret_cast<const uint4 *>(odd ? mine : other) + odd);
     const uint4 given = odd ? first : second;
     const uint4 got = {
         __shfl_xor_sync(GPCI_ALL_LANES, given.x, 1), __shfl_xor_sync(GPCI_ALL_LANES, given.y, 1),
@@ -158,6 +190,16 @@ template <kernel *GUIDED, kernel *DESCENDING>
 gpc_status launch_search(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
     return (job->list.descends ? launch<DESCENDING> : launch<GUIDED>)(handle, job, count);
+}
+
+/* Finds gain more from the first-level cache than from the blocks that would fit in its place. */
+template <kernel *GUIDED, kernel *DESCENDING>
+gpc_status launch_finds(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
+{
+    GPCI_TRY(gpci_cuda_status(
+        handle->device, cudaFuncSetAttribute(GUIDED, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                             FINDS_SHARED_PERCENT)));
+    return launch_search<GUIDED, DESCENDING>(handle, job, count);
 }
 
 /* The scans that each half of a warp runs. */

@@ -8,9 +8,10 @@ struct GPCI_W(started) {
 };
 
 /* As gpci_sl_enter, but every lane calls it. */
-__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_list &list,
+__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job,
                                                                  GPCI_WORD key)
 {
+    const gpci_sl_list &list = job.list;
     const gpci_index &index = list.index;
     uint32_t at = 0;
     if (list.entry_count || index.depth) {
@@ -18,13 +19,20 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_l
     } else {
         for (unsigned level = index.levels; level-- > 1;)
             at = gpci_index_step(&index, level, at, index.nodes[index.first_node[level] + at], key);
-        at = gpci_index_step(&index, 0, at, load_in_pairs(&index.nodes[at]), key);
+        at = gpci_index_step(&index, 0, at, load_in_pairs<true>(&index.nodes[at]), key);
     }
-    gpci_sl_cursor cursor = GPCI_W(gpci_sl_cursor_in)(&list, at);
-    gpci_sl_slab *slab = cursor.slab;
-    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, load_in_pairs(&slab->root), key);
+    gpci_index_node root = load_in_pairs<false>(&job.roots[at]);
+    uint32_t &distance = root.halves[GPCI_SL_GROUPS / 2];
+    gpci_sl_slab *slab =
+        job.base ? reinterpret_cast<gpci_sl_slab *>(job.base + uint64_t{distance} * GPC_ALIGNMENT)
+                 : list.slabs[at];
+    GPCI_IS_GLOBAL(slab);
+    distance = INT16_MAX * 0x10001;
+    gpci_sl_cursor cursor = {nullptr, slab, at, 0, 0, 0, 0, nullptr};
+    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, root, key);
     GPCI_W(gpci_sl_go_to_leaf)(
-        &cursor, GPCI_W(gpci_sl_leaf_in)(slab, group, load_in_pairs(&slab->groups[group]), key));
+        &cursor,
+        GPCI_W(gpci_sl_leaf_in)(slab, group, load_in_pairs<false>(&slab->groups[group]), key));
     return cursor;
 }
 
@@ -46,7 +54,7 @@ __device__ __forceinline__ GPCI_W(started)
         mine.cursor = GPCI_W(gpci_sl_enter)(&job.list, quiet, mine.key);
         GPCI_W(gpci_sl_descend)(&job.list, quiet, mine.key, &mine.cursor);
     } else {
-        mine.cursor = GPCI_W(enter_together)(job.list, mine.key);
+        mine.cursor = GPCI_W(enter_together)(job, mine.key);
     }
     mine.cursor.node = busy ? mine.cursor.node : nullptr;
     return mine;
@@ -66,7 +74,7 @@ __device__ __forceinline__ const GPCI_SL_NODE *GPCI_W(quiet_leaf)(const gpci_sl_
     }
 }
 
-template <bool FETCH> KERNEL(find, 10)
+template <bool FETCH> KERNEL(find, 7)
 {
     GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
     const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor);

@@ -8,14 +8,13 @@
     }
 #define PLAIN_ROW(name) .name = launch<GPCI_W(name##_kernel)>,
 /* clang-format off */
-#define SEARCH_ROW(name) .name = launch_search<GPCI_W(name##_kernel)<true>, GPCI_W(name##_kernel)<false>>,
 
 GPCI_SL_PLAIN_STEPS(PLAIN_KERNEL)
 
 const gpci_sl_primitives GPCI_W(primitives) = {
     GPCI_SL_PLAIN_STEPS(PLAIN_ROW)
-    SEARCH_ROW(find)
-    SEARCH_ROW(settle)
+    .find = launch_finds<GPCI_W(find_kernel)<true>, GPCI_W(find_kernel)<false>>,
+    .settle = launch_search<GPCI_W(settle_kernel)<true>, GPCI_W(settle_kernel)<false>>,
     PLAIN_ROW(contend)
     .scan = launch_scans<GPCI_W(scan_kernel)>,
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,
@@ -27,4 +26,3 @@ const gpci_sl_primitives GPCI_W(primitives) = {
 
 #undef PLAIN_KERNEL
 #undef PLAIN_ROW
-#undef SEARCH_ROW

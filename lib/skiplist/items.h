@@ -7,6 +7,11 @@
 
 #include <gpucore/detail/skiplist_protocol.h>
 
+#ifdef __CUDACC__
+#include <cooperative_groups.h>
+#include <cooperative_groups/scan.h>
+#endif
+
 /* Sets `low` to the first index in [low, high) for which `is_below`, an expression of `middle` that
  * holds for some first part of them, is false; or to `high`. */
 #define GPCI_SL_BISECT(low, high, is_below)           \
@@ -49,14 +54,28 @@ GPCI_INLINE void gpci_sl_report_scan(const gpci_sl_batch *batch, uint64_t operat
         batch->arrays.hits[operation] = 1;
 }
 
-/* Adds to a counter that many threads share, and returns what it was. In this spelling a GPU makes
- * one addition for the whole warp. */
+/* Adds to a counter that threads share, and returns what it was. */
 GPCI_INLINE uint64_t gpci_sl_add(uint64_t *counter, uint64_t amount)
 {
 #ifdef __CUDA_ARCH__
     return atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 #else
     return GPCI_FETCH_ADD(counter, amount, RELAXED);
+#endif
+}
+
+/* The same where all threads that come here have the same counter, at which they would take turns.
+ */
+GPCI_INLINE uint64_t gpci_sl_add_together(uint64_t *counter, uint64_t amount)
+{
+#ifdef __CUDA_ARCH__
+    const auto lanes = cooperative_groups::coalesced_threads();
+    const uint64_t through = cooperative_groups::inclusive_scan(lanes, amount);
+    const unsigned last = lanes.size() - 1;
+    const uint64_t first = lanes.thread_rank() == last ? gpci_sl_add(counter, through) : 0;
+    return lanes.shfl(first, last) + through - amount;
+#else
+    return gpci_sl_add(counter, amount);
 #endif
 }
 

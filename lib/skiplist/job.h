@@ -115,7 +115,12 @@ typedef struct gpci_sl_job {
     uint64_t segments;
     uint64_t *census;
     uint64_t *ranks; /* the pairs before each segment, and in all, once the host has summed them */
-    bool leaves_ranked;  /* so are those in the slabs' heads */
+    bool leaves_ranked; /* so are those in the slabs' heads */
+    /* Spares a GPU's batches one read a search: a copy of each segment's root, whose last word,
+     * which it has no use for, is the distance to its slab from `base` in steps of GPC_ALIGNMENT.
+     */
+    gpci_index_node *roots;
+    char *base;          /* NULL if some slab is too far from it */
     gpci_sl_slab **free; /* a stack of the pool's other slabs */
     uint64_t pool;
     const void *model; /* GPCI_SL_MODEL_KEYS codes, or NULL */
@@ -136,6 +141,7 @@ typedef struct gpci_sl_job {
     X(free_slab)               \
     X(start_directory)         \
     X(place_entry)             \
+    X(copy_root)               \
     X(drain)                   \
     X(gather)                  \
     X(cut)                     \

@@ -48,6 +48,8 @@ typedef struct gpci_sl_tables {
     uint64_t *ranks;
     uint64_t *knots;
     gpci_index_node *nodes;
+    gpci_index_node *roots;
+    char *base;
     gpci_sl_entry *entries;
     gpci_sl_order *first_order;
     void *sum_scratch;

@@ -16,11 +16,16 @@ libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
 endif
 
 if HAVE_CHECK
-check_PROGRAMS += tests/skiplist/batches.test tests/skiplist/views.test
-TESTS += tests/skiplist/batches.test tests/skiplist/views.test
+check_PROGRAMS += tests/skiplist/batches.test tests/skiplist/segments.test \
+	tests/skiplist/views.test
+TESTS += tests/skiplist/batches.test tests/skiplist/segments.test \
+	tests/skiplist/views.test
 tests_skiplist_batches_test_SOURCES = tests/skiplist/batches.c tests/skiplist/model.c \
 	tests/skiplist/model.h
 tests_skiplist_batches_test_LDADD = $(SUITE_LIBS)
+tests_skiplist_segments_test_SOURCES = tests/skiplist/segments.c tests/skiplist/model.c \
+	tests/skiplist/model.h
+tests_skiplist_segments_test_LDADD = $(SUITE_LIBS)
 tests_skiplist_views_test_SOURCES = tests/skiplist/views.c tests/skiplist/crowd.h \
 	tests/skiplist/crowd_steps.h
 tests_skiplist_views_test_LDADD = $(SUITE_LIBS)

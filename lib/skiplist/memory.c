@@ -48,6 +48,7 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
     tables->ranks = gpci_carve(&layout, (pool + 1) * sizeof *tables->ranks);
     tables->knots = gpci_carve(&layout, MOST_KNOTS * sizeof *tables->knots);
     tables->nodes = gpci_carve(&layout, index.first_node[index.levels] * sizeof *tables->nodes);
+    tables->roots = gpci_carve(&layout, pool * sizeof *tables->roots);
     tables->entries = gpci_carve(&layout, (list->entry_count + 1) * sizeof *tables->entries);
     tables->first_order = gpci_carve(&layout, sizeof *tables->first_order);
     tables->sum_scratch = gpci_carve(&layout, tables->sum_bytes);
@@ -79,6 +80,8 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
         .census = tables->sides[0].census,
         .ranks = tables->ranks,
         .leaves_ranked = list->leaves_ranked,
+        .roots = tables->roots,
+        .base = tables->base,
         .free = tables->free,
         .pool = list->pool,
         .model = list->model.data,
@@ -217,6 +220,18 @@ static gpc_status note_slabs(gpc_skiplist *list, char *start, gpci_sl_slab **add
     return list->steps->note_slab(&list->handle, &job, count);
 }
 
+static char *common_base(const gpc_skiplist *list)
+{
+    uintptr_t least = UINTPTR_MAX;
+    uintptr_t end = 0;
+    for (const gpci_buffer *block = list->blocks; block < list->blocks + list->block_count;
+         block++) {
+        least = gpci_min(least, (uintptr_t)block->data);
+        end = gpci_max(end, (uintptr_t)block->data + block->bytes);
+    }
+    return (end - least) / GPC_ALIGNMENT <= UINT32_MAX ? (char *)least : NULL;
+}
+
 /* Moves to the draft's tables, with the first `kept` of the free slabs, and adds its block, whose
  * first `taken` slabs are not free. */
 static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint64_t kept,
@@ -231,6 +246,7 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
     list->tables = wanted->tables;
     list->table_buffer = made.tables;
     list->blocks[list->block_count++] = made.block;
+    list->tables.base = common_base(list);
     list->pool = wanted->pool;
     list->ranked = false;
     const struct {

@@ -20,6 +20,8 @@ gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpc
 gpc_status gpci_sl_build_guide(gpc_skiplist *list)
 {
     const gpci_sl_job job = gpci_sl_new_job(list);
+    if (list->handle.device->kind == GPC_DEVICE_GPU)
+        GPCI_TRY(list->steps->copy_root(&list->handle, &job, list->segments));
     return list->entry_count ? list->steps->place_entry(&list->handle, &job, list->entry_count + 1)
                              : gpci_index_build(&list->handle, &job.list.index);
 }

@@ -13,7 +13,8 @@ GPCI_INLINE void GPCI_W(drain)(const gpci_sl_job *job, uint64_t item)
     uint64_t *census = &job->census[gpci_sl_segment_of(&job->list, node->keys[0])];
     if (GPCI_SL_PEEK(census) < GPCI_SL_DRAINED)
         GPCI_FETCH_OR(census, GPCI_SL_DRAINED, RELAXED);
-    uint64_t to = gpci_sl_add(&job->list.control->tally[GPCI_SL_ADDED], gpci_popcount(slots));
+    uint64_t to =
+        gpci_sl_add_together(&job->list.control->tally[GPCI_SL_ADDED], gpci_popcount(slots));
     for (uint32_t rest = slots; rest; rest &= rest - 1, to++) {
         ((GPCI_WORD *)items->keys)[to] = node->keys[gpci_lowest_bit(rest)];
         ((GPCI_WORD *)items->payload)[to] = node->values[gpci_lowest_bit(rest)];
@@ -70,8 +71,9 @@ GPCI_INLINE void GPCI_W(choose)(const gpci_sl_job *job, uint64_t piece)
     repair->sums[piece] = UINT64_C(1) << GPCI_SL_KEPT_SHIFT | pairs;
     if (items == 0 && gpci_sl_starts_segment(repair, piece) && !gpci_sl_is_due(job, segment))
         return;
-    repair->due[gpci_sl_add(&repair->agenda->due_pieces, 1)] = (uint32_t)piece;
-    gpci_sl_add(&repair->agenda->more_slabs, gpci_divide_up(pairs + items, GPCI_SL_SEGMENT) - ends);
+    repair->due[gpci_sl_add_together(&repair->agenda->due_pieces, 1)] = (uint32_t)piece;
+    gpci_sl_add_together(&repair->agenda->more_slabs,
+                         gpci_divide_up(pairs + items, GPCI_SL_SEGMENT) - ends);
 }
 
 GPCI_INLINE GPCI_WORD GPCI_W(item_value)(const gpci_sl_job *job, uint64_t item)
@@ -95,7 +97,7 @@ GPCI_INLINE void GPCI_W(pass_over)(const gpci_sl_job *job, uint64_t item)
     if (gpci_sl_op_of(batch, operations[item]) == GPC_OP_PUT &&
         (item + 1 == items->count || keys[item + 1] != keys[item] ||
          gpci_sl_op_of(batch, operations[item + 1]) != GPC_OP_PUT))
-        batch->deferred[gpci_sl_add(&job->repair.agenda->deferred, 1)] = operations[item];
+        batch->deferred[gpci_sl_add_together(&job->repair.agenda->deferred, 1)] = operations[item];
 }
 
 /* Returns where a piece's merged pairs go. */

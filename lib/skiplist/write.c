@@ -11,7 +11,7 @@ enum {
      * they spread over many leaves. On an H100, 2 loads a little faster than 1 or 3. */
     LAUNCH_RATIO = 2,
     LEAST_LAUNCH = 256,
-    OPERATIONS_A_NODE = 4,
+    OPERATIONS_A_NODE = 6,
     /* Between such launches, so few overflow nodes are descended faster than they are repaired. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15,
     /* A smaller load keeps its scratch, which the next would have to allocate again. */

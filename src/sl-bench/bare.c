@@ -11,6 +11,7 @@
 enum {
     SCAN_PAIRS = 32,
     QUARTERS = 4,
+    APPEND_BATCH = 1 << 16,
     MIX_SHARE = 10, /* one operation in this many is an insert, and one an erase */
     /* Churn turns a ring of the loaded keys and as many new ones: a round erases the oldest of the
      * four parts that are present, and inserts the part after the newest. */
@@ -18,10 +19,11 @@ enum {
     CHURN_LISTS = 2 * RING_PARTS
 };
 
-const char *const bare_phase_names[] = {
-    [BARE_LOAD] = "load",   [BARE_FIND] = "find",   [BARE_MISS] = "miss",
-    [BARE_SCAN] = "scan",   [BARE_GROW] = "grow",   [BARE_MIX] = "mix",
-    [BARE_ERASE] = "erase", [BARE_CHURN] = "churn", NULL};
+const char *const bare_phase_names[] = {[BARE_LOAD] = "load",     [BARE_FIND] = "find",
+                                        [BARE_MISS] = "miss",     [BARE_SCAN] = "scan",
+                                        [BARE_GROW] = "grow",     [BARE_MIX] = "mix",
+                                        [BARE_ERASE] = "erase",   [BARE_CHURN] = "churn",
+                                        [BARE_APPEND] = "append", NULL};
 
 static op_list uniform_list(gpc_op op, uint64_t count)
 {
@@ -56,7 +58,8 @@ static op_list plan_list(bare_phase which, uint64_t count)
     if (which == BARE_SCAN)
         return uniform_list(GPC_OP_SCAN, count / SCAN_PAIRS);
     op_list list =
-        uniform_list(which == BARE_GROW ? GPC_OP_INSERT : GPC_OP_ERASE, count / QUARTERS);
+        uniform_list(which == BARE_GROW || which == BARE_APPEND ? GPC_OP_INSERT : GPC_OP_ERASE,
+                     count / QUARTERS);
     if (which == BARE_MIX) {
         list.kinds |= OP_BIT(GPC_OP_INSERT) | OP_BIT(GPC_OP_FIND);
         list.adds = list.count / MIX_SHARE;
@@ -170,6 +173,18 @@ static void draw_list(draw *from, op_list *list, picker *pick)
         list->scan_offsets[i] = i * SCAN_PAIRS;
 }
 
+/* The keys that follow the greatest, as far as the type has any. */
+static void draw_append(const draw *from, op_list *list)
+{
+    const uint64_t greatest = list->count ? from->loaded.items[from->loaded.count - 1] : 0;
+    const uint64_t last = ranks_greatest(from->type);
+    *list = uniform_list(GPC_OP_INSERT, min_of(list->count, last - min_of(greatest, last)));
+    list->keys = allocate(list->count, gpc_key_bytes(from->type));
+    for (uint64_t i = 0; i < list->count; i++)
+        set_word(list->keys, gpc_key_bytes(from->type), i,
+                 reference_key(from->type, greatest + 1 + i));
+}
+
 /* Fills the lists of churn, and that of the finds after it. */
 static void draw_churn(draw *from, op_list *lists, uint64_t rounds)
 {
@@ -210,6 +225,9 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         from.seed = phase_seed(options->seed, part->name);
         if (part->list_count == CHURN_LISTS) {
             draw_churn(&from, list, options->rounds);
+        } else if (part->name == bare_phase_names[BARE_APPEND]) {
+            draw_append(&from, list);
+            list->usual_batch = APPEND_BATCH;
         } else {
             uint64_t absent = part->name == bare_phase_names[BARE_MISS]
                                   ? min_of(list->count, ranks_room(work->type, from.loaded))
@@ -218,6 +236,7 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
             draw_list(&from, list, count_bits(list->kinds) > 1 ? pick_mixed : pick_uniform);
         }
         free(from.fresh.items);
+        from.fresh = (rank_array){0};
     }
     free(from.loaded.items);
 
@@ -226,6 +245,6 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         if (list->adds)
             op_list_make_values(list, device, work->width, serial);
         serial += list->count;
-        op_list_cut(list, options->batch);
+        op_list_cut(list, options->batch ? options->batch : list->usual_batch);
     }
 }

@@ -20,7 +20,7 @@ static const option_spec work_specs[] = {
     {"engine", "LIST", "what to run: tuned, lockfree, classic, array (default tuned)",
      option_choice_list, .offset = offsetof(command, engines), .choices = engine_names},
     {"phases", "LIST",
-     "for bare keys: load, find, miss, scan, grow, mix, erase, churn (default: all but churn)",
+     "for bare keys: load, find, miss, scan, grow, mix, erase (the defaults), churn, append",
      option_choice_list, .offset = offsetof(command, workload.phases), .choices = bare_phase_names},
     {"rounds", "N", "of churn, each of which replaces a quarter of the keys (default 200)",
      option_count, .offset = offsetof(command, workload.rounds), .min = 1, .max = MAX_ROUNDS},

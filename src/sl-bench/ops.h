@@ -39,6 +39,7 @@ typedef struct op_list {
     void *values;           /* NULL if `adds` is 0 */
     uint64_t *scan_offsets; /* count + 1 places in the scans' results; NULL if there is no scan */
     uint64_t scan_room;
+    uint64_t usual_batch; /* its size where --batch is not given; 0 is the whole list */
     uint64_t batch_count;
     op_batch *batches;
 } op_list;

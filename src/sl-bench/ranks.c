@@ -84,8 +84,7 @@ static uint64_t deal_to_gaps(gpc_device *device, rank_array taken, uint64_t coun
     return count;
 }
 
-/* The rank of the greatest key that is not a NaN; the least mirrors it. */
-static uint64_t greatest_rank(gpc_key_type type)
+uint64_t ranks_greatest(gpc_key_type type)
 {
     if (type == GPC_F32)
         return reference_rank(type, UINT64_C(0x7f800000));
@@ -97,19 +96,19 @@ static uint64_t greatest_rank(gpc_key_type type)
 static uint64_t least_rank(gpc_key_type type)
 {
     return (gpc_key_bytes(type) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX) -
-           greatest_rank(type);
+           ranks_greatest(type);
 }
 
 uint64_t ranks_room(gpc_key_type type, rank_array taken)
 {
-    return greatest_rank(type) - least_rank(type) - (taken.count - 1);
+    return ranks_greatest(type) - least_rank(type) - (taken.count - 1);
 }
 
 /* Of `count` keys beyond the ends, those that go below: half, if both ends have the room. */
 static uint64_t share_below(gpc_key_type type, rank_array taken, uint64_t count)
 {
     uint64_t room_below = taken.items[0] - least_rank(type);
-    uint64_t room_above = greatest_rank(type) - taken.items[taken.count - 1];
+    uint64_t room_above = ranks_greatest(type) - taken.items[taken.count - 1];
     uint64_t above = min_of(count - min_of(count / 2, room_below), room_above);
     if (count - above > room_below)
         die("%s has no room for %s more keys; use a wider --type", gpc_key_type_name(type),

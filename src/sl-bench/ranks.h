@@ -34,6 +34,8 @@ static inline uint64_t ranks_seek(rank_array ranks, uint64_t from, uint64_t rank
     return from;
 }
 
+/* The rank of the greatest key that is not a NaN; the least mirrors it. */
+uint64_t ranks_greatest(gpc_key_type type);
 /* The keys of the type beside the distinct `taken`, of which there is at least one. */
 uint64_t ranks_room(gpc_key_type type, rank_array taken);
 

@@ -36,7 +36,8 @@ typedef enum bare_phase {
     BARE_GROW,
     BARE_MIX,
     BARE_ERASE,
-    BARE_CHURN
+    BARE_CHURN,
+    BARE_APPEND
 } bare_phase;
 extern const char *const bare_phase_names[];
 

@@ -190,8 +190,8 @@ START_TEST(dead_nodes_are_reclaimed)
 }
 END_TEST
 
-/* Large batches of 64-bit keys are sorted by their upper bits first. Runs that agree in those are
- * short, or long and of one key, or long and out of order; or the upper bits never differ. */
+/* Runs that agree in their upper bits are short, or long and of one key, or long and out of order;
+ * or the upper bits never differ. */
 START_TEST(keys_that_differ_only_in_low_bits)
 {
     enum { COUNT = 530000 };

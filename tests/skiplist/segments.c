@@ -1,0 +1,225 @@
+/* Long histories over many segments, and the memory that they hold. */
+#include "model.h"
+
+#include <gpucore/key_code.h>
+#include <stdlib.h>
+
+enum { MOST = 300000 };
+static uint64_t codes[MOST];
+
+static const uint64_t *sequence(uint64_t count, uint64_t first, uint64_t step)
+{
+    for (uint64_t i = 0; i < count; i++)
+        codes[i] = first + i * step;
+    return codes;
+}
+
+static uint64_t below(twin *t, uint64_t limit)
+{
+    return test_random(&t->seed) % limit;
+}
+
+/* Erases every `step`-th of `count` pairs from the one at `first`. */
+static void erase_stretch(twin *t, uint64_t first, uint64_t count, uint64_t step)
+{
+    uint64_t made = 0;
+    for (uint64_t i = first; i < gpci_min(first + count, t->size); i += step)
+        codes[made++] = t->pairs[i].code;
+    ck_assert_ok(twin_write(t, GPC_OP_ERASE, NULL, codes, made));
+}
+
+/* Reads from present keys, from their neighbours, and from the middle of the gaps. */
+static void check_reads(twin *t, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t at = below(t, t->size + 1);
+        const uint64_t low = at > 0 ? t->pairs[at - 1].code : 0;
+        const uint64_t high = at < t->size ? t->pairs[at].code : t->top;
+        const uint64_t choices[] = {low, low + 1, low + (high - low) / 2, high - 1};
+        codes[i] = choices[i % 4] & t->top;
+    }
+    codes[0] = 0;
+    twin_check_reads(t, codes, count);
+}
+
+static void check_long_scans(twin *t, uint64_t limit)
+{
+    enum { SCANS = 3 };
+    uint64_t starts[SCANS];
+    uint64_t keys[SCANS];
+    uint64_t counts[SCANS];
+    void *values = test_allocate(SCANS * limit, t->width);
+    for (size_t i = 0; i < SCANS; i++) {
+        starts[i] = t->size ? (t->pairs[below(t, t->size)].code + i % 2) & t->top : 0;
+        gpci_set_word(keys, t->width, i, gpc_key_decode(t->type, starts[i]));
+    }
+    ck_assert_ok(gpc_skiplist_scan(t->list, keys, SCANS, limit, NULL, values, counts, NULL));
+    uint64_t wrong = 0;
+    for (size_t i = 0; i < SCANS; i++) {
+        const uint64_t first = twin_lower_bound(t, starts[i]);
+        ck_assert_uint_eq(counts[i], gpci_min(limit, t->size - first));
+        for (uint64_t j = 0; j < counts[i]; j++)
+            wrong += gpci_word_at(values, t->width, i * limit + j) != t->pairs[first + j].value;
+    }
+    ck_assert_uint_eq(wrong, 0);
+    free(values);
+}
+
+START_TEST(appends_windows_and_holes_match_the_model)
+{
+    twin t;
+    twin_open(&t, _i);
+    uint64_t newest = t.top / 4;
+    uint64_t oldest = newest;
+    for (int round = 0; round < 90; round++) {
+        const uint64_t count = 1 + below(&t, UINT64_C(8) << below(&t, 12));
+        const uint64_t step = UINT64_C(1) << below(&t, t.width == 4 ? 8 : 40);
+        const uint64_t place = below(&t, t.size + 1);
+        const gpc_op op = round % 2 ? GPC_OP_INSERT : GPC_OP_PUT;
+        switch (below(&t, 8)) {
+        case 0:
+        case 1:
+            ck_assert_ok(twin_write(&t, op, NULL, sequence(count, newest, step), count));
+            newest += count * step;
+            break;
+        case 2:
+            ck_assert_ok(twin_load(&t, sequence(count, oldest, 0 - step), count));
+            oldest -= count * step;
+            break;
+        case 3:
+            sequence(count, place < t.size ? t.pairs[place].code : newest, 1);
+            ck_assert_ok(twin_write(&t, op, NULL, codes, count));
+            break;
+        case 4:
+            for (uint64_t i = 0; i < count; i++)
+                codes[i] = oldest + below(&t, newest - oldest + 1);
+            ck_assert_ok(twin_write(&t, op, NULL, codes, count));
+            break;
+        case 5:
+            erase_stretch(&t, round % 2 ? 0 : t.size - gpci_min(t.size, count), count, 1);
+            break;
+        default:
+            erase_stretch(&t, place, 2 * count, 1 + below(&t, 2));
+        }
+        check_reads(&t, round % 2 ? 8 : 200);
+        check_long_scans(&t, 1 + below(&t, 6000));
+        if (round % 30 == 29)
+            ck_assert_ok(gpc_skiplist_trim(t.list, NULL));
+    }
+    ck_assert_uint_gt(twin_stats(&t).rebuilds, 10);
+    twin_close(&t);
+}
+END_TEST
+
+/* A walk across empty leaves would show only in the time; the memory in use shows that none stay.
+ */
+START_TEST(a_window_and_a_thinned_list_stay_compact)
+{
+    enum { SIZE = 40000, BATCH = 700 };
+    twin t;
+    twin_open(&t, _i);
+    ck_assert_ok(twin_load(&t, sequence(SIZE, 0, 1), SIZE));
+    for (uint64_t next = SIZE; next < 3 * SIZE; next += BATCH) {
+        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, sequence(BATCH, next, 1), BATCH));
+        erase_stretch(&t, 0, BATCH, 1);
+        ck_assert_uint_le(twin_stats(&t).bytes, 8 * t.width * SIZE);
+    }
+    for (int round = 0; round < 3; round++) {
+        erase_stretch(&t, 0, t.size, 2);
+        ck_assert_uint_le(twin_stats(&t).bytes, 16 * t.width * t.size);
+    }
+    twin_close(&t);
+}
+END_TEST
+
+/* Stats do not tell the staging of host arrays apart, so the keys are on the device. */
+START_TEST(a_load_and_a_trim_give_memory_back)
+{
+    const gpc_key_type type = _i ? GPC_U64 : GPC_U32;
+    const uint64_t width = gpc_key_bytes(type);
+    gpc_skiplist *list = NULL;
+    gpc_skiplist_stats stats = {.struct_size = sizeof stats};
+    for (uint64_t i = 0; i < MOST; i++)
+        gpci_set_word(codes, width, i, i * UINT64_C(0x9e3779b97f4a7c15));
+    void *keys = test_upload(codes, MOST * width);
+    ck_assert_ok(gpc_skiplist_create(test_device, type, NULL, &list));
+    ck_assert_ok(gpc_skiplist_load(list, keys, keys, MOST, NULL, NULL));
+    ck_assert_ok(gpc_skiplist_describe(list, &stats));
+    ck_assert_uint_le(stats.reserved_bytes, 5 * width * MOST);
+    ck_assert_uint_le(stats.peak_bytes, 10 * width * MOST);
+    ck_assert_ok(gpc_skiplist_reserve(list, 4 * MOST, MOST, NULL));
+    ck_assert_ok(gpc_skiplist_erase(list, keys, MOST / 4 * 3, NULL, NULL));
+    ck_assert_ok(gpc_skiplist_trim(list, NULL));
+    ck_assert_ok(gpc_skiplist_describe(list, &stats));
+    ck_assert_uint_le(stats.reserved_bytes, 5 * width * MOST / 4);
+
+    uint8_t *found = test_allocate(MOST, 1);
+    uint64_t wrong = 0;
+    ck_assert_ok(gpc_skiplist_find(list, keys, MOST, NULL, found, NULL));
+    for (uint64_t i = 0; i < MOST; i++)
+        wrong += found[i] != (i >= MOST / 4 * 3);
+    ck_assert_uint_eq(wrong, 0);
+    gpc_skiplist_destroy(list);
+    gpc_device_free(test_device, keys);
+    free(found);
+}
+END_TEST
+
+START_TEST(a_refusal_keeps_nothing_and_spares_what_adds_nothing)
+{
+    enum { SIZE = 70000 };
+    test_faults faults;
+    gpc_skiplist *list = NULL;
+    const gpc_skiplist_options options = {sizeof options, .mode = (gpc_skiplist_mode)_i};
+    uint64_t *keys = test_upload(sequence(SIZE + 1, 0, 1), sizeof codes);
+    test_faults_open(&faults);
+    ck_assert_ok(gpc_skiplist_create(faults.device, GPC_U64, &options, &list));
+    ck_assert_ok(gpc_skiplist_load(list, keys, keys, SIZE, NULL, NULL));
+    const int64_t live = faults.live;
+    for (int64_t nth = 0; nth < 3; nth++) {
+        faults.countdown = nth;
+        ck_assert_status(gpc_skiplist_reserve(list, 10 * SIZE, SIZE, NULL), GPC_ERR_DEVICE_MEMORY);
+        ck_assert_int_eq(faults.live, live);
+    }
+    faults.refusing = true;
+    ck_assert_ok(gpc_skiplist_put(list, keys, keys + 1, SIZE, NULL, NULL));
+    ck_assert_status(gpc_skiplist_put(list, keys, NULL, SIZE + 1, NULL, NULL),
+                     GPC_ERR_DEVICE_MEMORY);
+    faults.refusing = false;
+    ck_assert_ok(gpc_skiplist_export(list, NULL, codes, SIZE, NULL));
+    uint64_t wrong = 0;
+    for (uint64_t i = 0; i < SIZE; i++)
+        wrong += codes[i] != i + 1;
+    ck_assert_uint_eq(wrong, 0);
+    gpc_skiplist_destroy(list);
+    test_faults_close(&faults);
+    gpc_device_free(test_device, keys);
+}
+END_TEST
+
+START_TEST(growth_reaches_most_of_what_a_cap_admits)
+{
+    enum { BATCH = 3000 };
+    gpc_skiplist *list = NULL;
+    gpc_skiplist_options options = {.struct_size = sizeof options};
+    uint64_t *keys = test_upload(sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15)), sizeof codes);
+    ck_assert_ok(gpc_skiplist_estimate(test_device, GPC_U64, MOST, BATCH, &options.max_bytes));
+    ck_assert_ok(gpc_skiplist_create(test_device, GPC_U64, &options, &list));
+    for (uint64_t size = 0; size < MOST / 10 * 9; size += BATCH)
+        ck_assert_ok(gpc_skiplist_insert(list, keys + size, NULL, BATCH, NULL, NULL));
+    gpc_skiplist_destroy(list);
+    gpc_device_free(test_device, keys);
+}
+END_TEST
+
+Suite *test_suite(bool gpu)
+{
+    (void)gpu;
+    Suite *suite = suite_create("skip list segments");
+    test_add_loop(suite, appends_windows_and_holes_match_the_model, TWIN_VARIANTS);
+    test_add_loop(suite, a_window_and_a_thinned_list_stay_compact, 4);
+    test_add_loop(suite, a_load_and_a_trim_give_memory_back, 2);
+    test_add_loop(suite, a_refusal_keeps_nothing_and_spares_what_adds_nothing, 2);
+    test_add(suite, growth_reaches_most_of_what_a_cap_admits);
+    return suite;
+}
