@@ -84,7 +84,7 @@ static uint64_t result(uint64_t index)
 static uint64_t new_key(unsigned pattern, uint64_t i)
 {
     if (pattern == 0)
-        return (1 + scramble(i) % size) * GAP + GAP / 4 * 3 + i % (GAP / 4);
+        return (1 + scramble(i) % size) * GAP + 1 + i;
     return pattern == 1 ? (size + 1) * GAP + i
                         : (1 + i % PLACES * (size / PLACES)) * GAP + 1 + i / PLACES;
 }

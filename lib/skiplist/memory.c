@@ -8,9 +8,9 @@ enum {
     SPARE_SLABS = 3,
     SLABS_A_SHARE = 16,
     LEAST_POOL_GROWTH = 32,
-    /* Room grows by a half, but once that is this much, only by this or a 16th. */
+    /* Room grows by a half, but once that is this much, only by this or a 32nd. */
     FREE_GROWTH = 1 << 20,
-    GROWTH_DIVISOR = 16,
+    GROWTH_DIVISOR = 32,
     /* A repair's pairs take as many bytes as one node for so many of them. */
     PAIRS_A_NODE = 16,
     KEYS_AN_ENTRY = 32,
@@ -95,11 +95,10 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
 
 gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits)
 {
-    return (gpci_sl_room){
-        size, batch, batch,
-        2 * GPCI_SL_FEW_NODES +
-            (splits ? gpci_min(gpci_min(batch / 2, size / PAIRS_A_NODE), GPCI_SL_MAX_NODES / 2)
-                    : 0)};
+    const uint64_t few =
+        gpci_min(GPCI_SL_FEW_NODES / 2 + size / PAIRS_A_NODE, 2 * GPCI_SL_FEW_NODES);
+    const uint64_t many = gpci_min(gpci_min(batch / 2, size / PAIRS_A_NODE), GPCI_SL_MAX_NODES / 2);
+    return (gpci_sl_room){size, batch, batch, few + (splits ? many : 0)};
 }
 
 typedef struct plan {
@@ -355,6 +354,9 @@ gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
     if (had_work && room.size <= held.size && room.batch <= held.batch &&
         room.listed <= held.listed && room.nodes <= held.nodes)
         return GPC_OK;
+    /* So that the work buffer holds nothing, and the old and the new need not fit together. */
+    if (list->used > 0 && list->size <= held.size)
+        GPCI_TRY(gpci_sl_repair_now(list, false));
     if (generous && grow(list, enlarged_room(held, room, true)) == GPC_OK)
         return GPC_OK;
     const gpc_status status = grow(list, enlarged_room(held, room, false));

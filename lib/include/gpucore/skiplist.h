@@ -24,7 +24,7 @@ typedef enum gpc_skiplist_mode {
     GPC_SKIPLIST_LOCKFREE = 1 /* every change goes through the concurrent protocol */
 } gpc_skiplist_mode;
 
-/* For gpc_skiplist_options.entries: no entry table, so every search descends from the top. */
+/* For gpc_skiplist_options.entries: every search bisects the segments, and then descends. */
 #define GPC_SKIPLIST_NO_ENTRIES UINT64_MAX
 #define GPC_SKIPLIST_MAX_ENTRIES (UINT64_C(1) << 26)
 
@@ -32,14 +32,14 @@ typedef struct gpc_skiplist_options {
     size_t struct_size;
     gpc_skiplist_mode mode;
     uint64_t max_bytes;          /* a cap on the device memory that the list holds; 0 is none */
-    uint64_t entries;            /* the size of the entry table; 0 follows the list's size */
+    uint64_t entries;            /* places at which a search can enter; 0 is each leaf */
     const struct gpc_cdf *model; /* copied, and used in place of the list's own */
 } gpc_skiplist_options;
 
 typedef struct gpc_skiplist_stats {
     size_t struct_size;      /* set by the caller */
     uint64_t size;           /* pairs */
-    uint64_t bytes;          /* in use: nodes, dead ones included, and the entry table */
+    uint64_t bytes;          /* in use: nodes, dead ones included, and the directory */
     uint64_t reserved_bytes; /* held: those, free nodes and the room for a repair */
     uint64_t peak_bytes;     /* the most that was ever held */
     uint64_t entries;
