@@ -90,6 +90,7 @@ GPCI_INLINE void GPCI_W(copy_root)(const gpci_sl_job *job, uint64_t segment)
 GPCI_INLINE void GPCI_W(place_entry)(const gpci_sl_job *job, uint64_t item)
 {
     const gpci_sl_list *list = &job->list;
+    unsigned steps = 0;
     gpci_sl_entry entry = {GPCI_WORD_MAX, 0};
     if (item < list->entry_count)
         entry.bound =
@@ -97,6 +98,7 @@ GPCI_INLINE void GPCI_W(place_entry)(const gpci_sl_job *job, uint64_t item)
                 ? ((const GPCI_WORD *)job->model)[item * GPCI_SL_MODEL_KEYS / list->entry_count]
                 : list->index.bounds[item * job->segments / list->entry_count];
     if (item > 0)
-        entry.segment = gpci_sl_bisect_segments(list, 0, gpci_sl_last_segment(list), entry.bound);
+        entry.segment =
+            gpci_sl_bisect_segments(list, 0, gpci_sl_last_segment(list), entry.bound, &steps);
     list->entries[item] = entry;
 }

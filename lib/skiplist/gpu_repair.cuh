@@ -73,10 +73,10 @@ struct GPCI_W(merger) {
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
             const unsigned leaf = round * HALVES + threadIdx.x / SCAN_LANES;
+            const auto lane = static_cast<int>(leaf / 4);
             const unsigned to =
-                marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, leaf / 4) +
-                (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, leaf / 4) >> leaf % 4 * 8 &
-                 UINT8_MAX);
+                marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, lane) +
+                (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, lane) >> leaf % 4 * 8 & UINT8_MAX);
             if (marks[round] < MOST_OLD) {
                 old_keys[to] = keys[round];
                 old_values[to] = values[round];

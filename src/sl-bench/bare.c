@@ -176,7 +176,7 @@ static void draw_list(draw *from, op_list *list, picker *pick)
 /* The keys that follow the greatest, as far as the type has any. */
 static void draw_append(const draw *from, op_list *list)
 {
-    const uint64_t greatest = list->count ? from->loaded.items[from->loaded.count - 1] : 0;
+    const uint64_t greatest = from->loaded.count ? from->loaded.items[from->loaded.count - 1] : 0;
     const uint64_t last = ranks_greatest(from->type);
     *list = uniform_list(GPC_OP_INSERT, min_of(list->count, last - min_of(greatest, last)));
     list->keys = allocate(list->count, gpc_key_bytes(from->type));

@@ -103,7 +103,10 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_to_leaf)(gpci_sl_cursor *cursor, uint32_t lea
 GPCI_INLINE gpci_sl_cursor GPCI_W(gpci_sl_enter)(const gpci_sl_list *list, bool quiet,
                                                  GPCI_WORD key)
 {
-    gpci_sl_cursor cursor = GPCI_W(gpci_sl_cursor_in)(list, gpci_sl_segment_of(list, key));
+    unsigned visits = 0;
+    gpci_sl_cursor cursor =
+        GPCI_W(gpci_sl_cursor_in)(list, gpci_sl_find_segment(list, key, &visits));
+    cursor.visits = visits;
     if (list->descends)
         GPCI_W(gpci_sl_go_to_top)(list, quiet, &cursor);
     else

@@ -100,7 +100,7 @@ typedef struct gpci_sl_cursor {
     unsigned level;
     unsigned hops;   /* left before it descends instead; 0 is no limit */
     uint32_t origin; /* a packed leaf at or before the key's, or 0 */
-    unsigned visits; /* nodes read */
+    unsigned visits; /* nodes and segments' bounds read, from the entry on */
     void *hint;      /* the child or next pointer that led here, or NULL */
 } gpci_sl_cursor;
 
@@ -115,16 +115,16 @@ GPCI_INLINE uint64_t gpci_sl_bound(const gpci_sl_list *list, uint32_t segment)
     return list->index.bounds[segment + 1];
 }
 
-/* The segment of a key, which is known to be from `low` to `high`. */
+/* The segment of a key, which is known to be from `low` to `high`. It counts its steps. */
 GPCI_INLINE uint32_t gpci_sl_bisect_segments(const gpci_sl_list *list, uint32_t low, uint32_t high,
-                                             uint64_t key)
+                                             uint64_t key, unsigned *visits)
 {
-    for (uint32_t span = high - low; span > 0; span /= 2)
+    for (uint32_t span = high - low; span > 0; span /= 2, ++*visits)
         low += gpci_sl_bound(list, low + span / 2) < key ? span - span / 2 : 0;
     return low;
 }
 
-GPCI_INLINE uint32_t gpci_sl_segment_of(const gpci_sl_list *list, uint64_t key)
+GPCI_INLINE uint32_t gpci_sl_find_segment(const gpci_sl_list *list, uint64_t key, unsigned *visits)
 {
     if (list->entry_count == 0)
         return gpci_index_place(&list->index, key);
@@ -132,7 +132,13 @@ GPCI_INLINE uint32_t gpci_sl_segment_of(const gpci_sl_list *list, uint64_t key)
     for (uint32_t span = list->entry_count - 1; span > 0; span /= 2)
         entry += entry[span / 2 + 1].bound < key ? span - span / 2 : 0;
     return gpci_sl_bisect_segments(list, (uint32_t)entry[0].segment, (uint32_t)entry[1].segment,
-                                   key);
+                                   key, visits);
+}
+
+GPCI_INLINE uint32_t gpci_sl_segment_of(const gpci_sl_list *list, uint64_t key)
+{
+    unsigned visits = 0;
+    return gpci_sl_find_segment(list, key, &visits);
 }
 
 /* Read and write a word that needs no ordering but that another thread may be using. On a GPU an

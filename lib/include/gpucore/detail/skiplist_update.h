@@ -238,7 +238,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci
     for (uint32_t level = 0;;) {
         gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, &write);
         outcome = level == 0 ? result : outcome;
-        if (!write.right || ++level == GPCI_SL_LEVELS ||
+        level++;
+        if (!write.right || level == GPCI_SL_LEVELS ||
             !GPCI_W(gpci_sl_raise)(list, cursor, level, &write))
             break;
         write.kind = GPCI_SL_INSERT;
