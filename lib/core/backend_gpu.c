@@ -27,13 +27,16 @@ static gpc_status checked(gpc_device *device, cudaError_t error)
  * the default one would make a context there. So the context goes on the driver's stack. */
 static gpc_status enter(gpc_device *device, int *pushed)
 {
+    void *context = NULL;
     int current = 0;
     if (gpci_is_inherited(device)) {
         GPCI_STORE(&device->last_error, "the GPU stayed with the parent of this forked process",
                    RELAXED);
         return GPC_ERR_DEVICE;
     }
-    *pushed = device->contexts.current_device(&current) != 0 || current != device->ordinal;
+    /* Asking for the device of no context is an error, which compute-sanitizer reports. */
+    *pushed = device->contexts.current(&context) != 0 || !context ||
+              device->contexts.current_device(&current) != 0 || current != device->ordinal;
     return *pushed ? gpci_cuda_status(device, device->contexts.push(device->contexts.primary))
                    : GPC_OK;
 }
@@ -207,6 +210,7 @@ static cudaError_t retain_context(gpci_context_calls *calls, int ordinal)
     if (!driver)
         return cudaErrorInsufficientDriver;
     *(void **)&retain = dlsym(driver, "cuDevicePrimaryCtxRetain");
+    *(void **)&calls->current = dlsym(driver, "cuCtxGetCurrent");
     *(void **)&calls->current_device = dlsym(driver, "cuCtxGetDevice");
     *(void **)&calls->push = dlsym(driver, "cuCtxPushCurrent_v2");
     *(void **)&calls->pop = dlsym(driver, "cuCtxPopCurrent_v2");

@@ -61,6 +61,7 @@ typedef struct gpci_backend {
 /* The card's primary context, and the calls of CUDA's driver that make it current. */
 typedef struct gpci_context_calls {
     void *primary;
+    int (*current)(void **context);
     int (*current_device)(int *ordinal);
     int (*push)(void *context);
     int (*pop)(void **context);

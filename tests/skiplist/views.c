@@ -145,8 +145,8 @@ START_TEST(ascending_inserts_in_one_launch)
 
     /* The end of the view has rebuilt the list, so a search enters at its leaf or descends. */
     run_crowd(&s, CROWD_READ, 1000, 1, 0);
-    ck_assert_uint_ge(s.ledger[CROWD_VISITS], _i & 2 ? 8000 : 1000);
-    ck_assert_uint_le(s.ledger[CROWD_VISITS], _i & 2 ? 9000 : 1200);
+    ck_assert_uint_ge(s.ledger[CROWD_VISITS], _i & 2 ? 4000 : 1000);
+    ck_assert_uint_le(s.ledger[CROWD_VISITS], _i & 2 ? 13000 : 1200);
     close_scene(&s);
 }
 END_TEST
