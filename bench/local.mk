@@ -3,14 +3,16 @@
 EXTRA_DIST += bench/run bench/helpers.bash bench/make-keys
 
 # Only `make bench` builds these.
-EXTRA_PROGRAMS += bin/map-costs bin/sort-forms
-CLEANFILES += bin/map-costs bin/sort-forms
-bin_map_costs_SOURCES = bench/map_costs.c
+EXTRA_PROGRAMS += bin/map-costs bin/map-operations bin/sort-forms
+CLEANFILES += bin/map-costs bin/map-operations bin/sort-forms
+bin_map_costs_SOURCES = bench/map_costs.c bench/timing.h
 bin_map_costs_LDADD = libgpucore.la
+bin_map_operations_SOURCES = bench/map_operations.cu
+bin_map_operations_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
 bin_sort_forms_SOURCES = bench/sort_forms.cu
 bin_sort_forms_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
 if HAVE_CUDA
-BENCH_HELPERS = bin/map-costs bin/sort-forms
+BENCH_HELPERS = bin/map-costs bin/map-operations bin/sort-forms
 endif
 
 .PHONY: bench

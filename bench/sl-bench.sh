@@ -63,6 +63,22 @@ table_calls() {
     done
 }
 
+table_operations() {
+    local bits rows label times
+    bits=$(sized 24 18)
+    heading "Skip list: order, updates and snapshots" \
+        "2^$bits random u64 keys; microseconds for an awaited call, over 9 in a row. A batch has 2^$bits operations."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns call median slowest
+    record map-operations "$bits"
+    rows=$(map-operations "$bits")
+    while IFS=$'\t' read -r label times; do
+        row "$label" "$(figure "${times% *}")" "$(figure "${times#* }")"
+    done <<<"$rows"
+    measure "-n 2^$bits --dist uniform:0,4611686018427387904" sl-bench --phases window
+    row "a round of \`window\`, the mean" "$(figure "$(seconds tuned/window) * 1e6 / $(median tuned/window .items)")" -
+}
+
 table_growth() {
     local bits type figures
     bits=$(sized 26 24)

@@ -15,7 +15,7 @@ _gpucore_values() {
     *--workload) echo a b c d e f ;;
     *--access) echo uniform zipf ycsb latest ;;
     sl-bench--engine) echo tuned lockfree classic array ;;
-    sl-bench--phases) echo load find miss scan grow mix erase churn append ;;
+    sl-bench--phases) echo load find miss scan grow mix erase churn append window ;;
     *--placement) echo pool cdf ;;
     *--measure) echo time access ;;
     cdf-place--engine) echo tuned probe sort ;;

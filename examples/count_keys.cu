@@ -22,14 +22,8 @@ __global__ static void count(counts_view view)
     const uint64_t row = uint64_t{blockIdx.x} * THREADS + threadIdx.x;
     const int32_t key = static_cast<int32_t>(row * 7919 % GROUPS) - 50000;
 
-    /* Add the key with a count of 1, or else add 1 to whatever count it has. */
-    bool added = false;
-    gpc_status status = view.insert(key, 1, &added);
-    gpc_swap_result swap = added ? GPC_SWAP_DONE : GPC_SWAP_DIFFERS;
-    for (uint32_t seen = 1; status == GPC_OK && swap == GPC_SWAP_DIFFERS;)
-        status = view.compare_swap(key, &seen, seen + 1, &swap);
     /* The view has room for a write from every thread. */
-    if (status != GPC_OK)
+    if (view.add(key, 1) != GPC_OK)
         __trap();
 }
 

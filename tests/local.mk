@@ -21,7 +21,7 @@ endif
 # ThreadSanitizer. The CPU runs the same protocol code as the GPU.
 TSAN_LIBRARY = $(filter-out lib/io/% lib/core/backend_gpu.c,$(libgpucore_la_SOURCES))
 TSAN_SUITES = tests_core_core_test tests_skiplist_views_test tests_skiplist_batches_test \
-	tests_pqueue_pqueue_test
+	tests_skiplist_snapshots_test tests_skiplist_linearizable_test tests_pqueue_pqueue_test
 TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread
 tsan_objects = $(patsubst %,tsan/%.o,$(basename $(filter %.c %.cc,$(1))))
 

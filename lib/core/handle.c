@@ -38,11 +38,13 @@ void gpci_handle_destroy(gpci_handle *handle, gpci_buffer *const *buffers, size_
     pthread_mutex_destroy(&handle->lock);
 }
 
-static gpc_status begin_locked(gpci_handle *handle, gpc_stream stream, bool closing_view)
+typedef enum view_rule { NO_VIEW, CLOSES_VIEW, BESIDE_VIEW } view_rule;
+
+static gpc_status begin_locked(gpci_handle *handle, gpc_stream stream, view_rule rule)
 {
     gpc_device *device = handle->device;
-    if (handle->viewed != closing_view)
-        return closing_view ? GPC_ERR_ARGUMENT : GPC_ERR_BUSY;
+    if (rule == (handle->viewed ? NO_VIEW : CLOSES_VIEW))
+        return handle->viewed ? GPC_ERR_BUSY : GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_enter(device, &handle->outer_device));
     handle->capturing = device->backend->is_capturing(stream);
     gpc_status status = !handle->capturing
@@ -51,17 +53,17 @@ static gpc_status begin_locked(gpci_handle *handle, gpc_stream stream, bool clos
                                              : GPC_ERR_CAPTURE;
     if (status != GPC_OK)
         return gpci_leave(device, handle->outer_device, status);
-    handle->viewed = false;
+    handle->viewed &= rule == BESIDE_VIEW;
     handle->stream = stream;
     handle->staging_status = GPC_OK;
     handle->staged_count = 0;
     return GPC_OK;
 }
 
-static gpc_status begin(gpci_handle *handle, gpc_stream stream, bool closing_view)
+static gpc_status begin(gpci_handle *handle, gpc_stream stream, view_rule rule)
 {
     pthread_mutex_lock(&handle->lock);
-    gpc_status status = begin_locked(handle, stream, closing_view);
+    gpc_status status = begin_locked(handle, stream, rule);
     if (status != GPC_OK)
         pthread_mutex_unlock(&handle->lock);
     return status;
@@ -69,12 +71,17 @@ static gpc_status begin(gpci_handle *handle, gpc_stream stream, bool closing_vie
 
 gpc_status gpci_begin(gpci_handle *handle, gpc_stream stream)
 {
-    return begin(handle, stream, false);
+    return begin(handle, stream, NO_VIEW);
 }
 
 gpc_status gpci_begin_closing_view(gpci_handle *handle, gpc_stream stream)
 {
-    return begin(handle, stream, true);
+    return begin(handle, stream, CLOSES_VIEW);
+}
+
+gpc_status gpci_begin_beside_view(gpci_handle *handle, gpc_stream stream)
+{
+    return begin(handle, stream, BESIDE_VIEW);
 }
 
 static gpc_status first_failure(gpc_status first, gpc_status second)

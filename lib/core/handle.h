@@ -59,6 +59,8 @@ void gpci_handle_destroy(gpci_handle *handle, gpci_buffer *const *buffers, size_
 gpc_status gpci_begin(gpci_handle *handle, gpc_stream stream);
 /* The same for the call that ends a view: it needs one to be open, and closes it. */
 gpc_status gpci_begin_closing_view(gpci_handle *handle, gpc_stream stream);
+/* And for one that touches nothing that a view does, and so may run while one is open. */
+gpc_status gpci_begin_beside_view(gpci_handle *handle, gpc_stream stream);
 /* If `status` is GPC_OK, copies staged outputs to the host. Returns the call's final status. */
 gpc_status gpci_end(gpci_handle *handle, gpc_status status);
 

@@ -2,12 +2,14 @@
 
 GPCI_INLINE GPCI_WORD GPCI_W(key_of)(const gpci_sl_batch *batch, uint64_t operation)
 {
-    return GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->arrays.keys)[operation]);
+    return GPCI_W(gpci_sl_code_at)(&batch->format, batch->arrays.keys, operation);
 }
 
 GPCI_INLINE GPCI_WORD GPCI_W(value_of)(const gpci_sl_batch *batch, uint64_t operation)
 {
-    return batch->arrays.values ? ((const GPCI_WORD *)batch->arrays.values)[operation] : 0;
+    const size_t bytes = batch->format.narrow_values ? 4 : sizeof(GPCI_WORD);
+    return (GPCI_WORD)(batch->arrays.values ? gpci_word_at(batch->arrays.values, bytes, operation)
+                                            : batch->blank);
 }
 
 GPCI_INLINE void GPCI_W(report)(const gpci_sl_batch *batch, uint64_t operation, bool hit,
@@ -16,11 +18,10 @@ GPCI_INLINE void GPCI_W(report)(const gpci_sl_batch *batch, uint64_t operation, 
     const gpc_skiplist_batch *arrays = &batch->arrays;
     if (arrays->hits)
         arrays->hits[operation] = hit;
-    if (arrays->result_keys)
-        ((GPCI_WORD *)arrays->result_keys)[operation] =
-            has_pair ? GPCI_W(gpci_decode)(batch->coding, key) : 0;
-    if (arrays->result_values)
-        ((GPCI_WORD *)arrays->result_values)[operation] = has_pair ? value : 0;
+    GPCI_W(gpci_sl_set_key)(&batch->format, arrays->result_keys, operation,
+                            has_pair ? GPCI_W(gpci_sl_key_of)(&batch->format, key) : 0);
+    GPCI_W(gpci_sl_set_value)(&batch->format, arrays->result_values, operation,
+                              has_pair ? value : 0);
 }
 
 /* Finds the key's slot in a quiet launch, from a cursor on the leaves. `fetched` is the cursor's
@@ -58,11 +59,10 @@ GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool quiet, uint64_t opera
                               GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     GPCI_WORD value = 0;
-    bool hit = false;
-    if (op == GPC_OP_NEXT)
-        hit = GPCI_W(gpci_sl_next)(&job->list, quiet, cursor, &key, &value);
-    else if (op == GPC_OP_PREVIOUS)
-        hit = GPCI_W(gpci_sl_previous)(&job->list, quiet, &key, &value);
+    const bool hit =
+        (op == GPC_OP_NEXT || op == GPC_OP_PREVIOUS) &&
+        GPCI_W(gpci_sl_nearest)(&job->list, quiet, cursor,
+                                op == GPC_OP_NEXT ? GPCI_SL_ABOVE : GPCI_SL_BELOW, &key, &value);
     GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
 }
 
@@ -97,6 +97,18 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t oper
     return outcome;
 }
 
+/* The part of a find-or-insert or an add that needs its key to be present, in a launch in which no
+ * key comes or goes. Returns the key's value, for an add to change, or NULL to defer. */
+GPCI_INLINE GPCI_WORD *GPCI_W(update)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                                      gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+{
+    GPCI_WORD value = 0;
+    const uint32_t match = GPCI_W(look_up)(&job->list, cursor, fetched, key,
+                                           job->batch.arrays.result_values != NULL, &value);
+    GPCI_W(report)(&job->batch, operation, false, true, key, value);
+    return match ? &GPCI_W(gpci_sl_here)(cursor)->values[gpci_lowest_bit(match)] : NULL;
+}
+
 /* Any operation but a scan, through the concurrent protocol. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation,
                                             GPCI_WORD key, gpci_sl_cursor *cursor)
@@ -119,11 +131,11 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t ope
         value = GPCI_W(value_of)(batch, operation);
     uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
     if (writes) {
-        outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front,
-                                        op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key,
-                                        value, NULL, batch->may_copy);
+        GPCI_SL_WRITE write = GPCI_W(gpci_sl_write_of)(
+            op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key, value, batch->may_copy);
+        outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front, &write);
     } else if (op == GPC_OP_ERASE) {
-        outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key);
+        outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key, NULL);
     } else if (match) {
         found = true;
         value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));

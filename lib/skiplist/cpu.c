@@ -55,7 +55,7 @@ static uint64_t grain_for(const gpci_handle *handle, uint64_t count)
     return gpci_min(gpci_max(count / handle->device->threads / 2, LEAST_PIECE), PIECE);
 }
 
-typedef enum pass { FIND, SETTLE, CONTEND, SCAN } pass;
+typedef enum pass { FIND, QUERY, UPDATE, SETTLE, CONTEND, SCAN } pass;
 
 /* clang-format off */
 #define GPCI_WIDTH 32

@@ -11,8 +11,9 @@ GPCI_INLINE uint32_t GPCI_W(collect)(const gpci_sl_job *job, uint64_t piece, GPC
 {
     const gpci_sl_repair *repair = &job->repair;
     const uint32_t segment = repair->pieces[piece].segment;
+    const unsigned leaves = gpci_sl_pairs_of(job, segment) ? GPCI_SL_LEAVES : 0;
     uint32_t count = 0;
-    for (unsigned leaf = 0; leaf < GPCI_SL_LEAVES; leaf++) {
+    for (unsigned leaf = 0; leaf < leaves; leaf++) {
         const GPCI_SL_NODE *node =
             GPCI_W(gpci_sl_packed_node)(job->list.slabs[segment], GPCI_SL_FIRST_LEAF + leaf);
         uint32_t slots = gpci_sl_pairs_in(node->status);
@@ -24,7 +25,7 @@ GPCI_INLINE uint32_t GPCI_W(collect)(const gpci_sl_job *job, uint64_t piece, GPC
             slots &= GPCI_W(slots_above)(&front, repair->pieces[piece - 1].high);
         if (!gpci_sl_ends_segment(repair, piece))
             slots &= ~GPCI_W(slots_above)(&front, repair->pieces[piece].high);
-        GPCI_W(gpci_sl_write_in_order)(node, &front, slots, (gpci_coding){0, 0}, keys, values,
+        GPCI_W(gpci_sl_write_in_order)(node, &front, slots, &(gpci_sl_format){0}, keys, values,
                                        count, UINT64_MAX);
         count += gpci_popcount(slots);
     }
@@ -35,7 +36,9 @@ GPCI_INLINE void GPCI_W(merge_piece)(const gpci_sl_job *job, uint64_t number)
 {
     enum { MOST_OLD = GPCI_SL_LEAVES * GPCI_SL_SLOTS };
     const gpci_sl_repair *repair = &job->repair;
-    const uint64_t piece = gpci_sl_piece_to_merge(job, number);
+    uint64_t piece = 0;
+    if (!gpci_sl_piece_to_merge(job, number, &piece))
+        return;
     const GPCI_WORD *new_keys = repair->items.keys;
     /* The old pairs lie behind room for the new, so the merge can write over them. */
     GPCI_WORD keys[GPCI_SL_PIECE + MOST_OLD];

@@ -33,14 +33,30 @@ GPCI_INLINE void GPCI_W(scan)(const gpci_sl_job *job, uint64_t operation, GPCI_W
                               gpci_sl_cursor *cursor)
 {
     const gpci_sl_batch *batch = &job->batch;
-    GPCI_WORD *keys = batch->arrays.scan_keys;
-    GPCI_WORD *values = batch->arrays.scan_values;
+    char *keys = batch->arrays.scan_keys;
+    char *values = batch->arrays.scan_values;
     uint64_t first = 0;
     uint64_t count = gpci_sl_scan_room(batch, operation, &first);
     if (count > 0)
-        count = GPCI_W(gpci_sl_scan)(&job->list, true, cursor, key, count, batch->coding,
-                                     keys ? keys + first : NULL, values ? values + first : NULL);
+        count = GPCI_W(gpci_sl_scan)(
+            &job->list, true, cursor, key, count, &batch->format,
+            keys ? keys + first * (batch->format.narrow_keys ? 4 : sizeof key) : NULL,
+            values ? values + first * (batch->format.narrow_values ? 4 : sizeof key) : NULL);
     gpci_sl_report_scan(batch, operation, count);
+}
+
+GPCI_INLINE gpci_sl_outcome GPCI_W(add_to)(const gpci_sl_batch *batch, uint64_t operation,
+                                           GPCI_WORD *value)
+{
+    if (!value)
+        return GPCI_SL_DEFERRED;
+    if (batch->op != GPCI_SL_OP_ADD)
+        return GPCI_SL_PRESENT;
+    const GPCI_WORD amount = GPCI_W(value_of)(batch, operation);
+    for (GPCI_WORD seen = GPCI_SL_PEEK(value);;)
+        if (GPCI_SWAP_IF(value, &seen, GPCI_W(gpci_sl_sum)(batch->value_type, seen, amount),
+                         RELAXED, RELAXED))
+            return GPCI_SL_REPLACED;
 }
 
 GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64_t end, pass kind)
@@ -63,6 +79,13 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
             uint64_t operation = operations[i];
             if (kind == FIND)
                 GPCI_W(find)(job, operation, keys[i], &cursors[i], leaf);
+            else if (kind == QUERY)
+                GPCI_W(query)(job, operation, keys[i], &cursors[i], leaf);
+            else if (kind == UPDATE)
+                note(job, &seen, segment,
+                     GPCI_W(add_to)(&job->batch, operation,
+                                    GPCI_W(update)(job, operation, keys[i], &cursors[i], leaf)),
+                     operation);
             else if (kind == SETTLE)
                 note(job, &seen, segment,
                      GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
@@ -93,7 +116,7 @@ GPCI_INLINE void GPCI_W(rank_leaves)(const gpci_sl_job *job, uint64_t segment)
 {
     gpci_sl_slab *slab = job->list.slabs[segment];
     for (uint32_t leaf = 0, rank = 0; leaf < GPCI_SL_LEAVES; leaf++) {
-        slab->ranks[leaf] = rank;
+        GPCI_SL_POKE(&slab->ranks[leaf], rank);
         rank += GPCI_W(count_under)(&job->list, slab, leaf, 0);
     }
 }
@@ -119,6 +142,8 @@ GPCI_INLINE void GPCI_W(rank_leaves)(const gpci_sl_job *job, uint64_t segment)
 
 GPCI_SL_PLAIN_STEPS(PLAIN_STEP)
 PASS(find, FIND)
+PASS(query, QUERY)
+PASS(update, UPDATE)
 PASS(settle, SETTLE)
 PASS(contend, CONTEND)
 PASS(scan, SCAN)

@@ -59,9 +59,16 @@ GPCI_INLINE void GPCI_W(move_slab)(const gpci_sl_job *job, uint64_t node)
         job->list.slabs[node / GPCI_SL_SLAB_NODES], (uint32_t)(node % GPCI_SL_SLAB_NODES));
 }
 
+/* A shared slab is left to its snapshots. Where there are any, the tally must start at 0. */
 GPCI_INLINE void GPCI_W(free_slab)(const gpci_sl_job *job, uint64_t segment)
 {
-    job->free[job->pool - job->segments + segment] = job->list.slabs[segment];
+    uint64_t *freed = &job->list.control->tally[GPCI_SL_ADDED];
+    if (gpci_sl_is_shared(job, segment))
+        job->list.slabs[segment]->retired = 1;
+    else
+        job->free[job->pool - job->segments +
+                  (job->shared ? gpci_sl_add_together(freed, 1) : segment)] =
+            job->list.slabs[segment];
 }
 
 /* Once all slabs are free, lists one empty segment and orders its slab. */

@@ -82,6 +82,26 @@ template <bool FETCH> KERNEL(find, 7)
         GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
 }
 
+template <bool FETCH> KERNEL(query, 7)
+{
+    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor);
+    if (mine.cursor.node)
+        GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+}
+
+template <bool FETCH> KERNEL(update, 8)
+{
+    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor);
+    GPCI_WORD *value = nullptr;
+    if (mine.cursor.node)
+        value = GPCI_W(update)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    if (job.batch.op == GPCI_SL_OP_ADD)
+        add_as_a_block(job.batch.value_type, value, GPCI_W(value_of)(&job.batch, mine.operation));
+    hand_in(job, mine.cursor.node && !value ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT, mine.operation);
+}
+
 /* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
 template <bool FETCH> KERNEL(settle, 8)
 {

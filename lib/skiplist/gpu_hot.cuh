@@ -1,4 +1,4 @@
-/* Puts on hot keys. Stores to one line take turns, and stall its readers. But once a put has
+/* Writes to hot keys. Stores to one line take turns, and stall its readers. But once a put has
  * replaced a key's value, any other put of that key in the batch can take effect just before it,
  * unseen, and needs no store. So keys that look hot are noted in a table, where a note may be
  * overwritten or seen late: that only costs a store. */
@@ -35,4 +35,38 @@ __device__ __forceinline__ void note_if_hot(const gpci_sl_batch &batch, uint64_t
     const hot_note note(batch, key);
     if (gpci_popcount(__match_any_sync(__activemask(), key)) > 1)
         GPCI_SL_POKE(note.place, note.word);
+}
+
+__device__ __forceinline__ void add_atomically(gpc_key_type type, void *word, uint64_t amount)
+{
+    if (type == GPC_F32)
+        atomicAdd(static_cast<float *>(word), __uint_as_float(static_cast<uint32_t>(amount)));
+    else if (type == GPC_F64)
+        atomicAdd(static_cast<double *>(word),
+                  __longlong_as_double(static_cast<long long>(amount)));
+    else if (type < GPC_F32)
+        atomicAdd(static_cast<unsigned *>(word), static_cast<unsigned>(amount));
+    else
+        atomicAdd(static_cast<unsigned long long *>(word), amount);
+}
+
+/* Adds to each thread's value, if it has one. The first thread at a place of a small table collects
+ * the amounts of the others that have its value. Every thread of the block calls it. */
+__device__ __forceinline__ void add_as_a_block(gpc_key_type type, void *value, uint64_t amount)
+{
+    __shared__ unsigned long long owners[THREADS];
+    __shared__ uint64_t sums[THREADS];
+    const auto address = static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(value));
+    const uint64_t place = gpci_multiply_high(address * UINT64_C(0x9e3779b97f4a7c15), THREADS);
+    owners[threadIdx.x] = 0;
+    __syncthreads();
+    const uint64_t owner = value ? atomicCAS(&owners[place], 0, address) : UINT64_MAX;
+    if (owner == 0)
+        sums[place] = amount;
+    __syncthreads();
+    if (owner == address)
+        add_atomically(type, &sums[place], amount);
+    __syncthreads();
+    if (value && owner != address)
+        add_atomically(type, value, owner == 0 ? sums[place] : amount);
 }

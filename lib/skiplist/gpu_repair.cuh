@@ -159,7 +159,8 @@ KERNEL_OF(REPAIR_THREADS, merge, GPCI_WIDTH == 32 ? 5 : 4)
     __shared__ GPCI_W(merger) merger;
     count = gpci_min(count, gpci_sl_pieces_to_merge(&job));
     for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
-        merger.merge(job, gpci_sl_piece_to_merge(&job, item));
+        if (uint64_t piece = 0; gpci_sl_piece_to_merge(&job, item, &piece))
+            merger.merge(job, piece);
         __syncthreads();
     }
 }

@@ -40,8 +40,7 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
                                                           uint64_t room)
 {
     const unsigned slot = threadIdx.x % SCAN_LANES;
-    auto *keys = static_cast<GPCI_WORD *>(job.batch.arrays.scan_keys);
-    auto *values = static_cast<GPCI_WORD *>(job.batch.arrays.scan_values);
+    const gpci_sl_format *format = &job.batch.format;
     for (bool busy = room > 0; __any_sync(GPCI_ALL_LANES, busy);) {
         GPCI_IS_GLOBAL(node);
         const uint32_t status = node->status;
@@ -53,10 +52,11 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
         const uint32_t slots = GPCI_W(slots_where)(wanted);
         const unsigned rank = GPCI_W(rank_in_leaf)(status, slots, key);
         const auto taken = static_cast<unsigned>(gpci_min(gpci_popcount(slots), room));
-        if (wanted && rank < taken && keys)
-            keys[first + rank] = GPCI_W(gpci_decode)(job.batch.coding, key);
-        if (wanted && rank < taken && values)
-            values[first + rank] = value;
+        if (wanted && rank < taken) {
+            GPCI_W(gpci_sl_set_key)(format, job.batch.arrays.scan_keys, first + rank,
+                                    GPCI_W(gpci_sl_key_of)(format, key));
+            GPCI_W(gpci_sl_set_value)(format, job.batch.arrays.scan_values, first + rank, value);
+        }
         first += taken;
         room -= taken;
         const uint32_t next = forward ? forward : hint;

@@ -93,6 +93,11 @@ GPCI_INLINE uint32_t gpci_sl_pairs_of(const gpci_sl_job *job, uint64_t segment)
     return (uint32_t)job->census[segment];
 }
 
+GPCI_INLINE bool gpci_sl_is_shared(const gpci_sl_job *job, uint64_t segment)
+{
+    return job->shared > 0 && job->list.slabs[segment]->holders > 0;
+}
+
 GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 {
     return gpci_sl_is_current_leaf(status) ? gpci_sl_live(status) : 0;
@@ -104,14 +109,20 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #define GPCI_WIDTH 32
 #include "skiplist/batch_items.h"
 #include "skiplist/rank_items.h"
+#include "skiplist/query_items.h"
+#include "skiplist/range_items.h"
 #include "skiplist/directory_items.h"
+#include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
 #include "skiplist/rank_items.h"
+#include "skiplist/query_items.h"
+#include "skiplist/range_items.h"
 #include "skiplist/directory_items.h"
+#include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
 #undef GPCI_WIDTH

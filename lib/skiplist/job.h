@@ -10,22 +10,36 @@
 
 GPC_BEGIN_DECLS
 
+/* What a whole batch may do, besides the operations of gpc_op. */
+enum {
+    GPCI_SL_OP_CEILING = UINT8_MAX + 1,
+    GPCI_SL_OP_FLOOR,
+    GPCI_SL_OP_RANK,
+    GPCI_SL_OP_LEAST,
+    GPCI_SL_OP_GREATEST,
+    GPCI_SL_OP_FIND_OR_INSERT,
+    GPCI_SL_OP_ADD
+};
+
 /* Operations on the list, all in device memory. Item i of a step is operation pending[i], or with
  * no such list operation (first + i * stride) % count, or with no stride simply i. */
 typedef struct gpci_sl_batch {
     gpc_skiplist_batch arrays;
-    uint8_t op;         /* of every operation, if arrays.ops is NULL */
-    gpci_coding coding; /* of the keys in the arrays */
+    unsigned op;           /* of every operation, if arrays.ops is NULL */
+    gpci_sl_format format; /* of the arrays */
+    gpc_key_type value_type;
+    uint64_t blank; /* every operation's value, if arrays.values is NULL */
     const uint32_t *pending;
     uint64_t first;
     uint64_t stride;
-    uint32_t *deferred;  /* receives the operations whose outcome is GPCI_SL_DEFERRED */
-    uint64_t *hot_notes; /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
-    bool may_copy;       /* else a write that finds its leaf full is deferred */
-    bool skip_repeats;   /* the keys are sorted, and only the first of equal ones counts */
-    uint64_t scan_limit; /* of every scan, if arrays.scan_offsets is NULL */
-    uint64_t scan_parts; /* that share each long scan */
-    const void *highs;   /* for range counts, whose other ends are the keys */
+    uint32_t *deferred;    /* receives the operations whose outcome is GPCI_SL_DEFERRED */
+    uint64_t *hot_notes;   /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
+    bool may_copy;         /* else a write that finds its leaf full is deferred */
+    bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
+    uint64_t scan_limit;   /* of every scan, if arrays.scan_offsets is NULL */
+    uint64_t scan_parts;   /* that share each long scan, or each range to erase */
+    const void *highs;     /* of ranges, whose other ends are the keys */
+    const uint64_t *ranks; /* to select */
 } gpci_sl_batch;
 
 enum {
@@ -110,6 +124,14 @@ typedef struct gpci_sl_block {
     gpci_sl_slab **addresses;
 } gpci_sl_block;
 
+/* Picks out segments for a later step. */
+typedef struct gpci_sl_marking {
+    uint64_t *marks;  /* segment s is marked if element s + 1 is not 0 */
+    bool inner;       /* a range marks only the segments between those of its ends */
+    bool drops;       /* a repair is sure to follow, so a census of 0 erases a segment */
+    uint32_t *copies; /* the marked segments that a snapshot holds */
+} gpci_sl_marking;
+
 typedef struct gpci_sl_job {
     gpci_sl_list list;
     uint64_t segments;
@@ -122,7 +144,9 @@ typedef struct gpci_sl_job {
     gpci_index_node *roots;
     char *base;          /* NULL if some slab is too far from it */
     gpci_sl_slab **free; /* a stack of the pool's other slabs */
-    uint64_t pool;
+    uint64_t pool;       /* those and the segments' */
+    uint64_t shared;     /* segments that a snapshot holds too */
+    gpci_sl_marking marking;
     const void *model; /* GPCI_SL_MODEL_KEYS codes, or NULL */
     gpci_sl_block block;
     gpci_sl_batch batch;
@@ -133,6 +157,17 @@ typedef struct gpci_sl_job {
  * back end. */
 #define GPCI_SL_PLAIN_STEPS(X) \
     X(count_range)             \
+    X(select)                  \
+    X(find_end)                \
+    X(mark_key)                \
+    X(mark_range)              \
+    X(erase_ends)              \
+    X(erase_segment)           \
+    X(hold_slab)               \
+    X(let_go)                  \
+    X(list_copy)               \
+    X(copy_slab)               \
+    X(take_copy)               \
     X(count_absent)            \
     X(recount)                 \
     X(copy_count)              \
@@ -153,6 +188,8 @@ typedef struct gpci_sl_job {
  * four are segments or the like, and a GPU gives each a block. */
 #define GPCI_SL_TUNED_STEPS(X) \
     X(find)                    \
+    X(query)                   \
+    X(update)                  \
     X(settle)                  \
     X(contend)                 \
     X(scan)                    \
@@ -163,6 +200,9 @@ typedef struct gpci_sl_job {
 
 /* Nodes that one item of a recount adds up, to spare the shared counters. */
 enum { GPCI_SL_RECOUNT_NODES = 20, GPCI_SL_RECOUNTS = GPCI_SL_LEAVES / GPCI_SL_RECOUNT_NODES };
+
+/* Bytes that one item copies. */
+enum { GPCI_SL_COPY_BYTES = 16 };
 
 enum { GPCI_SL_HOT_BITS = 12, GPCI_SL_HOT_BYTES = sizeof(uint64_t) << GPCI_SL_HOT_BITS };
 

@@ -25,6 +25,7 @@ typedef struct gpci_sl_room {
     uint64_t batch;  /* operations in a sort */
     uint64_t listed; /* deferred operations */
     uint64_t nodes;  /* in the overflow pool */
+    uint64_t slabs;  /* in the pool, if that is more than the size needs */
 } gpci_sl_room;
 
 /* The arrays of the work buffer, of which only the overflow pool outlives a call. */
@@ -34,6 +35,7 @@ typedef struct gpci_sl_work {
     gpci_pairs batch;
     gpci_pairs drained;
     uint32_t *deferred[2];
+    uint32_t *absent; /* the adds and find-or-inserts that wait for their keys */
     uint64_t *hot_notes;
     gpci_sl_repair repair;
     void *sum_scratch;
@@ -46,6 +48,8 @@ typedef struct gpci_sl_tables {
     gpci_sl_directory sides[2]; /* the first is current, and a repair writes the second */
     gpci_sl_slab **free;
     uint64_t *ranks;
+    uint64_t *marks;
+    uint32_t *copies;
     uint64_t *knots;
     gpci_index_node *nodes;
     gpci_index_node *roots;
@@ -56,13 +60,22 @@ typedef struct gpci_sl_tables {
     uint64_t sum_bytes;
 } gpci_sl_tables;
 
+/* What snapshots hold of a list's pool. */
+typedef struct gpci_sl_sharing {
+    uint64_t segments; /* of the list's own */
+    uint64_t pairs;    /* in those */
+    uint64_t runs;     /* of other segments, between them; at most */
+    uint64_t retired;  /* slabs that the list has left */
+} gpci_sl_sharing;
+
 struct gpc_skiplist {
     gpci_handle handle;
     const gpci_sl_backend *backend;
     const gpci_sl_primitives *steps;
     gpc_key_type type;
-    unsigned width; /* bytes in a key */
-    gpci_coding coding;
+    gpc_key_type value_type;
+    unsigned width; /* bytes in a word of a node */
+    gpci_sl_format format;
     gpc_skiplist_mode mode;
     uint64_t entries_wanted; /* as in the options */
     uint32_t entry_count;    /* as in gpci_sl_list */
@@ -70,6 +83,7 @@ struct gpc_skiplist {
     gpci_buffer model; /* a caller's, as codes */
     gpci_buffer table_buffer;
     gpci_buffer work_buffer;
+    gpci_buffer range_buffer; /* for summing the lengths of ranges */
     gpci_buffer blocks[GPCI_SL_MAX_BLOCKS];
     unsigned block_count;
     uint64_t pool; /* slabs in the blocks */
@@ -87,7 +101,16 @@ struct gpc_skiplist {
     bool ranked; /* this and the next are as in gpci_sl_job */
     bool leaves_ranked;
     bool view_writes;
+
+    gpc_skiplist *origin; /* of a snapshot, which has the slabs and pays for the tables */
+    gpci_sl_sharing sharing;
+    uint64_t users; /* atomic: the list's caller, and its snapshots */
 };
+
+/* skiplist.c */
+
+/* gpci_begin for a list that may be NULL, or a snapshot. */
+gpc_status gpci_sl_begin(gpc_skiplist *list, bool writes, gpc_stream stream);
 
 /* memory.c */
 
@@ -95,13 +118,19 @@ uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list);
 /* The room for any write of `batch` operations, in a mode that does or does not split many leaves.
  */
 gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits);
+/* The pool in which any repair of so many pairs fits. */
+uint64_t gpci_sl_pool_for(gpci_sl_sharing sharing, uint64_t size);
+bool gpci_sl_can_repair(const gpc_skiplist *list);
+/* Gives a snapshot, which starts as a copy of the handle, tables of its own. */
+gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot);
 /* Makes the pool and the directory of a new list. */
 gpc_status gpci_sl_start_pool(gpc_skiplist *list);
 /* Secures all the memory that writes and repairs need within these bounds, or else takes none. With
  * `generous`, takes more where it can, so that steady growth seldom allocates. */
 gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous);
 gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *bytes);
-/* These two need the overflow pool to be empty. The second does nothing if memory is refused. */
+/* These two need the overflow pool to be empty. The second does nothing if memory is refused, or
+ * while a snapshot holds any. */
 void gpci_sl_release_work(gpc_skiplist *list);
 gpc_status gpci_sl_shrink_pool(gpc_skiplist *list);
 /* A job on the list as it is now, with no batch. */
@@ -109,6 +138,7 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list);
 
 /* repair.c */
 
+gpc_status gpci_sl_start_tally(gpc_skiplist *list);
 /* Runs a step that counts in the control block's tally, and brings that block here. */
 gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job *job,
                                uint64_t count, gpci_sl_control *seen);
@@ -124,15 +154,30 @@ gpc_status gpci_sl_clear(gpc_skiplist *list);
 
 /* read.c */
 
+/* Runs a batch that has one answer for each operation. */
+gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch);
+gpc_status gpci_sl_select(gpc_skiplist *list, const gpci_sl_batch *batch);
 gpc_status gpci_sl_run_scans(gpc_skiplist *list, const gpci_sl_batch *batch);
 gpc_status gpci_sl_count_ranges(gpc_skiplist *list, const gpci_sl_batch *batch);
+/* Writes the batch's scan offsets to `offsets`, and then scans. */
+gpc_status gpci_sl_scan_ranges(gpc_skiplist *list, const gpci_sl_batch *batch, uint64_t *offsets);
 
 /* write.c */
 
-/* Runs a batch that may write. With `in_order`, it is all inserts and of equal keys the first wins.
- */
+/* Runs a batch that may write, less its scans. With `in_order`, it is all inserts and of equal keys
+ * the first wins. */
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order);
+gpc_status gpci_sl_erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);
+
+/* share.c */
+
+/* Marks the segments that job->batch may write to. */
+gpc_status gpci_sl_mark(gpc_skiplist *list, const gpci_sl_job *job);
+/* Gives the list its own copy of each shared segment that the batch may write to, or of all. */
+gpc_status gpci_sl_unshare(gpc_skiplist *list, const gpci_sl_batch *batch);
+gpc_status gpci_sl_share(gpc_skiplist *list, gpc_skiplist *snapshot);
+gpc_status gpci_sl_end_sharing(gpc_skiplist *list, gpc_skiplist *snapshot);
 
 #endif

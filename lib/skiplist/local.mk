@@ -3,11 +3,14 @@ pkginclude_HEADERS += lib/include/gpucore/skiplist.h lib/include/gpucore/skiplis
 detail_HEADERS += lib/include/gpucore/detail/skiplist_layout.h \
 	lib/include/gpucore/detail/skiplist_protocol.h lib/include/gpucore/detail/skiplist_node.h \
 	lib/include/gpucore/detail/skiplist_search.h lib/include/gpucore/detail/skiplist_update.h \
-	lib/include/gpucore/detail/skiplist_calls.h lib/include/gpucore/detail/skiplist_cursor.h
+	lib/include/gpucore/detail/skiplist_reads.h lib/include/gpucore/detail/skiplist_writes.h \
+	lib/include/gpucore/detail/skiplist_cursor.h lib/include/gpucore/detail/skiplist_format.h
 libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplist/write.c \
 	lib/skiplist/read.c lib/skiplist/repair.c lib/skiplist/memory.c lib/skiplist/list.h \
 	lib/skiplist/job.h lib/skiplist/items.h lib/skiplist/plan.h lib/skiplist/batch_items.h \
 	lib/skiplist/rank_items.h lib/skiplist/directory_items.h lib/skiplist/repair_items.h \
+	lib/skiplist/calls.c lib/skiplist/share.c lib/skiplist/query_items.h \
+	lib/skiplist/range_items.h lib/skiplist/share_items.h \
 	lib/skiplist/slab_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/cpu_repair.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
@@ -16,23 +19,34 @@ libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
 endif
 
 if HAVE_CHECK
-check_PROGRAMS += tests/skiplist/batches.test tests/skiplist/segments.test \
-	tests/skiplist/views.test
-TESTS += tests/skiplist/batches.test tests/skiplist/segments.test \
-	tests/skiplist/views.test
-tests_skiplist_batches_test_SOURCES = tests/skiplist/batches.c tests/skiplist/model.c \
+SKIPLIST_SUITES = tests/skiplist/batches.test tests/skiplist/segments.test \
+	tests/skiplist/operations.test tests/skiplist/snapshots.test tests/skiplist/views.test \
+	tests/skiplist/linearizable.test
+SKIPLIST_MODEL = tests/skiplist/model.c tests/skiplist/model_reads.c tests/skiplist/history.c \
 	tests/skiplist/model.h
+check_PROGRAMS += $(SKIPLIST_SUITES)
+TESTS += $(SKIPLIST_SUITES)
+tests_skiplist_batches_test_SOURCES = tests/skiplist/batches.c $(SKIPLIST_MODEL)
 tests_skiplist_batches_test_LDADD = $(SUITE_LIBS)
-tests_skiplist_segments_test_SOURCES = tests/skiplist/segments.c tests/skiplist/model.c \
-	tests/skiplist/model.h
+tests_skiplist_segments_test_SOURCES = tests/skiplist/segments.c $(SKIPLIST_MODEL)
 tests_skiplist_segments_test_LDADD = $(SUITE_LIBS)
+tests_skiplist_operations_test_SOURCES = tests/skiplist/operations.c $(SKIPLIST_MODEL)
+tests_skiplist_operations_test_LDADD = $(SUITE_LIBS)
+tests_skiplist_snapshots_test_SOURCES = tests/skiplist/snapshots.c $(SKIPLIST_MODEL)
+tests_skiplist_snapshots_test_LDADD = $(SUITE_LIBS)
 tests_skiplist_views_test_SOURCES = tests/skiplist/views.c tests/skiplist/crowd.h \
 	tests/skiplist/crowd_steps.h
 tests_skiplist_views_test_LDADD = $(SUITE_LIBS)
+tests_skiplist_linearizable_test_SOURCES = tests/skiplist/linearizable.c \
+	tests/skiplist/timeline.h tests/skiplist/timeline_steps.h
+tests_skiplist_linearizable_test_LDADD = $(SUITE_LIBS)
 if HAVE_CUDA
 tests_skiplist_views_test_SOURCES += tests/skiplist/crowd.cu
+tests_skiplist_linearizable_test_SOURCES += tests/skiplist/timeline.cu
 endif
 endif
 
 dist_man_MANS += man/gpc_skiplist.3 man/gpc_skiplist_view.3
+TESTS += tests/skiplist/protocol.sh
+EXTRA_DIST += tests/skiplist/protocol.sh tests/skiplist/protocol.pml
 EXTRA_DIST += docs/protocol.md examples/price_index.c examples/count_keys.cu

@@ -27,10 +27,22 @@ static uint64_t slab_bytes(const gpc_skiplist *list, uint64_t slabs)
     return node_bytes(list, slabs * GPCI_SL_SLAB_NODES);
 }
 
-static uint64_t pool_for(uint64_t size)
+uint64_t gpci_sl_pool_for(gpci_sl_sharing sharing, uint64_t size)
 {
-    const uint64_t packed = size / GPCI_SL_SEGMENT + 1;
-    return packed + packed * SPARE_SLABS / SLABS_A_SHARE;
+    const uint64_t packed = (size - gpci_min(size, sharing.pairs)) / GPCI_SL_SEGMENT + 1;
+    return packed + packed * SPARE_SLABS / SLABS_A_SHARE + sharing.segments + sharing.runs +
+           sharing.retired;
+}
+
+static uint64_t pool_wanted(const gpc_skiplist *list, gpci_sl_room room)
+{
+    return gpci_max(gpci_sl_pool_for(list->sharing, room.size), room.slabs);
+}
+
+bool gpci_sl_can_repair(const gpc_skiplist *list)
+{
+    return list->work_buffer.data && list->size <= list->room.size &&
+           gpci_sl_pool_for(list->sharing, list->size) <= list->pool;
 }
 
 static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *buffer,
@@ -46,6 +58,8 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
     }
     tables->free = gpci_carve(&layout, pool * sizeof(void *));
     tables->ranks = gpci_carve(&layout, (pool + 1) * sizeof *tables->ranks);
+    tables->marks = gpci_carve(&layout, (pool + 1) * sizeof *tables->marks);
+    tables->copies = gpci_carve(&layout, pool * sizeof *tables->copies);
     tables->knots = gpci_carve(&layout, MOST_KNOTS * sizeof *tables->knots);
     tables->nodes = gpci_carve(&layout, index.first_node[index.levels] * sizeof *tables->nodes);
     tables->roots = gpci_carve(&layout, pool * sizeof *tables->roots);
@@ -58,7 +72,7 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
 uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list)
 {
     gpci_sl_tables tables = {0};
-    return slab_bytes(list, list->segments) + node_bytes(list, list->used) +
+    return slab_bytes(list, list->segments + list->sharing.retired) + node_bytes(list, list->used) +
            lay_out_tables(list, list->segments, NULL, &tables) + list->model.bytes;
 }
 
@@ -83,7 +97,9 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
         .roots = tables->roots,
         .base = tables->base,
         .free = tables->free,
-        .pool = list->pool,
+        .pool = list->pool - list->sharing.retired,
+        .shared = list->sharing.segments,
+        .marking = {.marks = tables->marks, .copies = tables->copies},
         .model = list->model.data,
         .repair = list->work.repair};
     job.list.index.bounds = tables->sides[0].bounds;
@@ -98,7 +114,7 @@ gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits)
     const uint64_t few =
         gpci_min(GPCI_SL_FEW_NODES / 2 + size / PAIRS_A_NODE, 2 * GPCI_SL_FEW_NODES);
     const uint64_t many = gpci_min(gpci_min(batch / 2, size / PAIRS_A_NODE), GPCI_SL_MAX_NODES / 2);
-    return (gpci_sl_room){size, batch, batch, few + (splits ? many : 0)};
+    return (gpci_sl_room){size, batch, batch, few + (splits ? many : 0), 0};
 }
 
 typedef struct plan {
@@ -138,6 +154,7 @@ static uint64_t lay_out_work(const gpc_skiplist *list, plan *wanted, void *buffe
     work->drained = gpci_carve_pairs(&layout, widths, most_drained(room));
     for (size_t i = 0; i < 2; i++)
         work->deferred[i] = gpci_carve(&layout, room.listed * sizeof(uint32_t));
+    work->absent = gpci_carve(&layout, room.listed * sizeof(uint32_t));
     work->hot_notes = gpci_carve(&layout, GPCI_SL_HOT_BYTES);
     repair->pieces = gpci_carve(&layout, pieces * sizeof *repair->pieces);
     repair->sums = gpci_carve(&layout, (pieces + 1) * sizeof *repair->sums);
@@ -163,8 +180,8 @@ static gpc_status make_plan(gpc_skiplist *list, gpci_sl_room room, plan *made)
     if (room.size > GPCI_SL_MAX_SIZE || room.batch > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
     *made = (plan){.room = room, .pool = list->pool, .common_bytes = node_bytes(list, room.nodes)};
-    if (pool_for(room.size) > list->pool)
-        made->pool = gpci_max(pool_for(room.size), list->pool + list->pool / LEAST_POOL_GROWTH);
+    if (pool_wanted(list, room) > list->pool)
+        made->pool = gpci_max(pool_wanted(list, room), list->pool + list->pool / LEAST_POOL_GROWTH);
     const gpci_sort_job sorts[] = {
         {.count = room.batch, .widths = {width, sizeof(uint32_t)}},
         {.count = gpci_max(room.batch, most_drained(room)), .widths = {width, width}}};
@@ -257,8 +274,9 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
                   {new->sides[0].slabs, old.sides[0].slabs, bytes},
                   {new->sides[0].census, old.sides[0].census, bytes},
                   {new->free, old.free, kept * sizeof(void *)}};
-    gpc_status status = note_slabs(list, (char *)made.block.data + slab_bytes(list, taken),
-                                   new->free + kept, list->pool - list->segments - kept);
+    gpc_status status =
+        note_slabs(list, (char *)made.block.data + slab_bytes(list, taken), new->free + kept,
+                   list->pool - list->sharing.retired - list->segments - kept);
     for (size_t i = 0; i < sizeof copies / sizeof *copies && old_buffer.data && status == GPC_OK;
          i++)
         status = gpci_copy(handle, copies[i].to, copies[i].from, copies[i].bytes);
@@ -266,9 +284,19 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
     return status == GPC_OK && list->segments > 0 ? gpci_sl_build_guide(list) : status;
 }
 
+gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot)
+{
+    gpci_buffer *buffer = &snapshot->table_buffer;
+    gpci_sl_directory *sides = snapshot->tables.sides;
+    GPCI_TRY(gpci_reserve(&list->handle, buffer, list->table_buffer.bytes, 0));
+    lay_out_tables(list, list->pool, buffer->data, &snapshot->tables);
+    sides[0] = sides[list->tables.sides[0].bounds > list->tables.sides[1].bounds];
+    return gpci_copy(&list->handle, buffer->data, list->table_buffer.data, buffer->bytes);
+}
+
 gpc_status gpci_sl_start_pool(gpc_skiplist *list)
 {
-    plan wanted = {.pool = pool_for(0)};
+    plan wanted = {.pool = gpci_sl_pool_for(list->sharing, 0)};
     draft made;
     GPCI_TRY(plan_tables(list, &wanted));
     GPCI_TRY(make_draft(list, &wanted, wanted.pool, &made));
@@ -284,10 +312,11 @@ void gpci_sl_release_work(gpc_skiplist *list)
 
 gpc_status gpci_sl_shrink_pool(gpc_skiplist *list)
 {
-    plan wanted = {.pool = gpci_max(pool_for(list->size), list->segments)};
+    plan wanted = {.pool = gpci_max(gpci_sl_pool_for(list->sharing, list->size), list->segments)};
     draft made;
     GPCI_TRY(plan_tables(list, &wanted));
-    if (wanted.pool >= list->pool || make_draft(list, &wanted, wanted.pool, &made) != GPC_OK)
+    if (wanted.pool >= list->pool || list->sharing.segments + list->sharing.retired > 0 ||
+        make_draft(list, &wanted, wanted.pool, &made) != GPC_OK)
         return GPC_OK;
     gpci_sl_job job = gpci_sl_new_job(list);
     job.block.start = made.block.data;
@@ -329,7 +358,8 @@ static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
     lay_out_work(list, &wanted, list->work_buffer.data);
     list->room = room;
     list->work = wanted.work;
-    return made.block.data ? adopt_draft(list, &wanted, made, list->pool - list->segments, 0)
+    return made.block.data ? adopt_draft(list, &wanted, made,
+                                         list->pool - list->sharing.retired - list->segments, 0)
                            : GPC_OK;
 }
 
@@ -344,7 +374,7 @@ static gpci_sl_room enlarged_room(gpci_sl_room held, gpci_sl_room wanted, bool g
     return (gpci_sl_room){
         enlarged(held.size, wanted.size, generous), enlarged(held.batch, wanted.batch, generous),
         enlarged(held.listed, wanted.listed, generous),
-        gpci_min(enlarged(held.nodes, wanted.nodes, generous), GPCI_SL_MAX_NODES)};
+        gpci_min(enlarged(held.nodes, wanted.nodes, generous), GPCI_SL_MAX_NODES), wanted.slabs};
 }
 
 gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
@@ -352,10 +382,11 @@ gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
     const gpci_sl_room held = list->room;
     const bool had_work = list->work_buffer.data;
     if (had_work && room.size <= held.size && room.batch <= held.batch &&
-        room.listed <= held.listed && room.nodes <= held.nodes)
+        room.listed <= held.listed && room.nodes <= held.nodes &&
+        pool_wanted(list, room) <= list->pool)
         return GPC_OK;
     /* So that the work buffer holds nothing, and the old and the new need not fit together. */
-    if (list->used > 0 && list->size <= held.size)
+    if (list->used > 0 && gpci_sl_can_repair(list))
         GPCI_TRY(gpci_sl_repair_now(list, false));
     if (generous && grow(list, enlarged_room(held, room, true)) == GPC_OK)
         return GPC_OK;

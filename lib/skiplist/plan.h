@@ -27,10 +27,11 @@ GPCI_INLINE bool gpci_sl_is_due(const gpci_sl_job *job, uint64_t segment)
     bool due = job->census[segment] / GPCI_SL_ONE_EMPTIED >= GPCI_SL_MANY_EMPTIED;
     for (uint64_t other = segment - (segment > 0); other <= last && job->segments > 1; other++)
         due |= (uint32_t)job->census[other] < GPCI_SL_SPARSE_SEGMENT;
-    return due;
+    return due && !gpci_sl_is_shared(job, segment);
 }
 
-/* Where the pool might not suffice, all segments are packed anew, for which it always does. */
+/* Where the pool might not suffice, all segments but the shared are packed anew, for which it
+ * always does. */
 GPCI_INLINE bool gpci_sl_takes_all(const gpci_sl_job *job)
 {
     return job->repair.whole || job->segments + job->repair.agenda->more_slabs > job->pool;
@@ -41,9 +42,11 @@ GPCI_INLINE uint64_t gpci_sl_pieces_to_merge(const gpci_sl_job *job)
     return gpci_sl_takes_all(job) ? job->repair.piece_count : job->repair.agenda->due_pieces;
 }
 
-GPCI_INLINE uint64_t gpci_sl_piece_to_merge(const gpci_sl_job *job, uint64_t item)
+/* False if the item's piece is to stay. */
+GPCI_INLINE bool gpci_sl_piece_to_merge(const gpci_sl_job *job, uint64_t item, uint64_t *piece)
 {
-    return gpci_sl_takes_all(job) ? item : job->repair.due[item];
+    *piece = gpci_sl_takes_all(job) ? item : job->repair.due[item];
+    return !gpci_sl_is_shared(job, job->repair.pieces[*piece].segment);
 }
 
 /* The rest read the sums. */

@@ -9,31 +9,40 @@ typedef struct gpci_sl_outlet {
 } gpci_sl_outlet;
 #endif
 
+/* Steps through a packed leaf, or else the leaves that have replaced it, and reads each into
+ * `front`. It starts from a NULL node, and ends with one. */
+GPCI_INLINE GPCI_SL_NODE *GPCI_W(next_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
+                                             unsigned leaf, GPCI_SL_NODE *node,
+                                             GPCI_SL_FRONT *front)
+{
+    uint32_t next = GPCI_SL_FIRST_LEAF + leaf;
+    if (node && node->high == GPCI_W(gpci_sl_packed_node)(slab, next)->high)
+        return NULL;
+    for (next = node ? (uint32_t)node->next : next; next; next = gpci_sl_forward(front->status)) {
+        node = GPCI_W(gpci_sl_node_at)(list, slab, next);
+        GPCI_W(gpci_sl_read_front)(node, true, front);
+    }
+    return node;
+}
+
 /* Counts the pairs from a key on in a packed leaf, or in the leaves that have replaced it. With a
  * batch, it also writes them to that one's scan arrays. */
 GPCI_INLINE uint32_t GPCI_W(pairs_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
                                          unsigned leaf, GPCI_WORD from, const gpci_sl_batch *batch,
                                          gpci_sl_outlet to)
 {
-    const GPCI_SL_NODE *node = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF + leaf);
-    const GPCI_WORD high = node->high;
-    for (uint32_t count = 0;;) {
-        GPCI_SL_FRONT front;
-        GPCI_W(gpci_sl_read_front)(node, true, &front);
-        uint32_t next = gpci_sl_forward(front.status);
-        if (!next) {
-            const uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
-            if (batch)
-                GPCI_W(gpci_sl_write_in_order)(
-                    node, &front, slots, batch->coding, (GPCI_WORD *)batch->arrays.scan_keys,
-                    (GPCI_WORD *)batch->arrays.scan_values, to.first + count, to.end);
-            count += gpci_popcount(slots);
-            if (node->high == high)
-                return count;
-            next = (uint32_t)node->next;
-        }
-        node = GPCI_W(gpci_sl_node_at)(list, slab, next);
+    GPCI_SL_FRONT front = {0, 0, {0}};
+    uint32_t count = 0;
+    for (GPCI_SL_NODE *node = NULL;
+         (node = GPCI_W(next_under)(list, slab, leaf, node, &front)) != NULL;) {
+        const uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
+        if (batch)
+            GPCI_W(gpci_sl_write_in_order)(node, &front, slots, &batch->format,
+                                           batch->arrays.scan_keys, batch->arrays.scan_values,
+                                           to.first + count, to.end);
+        count += gpci_popcount(slots);
     }
+    return count;
 }
 
 GPCI_INLINE uint32_t GPCI_W(count_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
@@ -46,14 +55,14 @@ GPCI_INLINE uint32_t GPCI_W(count_under)(const gpci_sl_list *list, gpci_sl_slab 
                : gpci_popcount(gpci_sl_live(status));
 }
 
-/* The pairs under a slab's first `end` packed leaves. The first loop's loads wait for no other. */
+/* The pairs under some of a slab's packed leaves. The first loop's loads wait for no other. */
 GPCI_INLINE uint32_t GPCI_W(count_leaves)(const gpci_sl_list *list, gpci_sl_slab *slab,
-                                          unsigned end)
+                                          unsigned begin, unsigned end)
 {
     const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF);
     uint32_t count = 0;
     uint32_t any = 0;
-    for (unsigned first = 0; first < end; first += GPCI_SL_RECOUNT_NODES) {
+    for (unsigned first = begin; first < end; first += GPCI_SL_RECOUNT_NODES) {
         GPCI_UNROLL
         for (unsigned i = 0; i < GPCI_SL_RECOUNT_NODES; i++) {
             const uint32_t status = first + i < end ? leaves[first + i].status : 0;
@@ -61,7 +70,7 @@ GPCI_INLINE uint32_t GPCI_W(count_leaves)(const gpci_sl_list *list, gpci_sl_slab
             any |= status;
         }
     }
-    for (unsigned leaf = 0; any >> 31 && leaf < end; leaf++)
+    for (unsigned leaf = begin; any >> 31 && leaf < end; leaf++)
         if (gpci_sl_forward(leaves[leaf].status))
             count += GPCI_W(count_under)(list, slab, leaf, 0);
     return count;
@@ -73,7 +82,8 @@ GPCI_INLINE uint64_t GPCI_W(rank_in)(const gpci_sl_job *job, uint32_t segment, G
     gpci_sl_slab *slab = job->list.slabs[segment];
     const unsigned leaf = GPCI_W(gpci_sl_leaf_of)(slab, key) - GPCI_SL_FIRST_LEAF;
     return job->ranks[segment] +
-           (job->leaves_ranked ? slab->ranks[leaf] : GPCI_W(count_leaves)(&job->list, slab, leaf)) +
+           (job->leaves_ranked ? GPCI_SL_PEEK(&slab->ranks[leaf])
+                               : GPCI_W(count_leaves)(&job->list, slab, 0, leaf)) +
            GPCI_W(count_under)(&job->list, slab, leaf, 0) -
            GPCI_W(count_under)(&job->list, slab, leaf, key);
 }
@@ -87,8 +97,7 @@ GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_job *job, uint64_t item)
 {
     const gpci_sl_batch *batch = &job->batch;
     const GPCI_WORD low = GPCI_W(key_of)(batch, item);
-    const GPCI_WORD high =
-        GPCI_W(gpci_encode)(batch->coding, ((const GPCI_WORD *)batch->highs)[item]);
+    const GPCI_WORD high = GPCI_W(gpci_sl_code_at)(&batch->format, batch->highs, item);
     const uint64_t end =
         high == GPCI_WORD_MAX ? job->ranks[job->segments] : GPCI_W(rank_of)(job, high + 1);
     batch->arrays.scan_counts[item] = low > high ? 0 : end - GPCI_W(rank_of)(job, low);

@@ -8,13 +8,18 @@
 #include "skiplist/list.h"
 #include "sort/sort.h"
 
+gpc_status gpci_sl_start_tally(gpc_skiplist *list)
+{
+    gpci_sl_control *control = list->tables.control;
+    return gpci_fill(&list->handle, control->tally, 0, sizeof control->tally);
+}
+
 gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job *job,
                                uint64_t count, gpci_sl_control *seen)
 {
-    gpci_sl_control *control = list->tables.control;
-    GPCI_TRY(gpci_fill(&list->handle, control->tally, 0, sizeof control->tally));
+    GPCI_TRY(gpci_sl_start_tally(list));
     GPCI_TRY(step(&list->handle, job, count));
-    return gpci_read_back(&list->handle, seen, control, sizeof *seen);
+    return gpci_read_back(&list->handle, seen, list->tables.control, sizeof *seen);
 }
 
 gpc_status gpci_sl_build_guide(gpc_skiplist *list)
@@ -71,13 +76,14 @@ gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
 {
     const gpci_pairs to = list->work.batch;
     const gpc_skiplist_batch *arrays = &job->batch.arrays;
+    const gpci_sl_format *format = &job->batch.format;
     job->repair.items = (gpci_sl_items){count, to.keys, to.values, indexed};
     gpci_sort_job sort = {
         .widths = {list->width, indexed ? sizeof(uint32_t) : list->width},
         .count = count,
-        .from.pairs = {(void *)arrays->keys, (void *)arrays->values, job->batch.coding},
+        .from.pairs = {(void *)arrays->keys, (void *)arrays->values, format->order.coding},
         .to = to};
-    if (indexed) {
+    if (indexed || format->narrow_keys || format->narrow_values || format->order.infinity) {
         GPCI_TRY(list->steps->gather(&list->handle, job, count));
         sort.from.pairs = to;
     }
@@ -105,9 +111,17 @@ gpc_status gpci_sl_repair_now(gpc_skiplist *list, bool whole)
 
 gpc_status gpci_sl_clear(gpc_skiplist *list)
 {
+    const gpci_sl_sharing after = {.retired = list->sharing.retired + list->sharing.segments};
+    const gpci_sl_room room = {.slabs = gpci_sl_pool_for(after, 0)};
+    if (room.slabs > list->pool)
+        GPCI_TRY(gpci_sl_secure(list, room, false));
     gpci_sl_job job = gpci_sl_new_job(list);
     job.repair.orders = list->tables.first_order;
+    if (job.shared > 0)
+        GPCI_TRY(gpci_sl_start_tally(list));
     GPCI_TRY(list->steps->free_slab(&list->handle, &job, list->segments));
+    job.pool -= job.shared;
+    list->sharing = after;
     GPCI_TRY(list->steps->start_directory(&list->handle, &job, 1));
     list->size = 0;
     list->segments = 1;

@@ -27,7 +27,10 @@ GPCI_INLINE void GPCI_W(gather)(const gpci_sl_job *job, uint64_t item)
     const gpci_sl_batch *batch = &job->batch;
     uint64_t operation = gpci_sl_operation(batch, item);
     ((GPCI_WORD *)job->repair.items.keys)[item] = GPCI_W(key_of)(batch, operation);
-    ((uint32_t *)job->repair.items.payload)[item] = (uint32_t)operation;
+    if (job->repair.items.indexed)
+        ((uint32_t *)job->repair.items.payload)[item] = (uint32_t)operation;
+    else
+        ((GPCI_WORD *)job->repair.items.payload)[item] = GPCI_W(value_of)(batch, operation);
     if (batch->arrays.hits)
         batch->arrays.hits[operation] = 1;
 }
@@ -109,7 +112,8 @@ GPCI_INLINE uint64_t GPCI_W(place_piece)(const gpci_sl_repair *repair, uint64_t 
 }
 
 /* Frees the slabs of the due segments, and gives the last piece of each run its new ones. An empty
- * run leaves its range to a neighbour, if it has one. */
+ * run leaves its range to a neighbour, if it has one and none is shared: a write that is under way
+ * has copied only the segments that had its keys. */
 GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_job *job, uint64_t piece)
 {
     const gpci_sl_repair *repair = &job->repair;
@@ -127,7 +131,7 @@ GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_job *job, uint64_t piece)
         gpci_sl_pairs_before(repair, piece + 1) - gpci_sl_pairs_before(repair, start);
     repair->places[piece] =
         gpci_max(gpci_max(gpci_divide_up(pairs, GPCI_SL_FULL_SEGMENT), pairs / GPCI_SL_SEGMENT),
-                 is_last && start == 0);
+                 (is_last && start == 0) || job->shared > 0);
 }
 
 /* Writes an element of the new directory, and for a new segment the order for its slab. */

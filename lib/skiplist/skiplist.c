@@ -1,12 +1,16 @@
-/* The public calls: check the arguments, stage the arrays, and hand over. */
+/* The public calls that make, size and destroy a list. */
 #include "skiplist/list.h"
 
 #include <gpucore/cdf.h>
+#include <string.h>
 
-/* Fills in what follows from the device and the key type alone. */
-static gpc_status choose_primitives(gpc_skiplist *list, gpc_device *device, gpc_key_type type)
+/* Fills in what follows from the device and the types alone. */
+static gpc_status choose_primitives(gpc_skiplist *list, gpc_device *device, gpc_key_type type,
+                                    gpc_key_type value_type, gpc_float_order floats)
 {
-    if (!device || gpc_key_bytes(type) == 0)
+    const size_t key_bytes = gpc_key_bytes(type);
+    const size_t value_bytes = gpc_key_bytes(value_type);
+    if (!device || key_bytes == 0)
         return GPC_ERR_ARGUMENT;
     list->backend = &gpci_sl_cpu;
 #if HAVE_CUDA
@@ -15,9 +19,15 @@ static gpc_status choose_primitives(gpc_skiplist *list, gpc_device *device, gpc_
 #endif
     list->handle.device = device;
     list->type = type;
-    list->width = (unsigned)gpc_key_bytes(type);
-    list->coding = gpci_coding_of(type, false);
+    list->value_type = value_type;
+    list->width = (unsigned)gpci_max(key_bytes, value_bytes);
     list->steps = list->width == 4 ? list->backend->width32 : list->backend->width64;
+    const gpci_ordering order = gpci_ordering_of(type, false, floats);
+    const size_t shift = 8 * (list->width - key_bytes);
+    list->format = (gpci_sl_format){
+        {{order.coding.always << shift, order.coding.negative << shift}, order.infinity << shift},
+        .narrow_keys = key_bytes < list->width,
+        .narrow_values = value_bytes == 4 && key_bytes == 8};
     return GPC_OK;
 }
 
@@ -34,9 +44,13 @@ static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
     if (!keys)
         return GPC_ERR_HOST_MEMORY;
     gpc_status status = gpc_cdf_quantiles(model, keys, GPCI_SL_MODEL_KEYS, NULL);
-    for (uint64_t i = 0; i < GPCI_SL_MODEL_KEYS; i++)
-        gpci_set_word(keys, list->width, i,
-                      gpc_key_encode(list->type, gpci_word_at(keys, list->width, i)));
+    const size_t key_bytes = gpc_key_bytes(list->type);
+    for (uint64_t i = GPCI_SL_MODEL_KEYS; i-- > 0;) {
+        uint64_t key = 0;
+        memcpy(&key, (char *)keys + i * key_bytes, key_bytes);
+        key = gpc_key_encode(list->type, key) << 8 * (list->width - key_bytes);
+        memcpy((char *)keys + i * list->width, &key, list->width);
+    }
     if (status == GPC_OK)
         status = gpc_device_copy(handle->device, list->model.data, keys, bytes, handle->stream);
     gpci_host_free(handle->device, keys);
@@ -51,9 +65,30 @@ static gpc_status start_empty(gpc_skiplist *list, const gpc_cdf *model)
     return gpci_sl_clear(list);
 }
 
+gpc_status gpci_sl_begin(gpc_skiplist *list, bool writes, gpc_stream stream)
+{
+    if (!list)
+        return GPC_ERR_ARGUMENT;
+    return writes && list->origin ? GPC_ERR_READ_ONLY : gpci_begin(&list->handle, stream);
+}
+
 static gpc_status begin(gpc_skiplist *list, gpc_stream stream)
 {
-    return list ? gpci_begin(&list->handle, stream) : GPC_ERR_ARGUMENT;
+    return gpci_sl_begin(list, true, stream);
+}
+
+static gpc_status read_options(gpc_skiplist_options *given, const gpc_skiplist_options *options,
+                               gpc_key_type type)
+{
+    GPCI_TRY(gpci_read_struct(given, sizeof *given, options));
+    if ((unsigned)given->mode > GPC_SKIPLIST_LOCKFREE ||
+        (given->entries > GPC_SKIPLIST_MAX_ENTRIES && given->entries != GPC_SKIPLIST_NO_ENTRIES) ||
+        (unsigned)given->floats > GPC_FLOATS_AS_NUMPY || given->keys_only > 1 ||
+        (unsigned)given->value_type > (given->keys_only ? GPC_KEY_NONE : GPC_F64))
+        return GPC_ERR_ARGUMENT;
+    if (!given->keys_only && given->value_type == GPC_KEY_NONE)
+        given->value_type = gpc_key_bytes(type) == 4 ? GPC_U32 : GPC_U64;
+    return GPC_OK;
 }
 
 gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
@@ -64,15 +99,13 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
     if (!list)
         return GPC_ERR_ARGUMENT;
     *list = NULL;
-    GPCI_TRY(choose_primitives(&draft, device, type));
-    GPCI_TRY(gpci_read_struct(&given, sizeof given, options));
-    if ((unsigned)given.mode > GPC_SKIPLIST_LOCKFREE ||
-        (given.entries > GPC_SKIPLIST_MAX_ENTRIES && given.entries != GPC_SKIPLIST_NO_ENTRIES))
-        return GPC_ERR_ARGUMENT;
+    GPCI_TRY(read_options(&given, options, type));
+    GPCI_TRY(choose_primitives(&draft, device, type, given.value_type, given.floats));
     gpc_skiplist *made = gpci_host_allocate(device, sizeof *made);
     if (!made)
         return GPC_ERR_HOST_MEMORY;
     *made = draft;
+    made->users = 1;
     made->mode = given.mode;
     made->entries_wanted = given.entries;
     if (given.entries == GPC_SKIPLIST_NO_ENTRIES)
@@ -92,21 +125,88 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
     return status;
 }
 
+static void release_scratch(gpc_skiplist *list)
+{
+    gpci_sl_release_work(list);
+    gpci_release(&list->handle, &list->range_buffer);
+    for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
+        gpci_release(&list->handle, &list->handle.staged[i].buffer);
+}
+
+static void free_list(gpc_skiplist *list)
+{
+    gpci_buffer *buffers[4 + GPCI_SL_MAX_BLOCKS] = {&list->table_buffer, &list->model,
+                                                    &list->work_buffer, &list->range_buffer};
+    for (unsigned i = 0; i < list->block_count; i++)
+        buffers[4 + i] = &list->blocks[i];
+    gpci_handle_destroy(&list->handle, buffers, 4 + list->block_count);
+    gpci_host_free(list->handle.device, list);
+}
+
+/* A list's pool stays until its last snapshot goes too. */
 void gpc_skiplist_destroy(gpc_skiplist *list)
 {
     if (!list)
         return;
-    gpci_buffer *buffers[3 + GPCI_SL_MAX_BLOCKS] = {&list->table_buffer, &list->model,
-                                                    &list->work_buffer};
-    for (unsigned i = 0; i < list->block_count; i++)
-        buffers[3 + i] = &list->blocks[i];
-    gpci_handle_destroy(&list->handle, buffers, 3 + list->block_count);
-    gpci_host_free(list->handle.device, list);
+    gpc_skiplist *owner = list->origin ? list->origin : list;
+    gpci_handle *handle = &owner->handle;
+    if (GPCI_LOAD(&owner->users, ACQUIRE) > 1 && gpci_begin_beside_view(handle, NULL) == GPC_OK) {
+        gpc_status status = handle->device->backend->wait_all(handle->device);
+        if (list == owner)
+            release_scratch(list);
+        else if (status == GPC_OK)
+            status = gpci_sl_end_sharing(owner, list);
+        (void)gpci_end(handle, status);
+    }
+    if (list != owner)
+        free_list(list);
+    if (GPCI_FETCH_ADD(&owner->users, UINT64_MAX, ACQ_REL) == 1)
+        free_list(owner);
+}
+
+gpc_status gpc_skiplist_snapshot(gpc_skiplist *list, gpc_skiplist **snapshot, gpc_stream stream)
+{
+    if (!list || !snapshot)
+        return GPC_ERR_ARGUMENT;
+    *snapshot = NULL;
+    gpc_device *device = list->handle.device;
+    gpc_skiplist *made = gpci_host_allocate(device, sizeof *made);
+    if (!made)
+        return GPC_ERR_HOST_MEMORY;
+    *made = (gpc_skiplist){.backend = list->backend,
+                           .steps = list->steps,
+                           .type = list->type,
+                           .value_type = list->value_type,
+                           .width = list->width,
+                           .format = list->format,
+                           .entries_wanted = list->entries_wanted,
+                           .entry_count = list->entry_count,
+                           .users = 1};
+    gpc_status status = gpci_handle_init(&made->handle, device, 0);
+    if (status == GPC_OK)
+        status = begin(list, stream);
+    if (status == GPC_OK)
+        status = gpci_end(&list->handle, gpci_sl_share(list, made));
+    /* An empty call puts the snapshot's later ones behind the copy. */
+    if (status == GPC_OK)
+        status = gpci_begin(&made->handle, stream);
+    if (status == GPC_OK)
+        status = gpci_end(&made->handle, GPC_OK);
+    if (status == GPC_OK)
+        *snapshot = made;
+    else
+        gpc_skiplist_destroy(made);
+    return status;
 }
 
 gpc_key_type gpc_skiplist_key_type(const gpc_skiplist *list)
 {
     return list ? list->type : GPC_KEY_NONE;
+}
+
+gpc_key_type gpc_skiplist_value_type(const gpc_skiplist *list)
+{
+    return list ? list->value_type : GPC_KEY_NONE;
 }
 
 gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch,
@@ -125,7 +225,7 @@ gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t
     int outer = 0;
     if (!bytes)
         return GPC_ERR_ARGUMENT;
-    GPCI_TRY(choose_primitives(&draft, device, type));
+    GPCI_TRY(choose_primitives(&draft, device, type, type, GPC_FLOATS_BY_BITS));
     GPCI_TRY(gpci_enter(device, &outer));
     return gpci_leave(device, outer,
                       gpci_sl_estimate(&draft, gpci_sl_room_for(size, batch, true), bytes));
@@ -149,14 +249,12 @@ static gpc_status rebuild(gpc_skiplist *list)
 
 static gpc_status trim(gpc_skiplist *list)
 {
-    if (list->work_buffer.data && list->size <= list->room.size)
+    if (gpci_sl_can_repair(list))
         GPCI_TRY(rebuild(list));
     if (list->used > 0)
         return GPC_OK;
     list->reserved = false;
-    gpci_sl_release_work(list);
-    for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
-        gpci_release(&list->handle, &list->handle.staged[i].buffer);
+    release_scratch(list);
     return gpci_sl_shrink_pool(list);
 }
 
@@ -207,198 +305,4 @@ gpc_status gpc_skiplist_size(gpc_skiplist *list, uint64_t *size)
     GPCI_TRY(gpc_skiplist_describe(list, &stats));
     *size = stats.size;
     return GPC_OK;
-}
-
-/* Replaces the batch's arrays by ones that the device can use. */
-static gpc_status stage(gpc_skiplist *list, gpci_sl_batch *batch)
-{
-    gpci_handle *handle = &list->handle;
-    gpc_skiplist_batch *arrays = &batch->arrays;
-    const uint64_t count = arrays->count;
-    const size_t width = list->width;
-    if (!arrays->keys)
-        return GPC_ERR_ARGUMENT;
-    batch->coding = list->coding;
-    batch->highs = gpci_input(handle, batch->highs, count, width);
-    arrays->ops = gpci_input(handle, arrays->ops, count, sizeof *arrays->ops);
-    arrays->keys = gpci_input(handle, arrays->keys, count, width);
-    arrays->values = gpci_input(handle, arrays->values, count, width);
-    arrays->scan_offsets = gpci_input(handle, arrays->scan_offsets, count + 1, sizeof(uint64_t));
-    arrays->hits = gpci_output(handle, arrays->hits, count, sizeof *arrays->hits);
-    arrays->result_keys = gpci_output(handle, arrays->result_keys, count, width);
-    arrays->result_values = gpci_output(handle, arrays->result_values, count, width);
-    arrays->scan_keys = gpci_output(handle, arrays->scan_keys, arrays->scan_room, width);
-    arrays->scan_values = gpci_output(handle, arrays->scan_values, arrays->scan_room, width);
-    arrays->scan_counts = gpci_output(handle, arrays->scan_counts, count, sizeof(uint64_t));
-    return handle->staging_status;
-}
-
-typedef gpc_status batch_work(gpc_skiplist *list, const gpci_sl_batch *batch);
-
-static gpc_status work_staged(gpc_skiplist *list, gpci_sl_batch *batch, batch_work *work)
-{
-    if (batch->arrays.count == 0)
-        return GPC_OK;
-    GPCI_TRY(stage(list, batch));
-    return work(list, batch);
-}
-
-static gpc_status call(gpc_skiplist *list, gpci_sl_batch batch, batch_work *work, gpc_stream stream)
-{
-    GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, work_staged(list, &batch, work));
-}
-
-static gpc_status load_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    return gpci_sl_apply(list, batch, true);
-}
-
-static gpc_status write_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    if (batch->arrays.scan_counts && !batch->arrays.scan_offsets)
-        GPCI_TRY(gpci_fill(&list->handle, batch->arrays.scan_counts, 0,
-                           batch->arrays.count * sizeof(uint64_t)));
-    return gpci_sl_apply(list, batch, false);
-}
-
-static gpc_status read_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    gpci_sl_step *step = batch->op == GPC_OP_FIND ? list->steps->find : list->steps->settle;
-    gpci_sl_job job = gpci_sl_new_job(list);
-    job.batch = *batch;
-    return step(&list->handle, &job, batch->arrays.count);
-}
-
-static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    if (!batch->highs)
-        return GPC_ERR_ARGUMENT;
-    return batch->arrays.scan_counts ? gpci_sl_count_ranges(list, batch) : GPC_OK;
-}
-
-static gpci_sl_batch write_of(gpc_op op, const void *keys, const void *values, uint64_t count,
-                              uint8_t *hits)
-{
-    return (gpci_sl_batch){
-        .op = (uint8_t)op,
-        .arrays = {.count = count, .keys = keys, .values = values, .hits = hits}};
-}
-
-static gpci_sl_batch read_of(gpc_op op, const void *keys, uint64_t count, void *result_keys,
-                             void *values, uint8_t *found)
-{
-    gpci_sl_batch batch = write_of(op, keys, NULL, count, found);
-    batch.arrays.result_keys = result_keys;
-    batch.arrays.result_values = values;
-    return batch;
-}
-
-gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *values,
-                             uint64_t count, uint64_t *added, gpc_stream stream)
-{
-    gpci_sl_batch batch = write_of(GPC_OP_INSERT, keys, values, count, NULL);
-    GPCI_TRY(begin(list, stream));
-    uint64_t before = list->size;
-    gpc_status status = work_staged(list, &batch, load_batch);
-    if (added)
-        *added = list->size - before;
-    return gpci_end(&list->handle, status);
-}
-
-gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys, const void *values,
-                               uint64_t count, uint8_t *added, gpc_stream stream)
-{
-    return call(list, write_of(GPC_OP_INSERT, keys, values, count, added), write_batch, stream);
-}
-
-gpc_status gpc_skiplist_put(gpc_skiplist *list, const void *keys, const void *values,
-                            uint64_t count, uint8_t *added, gpc_stream stream)
-{
-    return call(list, write_of(GPC_OP_PUT, keys, values, count, added), write_batch, stream);
-}
-
-gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
-                              uint8_t *removed, gpc_stream stream)
-{
-    return call(list, write_of(GPC_OP_ERASE, keys, NULL, count, removed), write_batch, stream);
-}
-
-gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
-                              gpc_stream stream)
-{
-    gpci_sl_batch mixed = {0};
-    if (!batch)
-        return GPC_ERR_ARGUMENT;
-    GPCI_TRY(gpci_read_struct(&mixed.arrays, sizeof mixed.arrays, batch));
-    if (mixed.arrays.count > 0 && !mixed.arrays.ops)
-        return GPC_ERR_ARGUMENT;
-    return call(list, mixed, write_batch, stream);
-}
-
-gpc_status gpc_skiplist_find(gpc_skiplist *list, const void *keys, uint64_t count, void *values,
-                             uint8_t *found, gpc_stream stream)
-{
-    return call(list, read_of(GPC_OP_FIND, keys, count, NULL, values, found), read_batch, stream);
-}
-
-gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, uint64_t count, void *next_keys,
-                             void *values, uint8_t *found, gpc_stream stream)
-{
-    return call(list, read_of(GPC_OP_NEXT, keys, count, next_keys, values, found), read_batch,
-                stream);
-}
-
-gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t count,
-                                 void *previous_keys, void *values, uint8_t *found,
-                                 gpc_stream stream)
-{
-    return call(list, read_of(GPC_OP_PREVIOUS, keys, count, previous_keys, values, found),
-                read_batch, stream);
-}
-
-gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t limit,
-                             void *scan_keys, void *scan_values, uint64_t *counts,
-                             gpc_stream stream)
-{
-    gpci_sl_batch batch = read_of(GPC_OP_SCAN, keys, count, NULL, NULL, NULL);
-    if (__builtin_mul_overflow(count, limit, &batch.arrays.scan_room))
-        return GPC_ERR_LIMIT;
-    batch.scan_limit = limit;
-    batch.arrays.scan_keys = scan_keys;
-    batch.arrays.scan_values = scan_values;
-    batch.arrays.scan_counts = counts;
-    return call(list, batch, gpci_sl_run_scans, stream);
-}
-
-gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
-                                    uint64_t count, uint64_t *counts, gpc_stream stream)
-{
-    gpci_sl_batch batch = {.arrays = {.count = count, .keys = lows, .scan_counts = counts},
-                           .highs = highs};
-    return call(list, batch, count_batch, stream);
-}
-
-static gpc_status export_pairs(gpc_skiplist *list, void *keys, void *values, uint64_t room)
-{
-    gpci_handle *handle = &list->handle;
-    if (room < list->size)
-        return GPC_ERR_ARGUMENT;
-    const gpci_sl_batch all = {
-        .arrays = {.count = 1,
-                   .scan_room = list->size,
-                   .scan_keys = gpci_output(handle, keys, list->size, list->width),
-                   .scan_values = gpci_output(handle, values, list->size, list->width)},
-        .op = GPC_OP_SCAN,
-        .coding = list->coding,
-        .scan_limit = list->size};
-    GPCI_TRY(handle->staging_status);
-    return gpci_sl_run_scans(list, &all);
-}
-
-gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values, uint64_t room,
-                               gpc_stream stream)
-{
-    GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, export_pairs(list, keys, values, room));
 }

@@ -12,7 +12,10 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
 {
     if (writes > GPCI_MAX_BYTES)
         return GPC_ERR_LIMIT;
+    if (writes > 0 && list->origin)
+        return GPC_ERR_READ_ONLY;
     if (writes > 0) {
+        GPCI_TRY(gpci_sl_unshare(list, NULL));
         const uint64_t nodes = list->used + list->segments * GPCI_SL_SLAB_NODES;
         const uint64_t more = NODES_A_FIRST_WRITE * gpci_min(writes, nodes) +
                               writes / WRITES_A_NODE + gpci_min(writes, CROWDED_WRITES) +
@@ -23,8 +26,8 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
                                           .nodes = gpci_min(list->used + more, GPCI_SL_MAX_NODES)},
                            true));
     }
-    *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type, writes == 0, list->coding,
-                                gpci_sl_new_job(list).list};
+    *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type,   list->value_type,
+                                writes == 0,         list->format, gpci_sl_new_job(list).list};
     list->view_writes = writes > 0;
     list->handle.viewed = true;
     return GPC_OK;

@@ -15,7 +15,9 @@ enum {
     /* Between such launches, so few overflow nodes are descended faster than they are repaired. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15,
     /* A smaller load keeps its scratch, which the next would have to allocate again. */
-    LEAST_BULK_LOAD = 1 << 16
+    LEAST_BULK_LOAD = 1 << 16,
+    /* Fewer ranges than this are shared out by leaves, to make about as many items. */
+    RANGE_ITEMS = 1 << 14
 };
 
 /* Points the job at the list as it is now. */
@@ -26,15 +28,12 @@ static void refresh(const gpc_skiplist *list, gpci_sl_job *job)
     job->batch = batch;
 }
 
-/* Runs a step that writes, and brings its counts here. Afterwards job->batch.deferred holds
- * *deferred operations. */
-static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
-                             uint64_t count, uint64_t *deferred)
+/* Brings here what the steps since gpci_sl_start_tally have counted. */
+static gpc_status count_writes(gpc_skiplist *list, uint64_t *deferred)
 {
     gpci_sl_control seen;
     list->ranked = list->leaves_ranked = false;
-    refresh(list, job);
-    GPCI_TRY(gpci_sl_run_counted(list, step, job, count, &seen));
+    GPCI_TRY(gpci_read_back(&list->handle, &seen, list->tables.control, sizeof seen));
     list->used = gpci_min(seen.used, list->room.nodes);
     list->size +=
         seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
@@ -44,8 +43,18 @@ static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job
     if (seen.used == list->used)
         return GPC_OK;
     /* Refused nodes were never written, so they must not count as used if the pool grows. */
-    GPCI_TRY(gpci_copy(&list->handle, &job->list.control->used, &list->used, sizeof list->used));
+    GPCI_TRY(gpci_copy(&list->handle, &list->tables.control->used, &list->used, sizeof list->used));
     return gpci_wait(&list->handle);
+}
+
+/* Runs a step that writes. Afterwards job->batch.deferred holds *deferred operations. */
+static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
+                             uint64_t count, uint64_t *deferred)
+{
+    refresh(list, job);
+    GPCI_TRY(gpci_sl_start_tally(list));
+    GPCI_TRY(step(&list->handle, job, count));
+    return count_writes(list, deferred);
 }
 
 /* Makes the deferred operations the ones to run next. */
@@ -213,7 +222,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     GPCI_TRY(sort(list, job, batch->arrays.count, false));
     batch->arrays.keys = job->repair.items.keys;
     batch->arrays.values = job->repair.items.payload;
-    batch->coding = (gpci_coding){0, 0};
+    batch->format = (gpci_sl_format){0};
     batch->skip_repeats = true;
     if (list->mode == GPC_SKIPLIST_LOCKFREE)
         return contend_all(list, job, true);
@@ -228,6 +237,14 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     return gpci_sl_merge_in(list, job, &left);
 }
 
+/* Runs `count` inserts and puts, of keys that are likely absent. */
+static gpc_status add_keys(gpc_skiplist *list, gpci_sl_job *job, uint64_t count)
+{
+    if (!is_worth_a_merge(list, count))
+        GPCI_TRY(add_in_place(list, job, &count));
+    return count ? merge(list, job, count, true) : GPC_OK;
+}
+
 static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
 {
     uint64_t count = job->batch.arrays.count;
@@ -240,9 +257,36 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
         GPCI_TRY(run_writes(list, list->steps->settle, job, count, &count));
         take_deferred(list, &job->batch);
     }
-    if (!is_worth_a_merge(list, count))
-        GPCI_TRY(add_in_place(list, job, &count));
-    return count ? merge(list, job, count, true) : GPC_OK;
+    return add_keys(list, job, count);
+}
+
+/* The inserts that give a batch of adds or of find-or-inserts its keys. */
+static gpci_sl_batch inserts_for(const gpci_sl_batch *batch)
+{
+    gpci_sl_batch inserts = *batch;
+    inserts.op = GPC_OP_INSERT;
+    if (batch->op == GPCI_SL_OP_ADD) {
+        inserts.arrays.values = NULL;
+        inserts.blank = gpci_sl_nothing(batch->value_type);
+    }
+    return inserts;
+}
+
+/* Runs adds or find-or-inserts: those whose keys are present, then inserts, and then the rest. */
+static gpc_status update(gpc_skiplist *list, gpci_sl_job *job)
+{
+    gpci_sl_job inserting = {.batch = inserts_for(&job->batch)};
+    uint64_t count = job->batch.arrays.count;
+    job->batch.deferred = list->work.absent;
+    GPCI_TRY(run_writes(list, list->steps->update, job, count, &count));
+    if (count == 0)
+        return GPC_OK;
+    job->batch.pending = inserting.batch.pending = list->work.absent;
+    job->batch.arrays.hits = NULL;
+    inserting.batch.arrays.result_values = NULL;
+    GPCI_TRY(list->mode == GPC_SKIPLIST_TUNED ? add_keys(list, &inserting, count)
+                                              : contend_all(list, &inserting, true));
+    return run_writes(list, list->steps->update, job, count, &count);
 }
 
 /* Secures the room as if every operation added a key, or else for those whose keys are absent. Sets
@@ -259,7 +303,7 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
         return status;
     gpci_sl_job job = gpci_sl_new_job(list);
     gpci_sl_control seen;
-    job.batch = *batch;
+    job.batch = batch->op > UINT8_MAX ? inserts_for(batch) : *batch;
     GPCI_TRY(gpci_sl_run_counted(list, list->steps->count_absent, &job, count, &seen));
     room.size = list->size + seen.tally[GPCI_SL_ADDED];
     status = gpci_sl_secure(list, room, false);
@@ -278,12 +322,15 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in
     bool settles = false;
     if (count > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
+    GPCI_TRY(gpci_sl_unshare(list, batch));
     if (may_add)
         GPCI_TRY(make_room(list, batch, in_order && is_worth_a_merge(list, count), &settles));
 
     gpci_sl_job job = {.batch = *batch};
     job.batch.deferred = list->work.deferred[0];
-    if (settles)
+    if (batch->op > UINT8_MAX)
+        GPCI_TRY(update(list, &job));
+    else if (settles)
         GPCI_TRY(run_writes(list, list->steps->settle, &job, count, &count));
     else if (in_order)
         GPCI_TRY(load(list, &job));
@@ -295,7 +342,28 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in
                                                          : repair_if_due(list));
     if (frees_scratch && list->used == 0)
         gpci_sl_release_work(list);
-    return batch->arrays.scan_offsets ? gpci_sl_run_scans(list, batch) : GPC_OK;
+    return GPC_OK;
+}
+
+gpc_status gpci_sl_erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    const uint64_t count = batch->arrays.count;
+    gpci_sl_job job = {.batch = *batch};
+    uint64_t deferred = 0;
+    GPCI_TRY(gpci_sl_unshare(list, batch));
+    const bool drops = gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, true) == GPC_OK;
+    if (drops)
+        GPCI_TRY(empty_overflow(list, &job));
+    refresh(list, &job);
+    job.batch.scan_parts = gpci_min(gpci_divide_up(RANGE_ITEMS, count), GPCI_SL_LEAVES);
+    job.marking.inner = true;
+    job.marking.drops = drops;
+    GPCI_TRY(gpci_sl_mark(list, &job));
+    GPCI_TRY(gpci_sl_start_tally(list));
+    GPCI_TRY(list->steps->erase_ends(&list->handle, &job, count * job.batch.scan_parts));
+    GPCI_TRY(list->steps->erase_segment(&list->handle, &job, list->segments));
+    GPCI_TRY(count_writes(list, &deferred));
+    return repair_if_due(list);
 }
 
 gpc_status gpci_sl_recount(gpc_skiplist *list)

@@ -16,14 +16,21 @@ enum {
     /* Churn turns a ring of the loaded keys and as many new ones: a round erases the oldest of the
      * four parts that are present, and inserts the part after the newest. */
     RING_PARTS = 2 * QUARTERS,
-    CHURN_LISTS = 2 * RING_PARTS
+    CHURN_LISTS = 2 * RING_PARTS,
+    WINDOW_LISTS = 3 /* in each round */
 };
 
-const char *const bare_phase_names[] = {[BARE_LOAD] = "load",     [BARE_FIND] = "find",
-                                        [BARE_MISS] = "miss",     [BARE_SCAN] = "scan",
-                                        [BARE_GROW] = "grow",     [BARE_MIX] = "mix",
-                                        [BARE_ERASE] = "erase",   [BARE_CHURN] = "churn",
-                                        [BARE_APPEND] = "append", NULL};
+const char *const bare_phase_names[] = {[BARE_LOAD] = "load",
+                                        [BARE_FIND] = "find",
+                                        [BARE_MISS] = "miss",
+                                        [BARE_SCAN] = "scan",
+                                        [BARE_GROW] = "grow",
+                                        [BARE_MIX] = "mix",
+                                        [BARE_ERASE] = "erase",
+                                        [BARE_CHURN] = "churn",
+                                        [BARE_APPEND] = "append",
+                                        [BARE_WINDOW] = "window",
+                                        NULL};
 
 static op_list uniform_list(gpc_op op, uint64_t count)
 {
@@ -51,6 +58,29 @@ static void plan_churn(workload *work, uint64_t count, uint64_t rounds)
     add_phase(work, "churn-find", uniform_list(GPC_OP_FIND, count))->from_loaded = false;
 }
 
+static uint64_t window_batch(uint64_t count, const workload_options *options)
+{
+    return min_of(options->batch ? options->batch : APPEND_BATCH, max_of(count / QUARTERS, 1));
+}
+
+/* The window moves by a quarter of the keys, or until the rounds are up. */
+static uint64_t window_rounds(uint64_t count, const workload_options *options)
+{
+    return min_of(max_of(count / QUARTERS / window_batch(count, options), 1), options->rounds);
+}
+
+static void plan_window(workload *work, uint64_t count, const workload_options *options)
+{
+    const uint64_t batch = window_batch(count, options);
+    const op_list round[WINDOW_LISTS] = {uniform_list(GPC_OP_INSERT, batch),
+                                         uniform_list(GPC_OP_ERASE, batch),
+                                         uniform_list(GPC_OP_SCAN, 1)};
+    phase *window = add_phase(work, bare_phase_names[BARE_WINDOW], round[0]);
+    window->steps = WINDOW_LISTS * window_rounds(count, options);
+    for (; window->list_count < window->steps; window->list_count++)
+        work->lists[work->list_count++] = round[window->list_count % WINDOW_LISTS];
+}
+
 static op_list plan_list(bare_phase which, uint64_t count)
 {
     if (which == BARE_FIND || which == BARE_MISS)
@@ -69,10 +99,12 @@ static op_list plan_list(bare_phase which, uint64_t count)
 
 workload bare_plan(gpc_key_type type, uint64_t count, const workload_options *options)
 {
+    const uint64_t lists =
+        LENGTH(bare_phase_names) + CHURN_LISTS + WINDOW_LISTS * window_rounds(count, options);
     workload work = {.type = type,
                      .width = gpc_key_bytes(type),
                      .bare = true,
-                     .lists = allocate(LENGTH(bare_phase_names) + CHURN_LISTS, sizeof(op_list)),
+                     .lists = allocate(lists, sizeof(op_list)),
                      .phases = allocate(LENGTH(bare_phase_names), sizeof(phase))};
     phase *load = add_phase(&work, "load", uniform_list(GPC_OP_INSERT, count));
     load->from_loaded = false;
@@ -84,6 +116,8 @@ workload bare_plan(gpc_key_type type, uint64_t count, const workload_options *op
             load->unreported = false;
         else if (which == BARE_CHURN)
             plan_churn(&work, count, options->rounds);
+        else if (which == BARE_WINDOW)
+            plan_window(&work, count, options);
         else
             add_phase(&work, bare_phase_names[which], plan_list(which, count));
     }
@@ -173,16 +207,45 @@ static void draw_list(draw *from, op_list *list, picker *pick)
         list->scan_offsets[i] = i * SCAN_PAIRS;
 }
 
-/* The keys that follow the greatest, as far as the type has any. */
-static void draw_append(const draw *from, op_list *list)
+/* The rank at a place in the loaded keys, which go on with all that follow the greatest. */
+static uint64_t rank_in_line(const draw *from, uint64_t place)
 {
-    const uint64_t greatest = from->loaded.count ? from->loaded.items[from->loaded.count - 1] : 0;
-    const uint64_t last = ranks_greatest(from->type);
-    *list = uniform_list(GPC_OP_INSERT, min_of(list->count, last - min_of(greatest, last)));
-    list->keys = allocate(list->count, gpc_key_bytes(from->type));
-    for (uint64_t i = 0; i < list->count; i++)
+    const uint64_t count = from->loaded.count;
+    return place < count ? from->loaded.items[place]
+                         : (count ? from->loaded.items[count - 1] : 0) + 1 + (place - count);
+}
+
+/* How many keys of the type follow the greatest. */
+static uint64_t room_above(const draw *from)
+{
+    const uint64_t greatest = rank_in_line(from, from->loaded.count) - 1;
+    return ranks_greatest(from->type) - min_of(greatest, ranks_greatest(from->type));
+}
+
+static void draw_line(const draw *from, op_list *list, uint64_t first, uint64_t count)
+{
+    *list = uniform_list(op_at(list, 0), count);
+    list->keys = allocate(count, gpc_key_bytes(from->type));
+    for (uint64_t i = 0; i < count; i++)
         set_word(list->keys, gpc_key_bytes(from->type), i,
-                 reference_key(from->type, greatest + 1 + i));
+                 reference_key(from->type, rank_in_line(from, first + i)));
+}
+
+/* Each round asks for the least key by a scan of one pair, from where the loaded keys began. */
+static void draw_window(const draw *from, op_list *lists, size_t count)
+{
+    const uint64_t batch = lists[0].count;
+    uint64_t moved = 0;
+    for (op_list *round = lists; round < lists + count; round += WINDOW_LISTS) {
+        const uint64_t step = min_of(batch, room_above(from) - moved);
+        draw_line(from, &round[0], from->loaded.count + moved, step);
+        draw_line(from, &round[1], moved, step);
+        draw_line(from, &round[2], 0, 1);
+        round[1].by_range = true;
+        round[2].scan_offsets = allocate(2, sizeof(uint64_t));
+        round[2].scan_offsets[1] = round[2].scan_room = 1;
+        moved += step;
+    }
 }
 
 /* Fills the lists of churn, and that of the finds after it. */
@@ -223,10 +286,12 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         if (!part->from_loaded)
             continue;
         from.seed = phase_seed(options->seed, part->name);
-        if (part->list_count == CHURN_LISTS) {
+        if (part->name == bare_phase_names[BARE_WINDOW]) {
+            draw_window(&from, list, part->list_count);
+        } else if (part->list_count == CHURN_LISTS) {
             draw_churn(&from, list, options->rounds);
         } else if (part->name == bare_phase_names[BARE_APPEND]) {
-            draw_append(&from, list);
+            draw_line(&from, list, from.loaded.count, min_of(list->count, room_above(&from)));
             list->usual_batch = APPEND_BATCH;
         } else {
             uint64_t absent = part->name == bare_phase_names[BARE_MISS]

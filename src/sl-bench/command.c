@@ -20,10 +20,11 @@ static const option_spec work_specs[] = {
     {"engine", "LIST", "what to run: tuned, lockfree, classic, array (default tuned)",
      option_choice_list, .offset = offsetof(command, engines), .choices = engine_names},
     {"phases", "LIST",
-     "for bare keys: load, find, miss, scan, grow, mix, erase (the defaults), churn, append",
+     "for bare keys: load, find, miss, scan, grow, mix, erase (the defaults), churn, append, "
+     "window",
      option_choice_list, .offset = offsetof(command, workload.phases), .choices = bare_phase_names},
-    {"rounds", "N", "of churn, each of which replaces a quarter of the keys (default 200)",
-     option_count, .offset = offsetof(command, workload.rounds), .min = 1, .max = MAX_ROUNDS},
+    {"rounds", "N", "of churn, and the most of window (default 200)", option_count,
+     .offset = offsetof(command, workload.rounds), .min = 1, .max = MAX_ROUNDS},
     {"measure", "WHAT", "time or access: the cycles, or the nodes visited, of each find",
      option_measure, .offset = offsetof(command, measure), .choices = measure_names},
     {"serial", NULL, "with --measure, run one search at a time", option_flag,
@@ -90,8 +91,8 @@ static void require_agreement(const command *line)
             die_usage("--%s needs --engine %s", engine_options[i].name, engine_options[i].engines);
     if (line->serial && line->measure == MEASURE_NONE)
         die_usage("--serial needs --measure time or --measure access");
-    if (!option_list_has(phases, BARE_CHURN))
-        option_forbid("rounds", "needs churn in --phases");
+    if (!option_list_has(phases, BARE_CHURN) && !option_list_has(phases, BARE_WINDOW))
+        option_forbid("rounds", "needs churn or window in --phases");
     if (line->measure != MEASURE_NONE && !option_list_has(phases, BARE_FIND) &&
         !option_list_has(phases, BARE_CHURN))
         die_usage("--measure needs find in --phases");

@@ -76,6 +76,8 @@ typedef struct engine_type {
     /* Returns the number of keys added; the first of equal keys wins. */
     uint64_t (*load)(void *map, const void *keys, const void *values, uint64_t count);
     void (*apply)(void *map, const engine_batch *batch);
+    /* Returns the number of keys removed. Without it, the range's keys are erased as a batch. */
+    uint64_t (*erase_range)(void *map, const void *low, const void *high);
     void (*search)(void *map, const search_batch *batch); /* with TAKES_MEASURE */
     engine_stats (*describe)(void *map);
     /* Every pair in order; the arrays have room for the size. */

@@ -32,6 +32,7 @@ typedef struct op_batch {
 typedef struct op_list {
     uint64_t count;
     bool load;      /* inserts of which the first of equal keys wins, answered by one count */
+    bool by_range;  /* erases of all the keys from its first to its last, in order */
     unsigned kinds; /* the set of its operations */
     uint64_t adds;  /* how many of them are inserts and puts */
     uint8_t *ops;   /* NULL if there is one kind */

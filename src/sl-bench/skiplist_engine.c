@@ -119,6 +119,16 @@ static void apply(void *map, const engine_batch *batch)
     device_require(self->run->device, call(self, batch), "run a batch");
 }
 
+static uint64_t erase_range(void *map, const void *low, const void *high)
+{
+    const skiplist_map *self = map;
+    uint64_t removed = 0;
+    device_require(self->run->device,
+                   gpc_skiplist_erase_range(self->list, low, high, 1, &removed, self->run->stream),
+                   "erase a range");
+    return removed;
+}
+
 static void search(void *map, const search_batch *batch)
 {
     const skiplist_map *self = map;
@@ -159,6 +169,7 @@ static void export_pairs(void *map, void *keys, void *values, uint64_t size)
      .rebuild = rebuild,                                   \
      .load = load,                                         \
      .apply = apply,                                       \
+     .erase_range = erase_range,                           \
      .search = search,                                     \
      .describe = describe,                                 \
      .export_pairs = export_pairs}

@@ -43,7 +43,12 @@ static void run_searches(const running *now, const gpc_skiplist_batch *arrays, u
                                                    now->work->width, plan->measure, plan->serial});
 }
 
-/* Queues the list's batches. Returns the keys added, if it is a load. */
+static bool goes_by_range(const running *now, const op_list *list)
+{
+    return list->by_range && now->plan->engine->erase_range;
+}
+
+/* Queues the list's batches. Returns the keys that a load added, or that a range removed. */
 static uint64_t run_list(const running *now, const op_list *list)
 {
     const engine_type *engine = now->plan->engine;
@@ -56,6 +61,10 @@ static uint64_t run_list(const running *now, const op_list *list)
         if (list->load)
             added +=
                 engine->load(now->map, batch.arrays.keys, batch.arrays.values, batch.arrays.count);
+        else if (goes_by_range(now, list))
+            added += engine->erase_range(now->map, batch.arrays.keys,
+                                         (const char *)batch.arrays.keys +
+                                             (list->count - 1) * now->work->width);
         else if (stage_measures(now->plan->on, list))
             run_searches(now, &batch.arrays, cut->begin);
         else
@@ -120,7 +129,10 @@ static report_row *run_steps(const running *now, tally *sum)
         total = (bench_time){total.seconds + taken.seconds, total.cpu_seconds + taken.cpu_seconds};
 
         answers given = stage_fetch(now->plan->on, list, now->plan->check);
-        given.added = added;
+        /* A range's one count stands for the answers to its keys; the size shows any excess. */
+        for (uint64_t i = 0; goes_by_range(now, list) && i < list->count; i++)
+            given.hits[i] = added == list->count;
+        given.added = list->load ? added : 0;
         check_answers(now, list, &given);
         count_answers(list, &given, sum);
         if (now->part->steps > 1)

@@ -118,8 +118,10 @@ workload_sizes workload_measure(const workload *work)
             sizes.write_batch = max_of(sizes.write_batch, batch);
             sizes.room = max_of(sizes.room, pairs + min_of(list->adds + batch, list->count));
             adds += list->adds * divide_up(part->steps - step, part->list_count);
-            /* A phase of several lists takes out as many keys as it then puts in. */
-            pairs += part->list_count == 1 ? list->adds : 0;
+            pairs += list->adds;
+            sizes.pairs = max_of(sizes.pairs, pairs);
+            /* In a phase of several lists, each erase removes a key. */
+            pairs -= part->list_count > 1 && !list->adds ? min_of(pairs, list->count) : 0;
         }
         sizes.pairs = max_of(sizes.pairs, pairs);
         sizes.adds = max_of(sizes.adds, adds);

@@ -11,7 +11,7 @@ GPC_BEGIN_DECLS
 
 typedef struct phase {
     const char *name;
-    /* Step s runs list first_list + s % list_count. Only `churn` has more than one step. */
+    /* Step s runs list first_list + s % list_count. Only `churn` and `window` have several. */
     size_t first_list, list_count;
     uint64_t steps;
     bool from_loaded; /* starts from the keys of list 0, freshly rebuilt */
@@ -37,13 +37,14 @@ typedef enum bare_phase {
     BARE_MIX,
     BARE_ERASE,
     BARE_CHURN,
-    BARE_APPEND
+    BARE_APPEND,
+    BARE_WINDOW
 } bare_phase;
 extern const char *const bare_phase_names[];
 
 typedef struct workload_options {
     option_list phases; /* for bare keys */
-    uint64_t rounds;    /* of churn */
+    uint64_t rounds;    /* of churn, and the most of window */
     uint64_t batch;     /* 0 keeps the input's batches */
     uint64_t seed;
 } workload_options;

@@ -43,7 +43,7 @@ START_TEST(names_round_trip)
         ck_assert_int_eq(gpc_key_type_named(gpc_key_type_name(type)), type);
     ck_assert_int_eq(gpc_key_type_named("u16"), GPC_KEY_NONE);
     ck_assert_uint_eq(gpc_key_bytes(GPC_KEY_NONE), 0);
-    for (gpc_status status = GPC_OK; status <= GPC_ERR_CAPTURE; status++)
+    for (gpc_status status = GPC_OK; status <= GPC_ERR_READ_ONLY; status++)
         ck_assert_ptr_nonnull(gpc_status_text(status));
 }
 END_TEST

@@ -6,14 +6,7 @@
 #include <stdlib.h>
 
 enum { MOST = 60000 };
-static uint64_t codes[MOST];
-
-static const uint64_t *sequence(uint64_t count, uint64_t first, uint64_t step)
-{
-    for (uint64_t i = 0; i < count; i++)
-        codes[i] = first + i * step;
-    return codes;
-}
+static uint64_t *const codes = twin_codes;
 
 /* Draws from `universe` codes that include both ends of the range and are lumpy in between. */
 static const uint64_t *draw(twin *t, uint64_t count, uint64_t universe)
@@ -75,11 +68,11 @@ START_TEST(sizes_around_every_boundary)
         uint64_t size = edges[i / 3] + i % 3 - 1;
         ck_assert_ok(gpc_skiplist_clear(t.list, NULL));
         t.size = 0;
-        ck_assert_ok(twin_load(&t, sequence(size, 1, 2), size));
+        ck_assert_ok(twin_load(&t, twin_sequence(size, 1, 2), size));
         uint64_t probes = gpci_min(2 * size + 3, 300);
-        twin_check_reads(&t, sequence(probes, 2 * size + 3 - probes, 1), probes);
+        twin_check_reads(&t, twin_sequence(probes, 2 * size + 3 - probes, 1), probes);
         for (uint64_t more = 0; more < 6; more++)
-            ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, sequence(1, 2 * more, 0), 1));
+            ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(1, 2 * more, 0), 1));
         twin_check_content(&t);
     }
     twin_close(&t);
@@ -106,20 +99,20 @@ START_TEST(ascending_descending_and_equal_keys)
 {
     twin t;
     twin_open(&t, _i);
-    ck_assert_ok(twin_load(&t, sequence(MOST, 1000000, 3), MOST));
+    ck_assert_ok(twin_load(&t, twin_sequence(MOST, 1000000, 3), MOST));
     for (uint64_t round = 0, count = 100; round < 3; round++, count *= 6) {
-        ck_assert_ok(
-            twin_write(&t, GPC_OP_INSERT, NULL, sequence(count, 2000000 + 9999 * round, 1), count));
+        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL,
+                                twin_sequence(count, 2000000 + 9999 * round, 1), count));
         ck_assert_ok(twin_write(&t, GPC_OP_PUT, NULL,
-                                sequence(count, 900000 - 9999 * round, UINT64_MAX), count));
+                                twin_sequence(count, 900000 - 9999 * round, UINT64_MAX), count));
         for (gpc_op op = GPC_OP_INSERT; op <= GPC_OP_ERASE; op++) {
-            ck_assert_ok(twin_write(&t, op, NULL, sequence(count, 7 + round, 0), count));
-            ck_assert_ok(
-                twin_write(&t, op, NULL, sequence(count, UINT64_C(77) * op + round, 0), count));
+            ck_assert_ok(twin_write(&t, op, NULL, twin_sequence(count, 7 + round, 0), count));
+            ck_assert_ok(twin_write(&t, op, NULL,
+                                    twin_sequence(count, UINT64_C(77) * op + round, 0), count));
         }
-        twin_check_reads(&t, sequence(500, 0, 4100), 500);
+        twin_check_reads(&t, twin_sequence(500, 0, 4100), 500);
     }
-    ck_assert_ok(twin_load(&t, sequence(MOST, 5, 0), MOST));
+    ck_assert_ok(twin_load(&t, twin_sequence(MOST, 5, 0), MOST));
     twin_close(&t);
 }
 END_TEST
@@ -135,7 +128,7 @@ START_TEST(puts_on_hot_keys_take_effect)
     twin_open(&t, tuned_variants[_i]);
     uint64_t *many = test_allocate(COUNT, sizeof *many);
     uint8_t *ops = test_allocate(COUNT, 1);
-    ck_assert_ok(twin_load(&t, sequence(5000, HOT / 2, 1), 5000));
+    ck_assert_ok(twin_load(&t, twin_sequence(5000, HOT / 2, 1), 5000));
     for (int round = 0; round < 3; round++) {
         for (uint64_t i = 0; i < COUNT; i++) {
             uint64_t n = test_random(&t.seed);
@@ -159,10 +152,10 @@ START_TEST(erase_everything_and_refill)
     twin_open(&t, _i);
     uint64_t empty = twin_stats(&t).bytes;
     for (int round = 0; round < 2; round++) {
-        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, sequence(SIZE, 0, 1), SIZE));
+        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(SIZE, 0, 1), SIZE));
         for (uint64_t first = 0; first < SIZE; first += PART) {
-            ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, sequence(PART, first, 1), PART));
-            twin_check_reads(&t, sequence(100, 0, SIZE / 99), 100);
+            ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, twin_sequence(PART, first, 1), PART));
+            twin_check_reads(&t, twin_sequence(100, 0, SIZE / 99), 100);
         }
         ck_assert_uint_eq(t.size, 0);
         ck_assert_uint_le(twin_stats(&t).bytes, empty + 8192 * t.width);
@@ -177,13 +170,15 @@ START_TEST(dead_nodes_are_reclaimed)
     enum { SIZE = 5000 };
     twin t;
     twin_open(&t, _i);
-    ck_assert_ok(twin_load(&t, sequence(SIZE, 0, 1), SIZE));
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1), SIZE));
     ck_assert_ok(gpc_skiplist_rebuild(t.list, NULL));
     uint64_t fresh = twin_stats(&t).bytes;
     for (uint64_t round = 0; round < 24; round++) {
         uint64_t first = round * SIZE / 4;
-        ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, sequence(SIZE / 4, first, 1), SIZE / 4));
-        ck_assert_ok(twin_write(&t, GPC_OP_PUT, NULL, sequence(SIZE, first + SIZE / 4, 1), SIZE));
+        ck_assert_ok(
+            twin_write(&t, GPC_OP_ERASE, NULL, twin_sequence(SIZE / 4, first, 1), SIZE / 4));
+        ck_assert_ok(
+            twin_write(&t, GPC_OP_PUT, NULL, twin_sequence(SIZE, first + SIZE / 4, 1), SIZE));
         ck_assert_uint_le(twin_stats(&t).bytes, 3 * fresh);
     }
     twin_close(&t);
@@ -215,7 +210,7 @@ START_TEST(a_packed_list_is_compact)
 {
     twin t;
     twin_open(&t, _i);
-    ck_assert_ok(twin_load(&t, sequence(MOST, 0, 7), MOST));
+    ck_assert_ok(twin_load(&t, twin_sequence(MOST, 0, 7), MOST));
     ck_assert_uint_le(twin_stats(&t).bytes, 4 * t.width * MOST);
     twin_close(&t);
 }
@@ -229,7 +224,7 @@ START_TEST(a_wrong_model_gives_right_answers)
     gpc_skiplist *other = NULL;
     twin t;
     ck_assert_ok(gpc_cdf_create(test_device, type, NULL, &model));
-    ck_assert_ok(gpc_cdf_fit(model, sequence(3000, 5, 3), 3000, NULL));
+    ck_assert_ok(gpc_cdf_fit(model, twin_sequence(3000, 5, 3), 3000, NULL));
     gpc_skiplist_options options = {.struct_size = sizeof options, .model = model};
     ck_assert_status(gpc_skiplist_create(test_device, GPC_U32, &options, &other), GPC_ERR_ARGUMENT);
     twin_open_with(&t, test_device, type, options);
@@ -249,12 +244,12 @@ START_TEST(a_cap_refuses_and_loses_nothing)
     twin_open_with(&t, test_device, GPC_U32, (gpc_skiplist_options){.max_bytes = 2 * cap});
     gpc_status status = GPC_OK;
     for (uint64_t first = 0; status == GPC_OK; first += 1000)
-        status = twin_write(&t, GPC_OP_INSERT, NULL, sequence(1000, first, 1), 1000);
+        status = twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(1000, first, 1), 1000);
     ck_assert_status(status, GPC_ERR_LIMIT);
     ck_assert_uint_ge(t.size, 15000);
     ck_assert_uint_le(twin_stats(&t).peak_bytes, 2 * cap);
-    ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, sequence(1000, 0, 1), 1000));
-    ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, sequence(1000, 0, 1), 1000));
+    ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, twin_sequence(1000, 0, 1), 1000));
+    ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(1000, 0, 1), 1000));
     ck_assert_status(gpc_skiplist_reserve(t.list, UINT64_MAX, 0, NULL), GPC_ERR_LIMIT);
     ck_assert_ok(gpc_skiplist_clear(t.list, NULL));
     t.size = 0;
@@ -270,9 +265,10 @@ static bool write_with_a_fault(gpc_skiplist_mode mode, int64_t nth)
     twin t;
     test_faults_open(&faults);
     twin_open_with(&t, faults.device, GPC_U64, (gpc_skiplist_options){.mode = mode});
-    ck_assert_ok(twin_load(&t, sequence(2000, 0, 3), 2000));
+    ck_assert_ok(twin_load(&t, twin_sequence(2000, 0, 3), 2000));
     faults.countdown = nth;
-    gpc_status status = gpc_skiplist_put(t.list, sequence(COUNT, 0, 1), codes, COUNT, NULL, NULL);
+    gpc_status status =
+        gpc_skiplist_put(t.list, twin_sequence(COUNT, 0, 1), codes, COUNT, NULL, NULL);
     bool failed = faults.countdown < 0;
     faults.countdown = -1;
     if (status == GPC_OK) {
@@ -283,7 +279,7 @@ static bool write_with_a_fault(gpc_skiplist_mode mode, int64_t nth)
     } else {
         ck_assert_status(status, GPC_ERR_DEVICE_MEMORY);
     }
-    twin_check_reads(&t, sequence(100, 0, 70), 100);
+    twin_check_reads(&t, twin_sequence(100, 0, 70), 100);
     twin_close(&t);
     test_faults_close(&faults);
     return failed;
@@ -296,13 +292,13 @@ static bool reserve_with_a_fault(int64_t nth)
     twin t;
     test_faults_open(&faults);
     twin_open_with(&t, faults.device, GPC_F32, (gpc_skiplist_options){0});
-    ck_assert_ok(twin_load(&t, sequence(2000, 0, 3), 2000));
+    ck_assert_ok(twin_load(&t, twin_sequence(2000, 0, 3), 2000));
     faults.countdown = nth;
     gpc_status status = gpc_skiplist_reserve(t.list, 50000, 50000, NULL);
     ck_assert_status(status, faults.countdown < 0 ? GPC_ERR_DEVICE_MEMORY : GPC_OK);
     faults.countdown = -1;
-    twin_check_reads(&t, sequence(100, 0, 70), 100);
-    ck_assert_ok(twin_load(&t, sequence(9000, 0, 1), 9000));
+    twin_check_reads(&t, twin_sequence(100, 0, 70), 100);
+    ck_assert_ok(twin_load(&t, twin_sequence(9000, 0, 1), 9000));
     twin_close(&t);
     test_faults_close(&faults);
     return status != GPC_OK;
@@ -348,7 +344,8 @@ START_TEST(a_reservation_is_enough)
     gpc_skiplist_options options = {.struct_size = sizeof options, .mode = (gpc_skiplist_mode)_i};
     gpc_skiplist_stats stats = {.struct_size = sizeof stats};
     uint64_t estimate = 0;
-    uint64_t *keys = test_upload(sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15)), sizeof codes);
+    uint64_t *keys =
+        test_upload(twin_sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15)), sizeof twin_codes);
     ck_assert_ok(gpc_skiplist_estimate(test_device, GPC_U64, MOST, MOST / 2, &estimate));
     ck_assert_ok(gpc_skiplist_create(test_device, GPC_U64, &options, &list));
     ck_assert_ok(gpc_skiplist_reserve(list, MOST, MOST / 2, NULL));
@@ -375,7 +372,7 @@ START_TEST(bad_arguments_are_refused)
     ck_assert_status(gpc_skiplist_apply(t.list, &no_ops, NULL), GPC_ERR_ARGUMENT);
     ck_assert_status(gpc_skiplist_scan(t.list, codes, 2, UINT64_MAX, NULL, NULL, NULL, NULL),
                      GPC_ERR_LIMIT);
-    ck_assert_ok(twin_load(&t, sequence(5, 0, 1), 5));
+    ck_assert_ok(twin_load(&t, twin_sequence(5, 0, 1), 5));
     ck_assert_status(gpc_skiplist_export(t.list, codes, NULL, 4, NULL), GPC_ERR_ARGUMENT);
     twin_close(&t);
 }
@@ -394,9 +391,9 @@ static void *use_own_streams(void *wrong)
     uint64_t faults = gpc_skiplist_create(test_device, GPC_U64, NULL, &list) != GPC_OK;
     faults += gpc_stream_create(test_device, &streams[0]) != GPC_OK;
     faults += gpc_stream_create(test_device, &streams[1]) != GPC_OK;
-    faults += gpc_device_allocate(test_device, sizeof codes, &keys) != GPC_OK;
+    faults += gpc_device_allocate(test_device, sizeof twin_codes, &keys) != GPC_OK;
     faults += gpc_device_allocate(test_device, sizeof host, &values) != GPC_OK;
-    faults += gpc_device_copy(test_device, keys, codes, sizeof codes, streams[0]) != GPC_OK;
+    faults += gpc_device_copy(test_device, keys, codes, sizeof twin_codes, streams[0]) != GPC_OK;
     for (uint64_t i = 0; i < PARTS && !faults; i++) {
         const uint64_t *part = (uint64_t *)keys + i * PART;
         faults += gpc_skiplist_insert(list, part, part + 1, PART, NULL, streams[0]) != GPC_OK;
@@ -418,7 +415,7 @@ START_TEST(two_lists_work_from_two_threads)
 {
     pthread_t other;
     uint64_t wrong[2] = {1, 1};
-    sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15));
+    twin_sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15));
     ck_assert_int_eq(pthread_create(&other, NULL, use_own_streams, &wrong[0]), 0);
     use_own_streams(&wrong[1]);
     ck_assert_int_eq(pthread_join(other, NULL), 0);

@@ -12,6 +12,14 @@ GPCI_INLINE bool GPCI_W(walks_soundly)(const crowd *job, GPCI_WORD key, uint64_t
     enum { LIMIT = 6 };
     GPCI_WORD keys[LIMIT] = {0};
     GPCI_WORD values[LIMIT] = {0};
+    if (dice % 5 == 0)
+        return GPCI_W(gpc_skiplist_view_floor)(&job->view, key, keys, values) && keys[0] <= key &&
+               keys[0] >= key / 4 * 4 && GPCI_W(is_sound)(keys[0], values[0]);
+    if (dice % 5 == 1)
+        return GPCI_W(gpc_skiplist_view_ceiling)(&job->view, key, keys, values)
+                   ? keys[0] >= key && keys[0] <= (key + 3) / 4 * 4 &&
+                         GPCI_W(is_sound)(keys[0], values[0])
+                   : (key + 3) / 4 * 4 >= job->keys;
     if (dice % 3 == 0)
         return GPCI_W(gpc_skiplist_view_previous)(&job->view, key, keys, values)
                    ? keys[0] < key && keys[0] >= (key - 1) / 4 * 4 &&

@@ -1,108 +1,18 @@
 /* Long histories over many segments, and the memory that they hold. */
 #include "model.h"
 
-#include <gpucore/key_code.h>
 #include <stdlib.h>
 
-enum { MOST = 300000 };
-static uint64_t codes[MOST];
-
-static const uint64_t *sequence(uint64_t count, uint64_t first, uint64_t step)
-{
-    for (uint64_t i = 0; i < count; i++)
-        codes[i] = first + i * step;
-    return codes;
-}
-
-static uint64_t below(twin *t, uint64_t limit)
-{
-    return test_random(&t->seed) % limit;
-}
-
-/* Erases every `step`-th of `count` pairs from the one at `first`. */
-static void erase_stretch(twin *t, uint64_t first, uint64_t count, uint64_t step)
-{
-    uint64_t made = 0;
-    for (uint64_t i = first; i < gpci_min(first + count, t->size); i += step)
-        codes[made++] = t->pairs[i].code;
-    ck_assert_ok(twin_write(t, GPC_OP_ERASE, NULL, codes, made));
-}
-
-/* Reads from present keys, from their neighbours, and from the middle of the gaps. */
-static void check_reads(twin *t, uint64_t count)
-{
-    for (uint64_t i = 0; i < count; i++) {
-        const uint64_t at = below(t, t->size + 1);
-        const uint64_t low = at > 0 ? t->pairs[at - 1].code : 0;
-        const uint64_t high = at < t->size ? t->pairs[at].code : t->top;
-        const uint64_t choices[] = {low, low + 1, low + (high - low) / 2, high - 1};
-        codes[i] = choices[i % 4] & t->top;
-    }
-    codes[0] = 0;
-    twin_check_reads(t, codes, count);
-}
-
-static void check_long_scans(twin *t, uint64_t limit)
-{
-    enum { SCANS = 3 };
-    uint64_t starts[SCANS];
-    uint64_t keys[SCANS];
-    uint64_t counts[SCANS];
-    void *values = test_allocate(SCANS * limit, t->width);
-    for (size_t i = 0; i < SCANS; i++) {
-        starts[i] = t->size ? (t->pairs[below(t, t->size)].code + i % 2) & t->top : 0;
-        gpci_set_word(keys, t->width, i, gpc_key_decode(t->type, starts[i]));
-    }
-    ck_assert_ok(gpc_skiplist_scan(t->list, keys, SCANS, limit, NULL, values, counts, NULL));
-    uint64_t wrong = 0;
-    for (size_t i = 0; i < SCANS; i++) {
-        const uint64_t first = twin_lower_bound(t, starts[i]);
-        ck_assert_uint_eq(counts[i], gpci_min(limit, t->size - first));
-        for (uint64_t j = 0; j < counts[i]; j++)
-            wrong += gpci_word_at(values, t->width, i * limit + j) != t->pairs[first + j].value;
-    }
-    ck_assert_uint_eq(wrong, 0);
-    free(values);
-}
+enum { MOST = TWIN_MOST };
 
 START_TEST(appends_windows_and_holes_match_the_model)
 {
     twin t;
     twin_open(&t, _i);
-    uint64_t newest = t.top / 4;
-    uint64_t oldest = newest;
+    history so_far = {t.top / 4, t.top / 4};
     for (int round = 0; round < 90; round++) {
-        const uint64_t count = 1 + below(&t, UINT64_C(8) << below(&t, 12));
-        const uint64_t step = UINT64_C(1) << below(&t, t.width == 4 ? 8 : 40);
-        const uint64_t place = below(&t, t.size + 1);
-        const gpc_op op = round % 2 ? GPC_OP_INSERT : GPC_OP_PUT;
-        switch (below(&t, 8)) {
-        case 0:
-        case 1:
-            ck_assert_ok(twin_write(&t, op, NULL, sequence(count, newest, step), count));
-            newest += count * step;
-            break;
-        case 2:
-            ck_assert_ok(twin_load(&t, sequence(count, oldest, 0 - step), count));
-            oldest -= count * step;
-            break;
-        case 3:
-            sequence(count, place < t.size ? t.pairs[place].code : newest, 1);
-            ck_assert_ok(twin_write(&t, op, NULL, codes, count));
-            break;
-        case 4:
-            for (uint64_t i = 0; i < count; i++)
-                codes[i] = oldest + below(&t, newest - oldest + 1);
-            ck_assert_ok(twin_write(&t, op, NULL, codes, count));
-            break;
-        case 5:
-            erase_stretch(&t, round % 2 ? 0 : t.size - gpci_min(t.size, count), count, 1);
-            break;
-        default:
-            erase_stretch(&t, place, 2 * count, 1 + below(&t, 2));
-        }
-        check_reads(&t, round % 2 ? 8 : 200);
-        check_long_scans(&t, 1 + below(&t, 6000));
+        twin_take_step(&t, &so_far);
+        twin_check_around(&t, round % 2 ? 8 : 200);
         if (round % 30 == 29)
             ck_assert_ok(gpc_skiplist_trim(t.list, NULL));
     }
@@ -118,14 +28,14 @@ START_TEST(a_window_and_a_thinned_list_stay_compact)
     enum { SIZE = 40000, BATCH = 700 };
     twin t;
     twin_open(&t, _i);
-    ck_assert_ok(twin_load(&t, sequence(SIZE, 0, 1), SIZE));
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1), SIZE));
     for (uint64_t next = SIZE; next < 3 * SIZE; next += BATCH) {
-        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, sequence(BATCH, next, 1), BATCH));
-        erase_stretch(&t, 0, BATCH, 1);
+        ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(BATCH, next, 1), BATCH));
+        twin_erase_stretch(&t, 0, BATCH, 1);
         ck_assert_uint_le(twin_stats(&t).bytes, 8 * t.width * SIZE);
     }
     for (int round = 0; round < 3; round++) {
-        erase_stretch(&t, 0, t.size, 2);
+        twin_erase_stretch(&t, 0, t.size, 2);
         ck_assert_uint_le(twin_stats(&t).bytes, 16 * t.width * t.size);
     }
     twin_close(&t);
@@ -140,8 +50,8 @@ START_TEST(a_load_and_a_trim_give_memory_back)
     gpc_skiplist *list = NULL;
     gpc_skiplist_stats stats = {.struct_size = sizeof stats};
     for (uint64_t i = 0; i < MOST; i++)
-        gpci_set_word(codes, width, i, i * UINT64_C(0x9e3779b97f4a7c15));
-    void *keys = test_upload(codes, MOST * width);
+        gpci_set_word(twin_codes, width, i, i * UINT64_C(0x9e3779b97f4a7c15));
+    void *keys = test_upload(twin_codes, MOST * width);
     ck_assert_ok(gpc_skiplist_create(test_device, type, NULL, &list));
     ck_assert_ok(gpc_skiplist_load(list, keys, keys, MOST, NULL, NULL));
     ck_assert_ok(gpc_skiplist_describe(list, &stats));
@@ -171,7 +81,7 @@ START_TEST(a_refusal_keeps_nothing_and_spares_what_adds_nothing)
     test_faults faults;
     gpc_skiplist *list = NULL;
     const gpc_skiplist_options options = {sizeof options, .mode = (gpc_skiplist_mode)_i};
-    uint64_t *keys = test_upload(sequence(SIZE + 1, 0, 1), sizeof codes);
+    uint64_t *keys = test_upload(twin_sequence(SIZE + 1, 0, 1), sizeof twin_codes);
     test_faults_open(&faults);
     ck_assert_ok(gpc_skiplist_create(faults.device, GPC_U64, &options, &list));
     ck_assert_ok(gpc_skiplist_load(list, keys, keys, SIZE, NULL, NULL));
@@ -186,10 +96,10 @@ START_TEST(a_refusal_keeps_nothing_and_spares_what_adds_nothing)
     ck_assert_status(gpc_skiplist_put(list, keys, NULL, SIZE + 1, NULL, NULL),
                      GPC_ERR_DEVICE_MEMORY);
     faults.refusing = false;
-    ck_assert_ok(gpc_skiplist_export(list, NULL, codes, SIZE, NULL));
+    ck_assert_ok(gpc_skiplist_export(list, NULL, twin_codes, SIZE, NULL));
     uint64_t wrong = 0;
     for (uint64_t i = 0; i < SIZE; i++)
-        wrong += codes[i] != i + 1;
+        wrong += twin_codes[i] != i + 1;
     ck_assert_uint_eq(wrong, 0);
     gpc_skiplist_destroy(list);
     test_faults_close(&faults);
@@ -202,7 +112,8 @@ START_TEST(growth_reaches_most_of_what_a_cap_admits)
     enum { BATCH = 3000 };
     gpc_skiplist *list = NULL;
     gpc_skiplist_options options = {.struct_size = sizeof options};
-    uint64_t *keys = test_upload(sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15)), sizeof codes);
+    uint64_t *keys =
+        test_upload(twin_sequence(MOST, 0, UINT64_C(0x9e3779b97f4a7c15)), sizeof twin_codes);
     ck_assert_ok(gpc_skiplist_estimate(test_device, GPC_U64, MOST, BATCH, &options.max_bytes));
     ck_assert_ok(gpc_skiplist_create(test_device, GPC_U64, &options, &list));
     for (uint64_t size = 0; size < MOST / 10 * 9; size += BATCH)

@@ -1,13 +1,9 @@
-/* Many threads on few keys, through views. GPUCORE_TEST_SOAK=N runs the mixed crowds longer, the
- * largest N times and the others, which are slower, N / 10 times rounded up; it prints their
- * operations. */
+/* Many threads on few keys, through views. */
 #include "config.h"
 
 #include "../harness.h"
 #include "crowd.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static bool on_gpu(void)
@@ -114,21 +110,15 @@ START_TEST(many_threads_on_few_keys)
         uint64_t gpu_threads;
         uint64_t gpu_steps;
     } crowds[] = {{8, 2048, 4}, {120, 8192, 8}, {8000, 1 << 17, 8}, {400000, 1 << 18, 64}};
-    const char *soak = getenv("GPUCORE_TEST_SOAK");
-    uint64_t rounds = soak ? gpci_divide_up(strtoull(soak, NULL, 10), _i / 4 == 3 ? 1 : 10) : 2;
-    ck_assert_msg(rounds > 0, "GPUCORE_TEST_SOAK must be a count from 1");
     uint64_t threads = on_gpu() ? crowds[_i / 4].gpu_threads : 16;
     uint64_t steps = on_gpu() ? crowds[_i / 4].gpu_steps : 4000;
     scene s = open_scene(_i % 4, crowds[_i / 4].keys);
     add_counters(&s);
-    for (uint64_t round = 0; round < rounds; round++) {
+    for (uint64_t round = 0; round < 2; round++) {
         run_crowd(&s, CROWD_MIXED, threads, steps, threads * steps / 2);
         check_ledger(&s, true);
     }
     ck_assert_uint_eq(s.ledger[CROWD_FULL], 0);
-    if (soak)
-        printf("# %" PRIu64 " operations on %" PRIu64 " keys\n", rounds * threads * steps,
-               s.job.keys);
     close_scene(&s);
 }
 END_TEST

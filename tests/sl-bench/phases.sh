@@ -14,7 +14,7 @@ done
 # No keys, few keys, the ends of the range, equal keys, keys with no gaps, and descending ones.
 for count in 0 1 2 3 33; do
     gen-trace -n $count | bench --engine $MAPS,array --phases load,find,miss,scan
-    gen-trace -n $count | bench --engine $MAPS --phases grow,mix,erase,append,churn --rounds 3
+    gen-trace -n $count | bench --engine $MAPS --phases grow,mix,erase,append,window,churn --rounds 3
     expect_equal "$(cells /churn-find hits size)" "$count $count"
 done
 for _ in {1..40}; do printf '%s\n' 0 18446744073709551615; done | bench --engine $MAPS,array
@@ -40,8 +40,10 @@ expect_equal "$(cells '' phase ops hits size)" \
 
 seq 0 2 798 | bench --engine $MAPS --phases append --batch 7 -o appended.txt --to text
 expect_equal "$(cells '' phase ops hits size) $(tail -n 1 appended.txt)" "append 100 100 500 898"
-seq 4294966900 4294967290 | bench --phases append --type u32
-expect_equal "$(cells '' ops size)" "5 396"
+seq 0 2 798 | bench --engine $MAPS --phases window --batch 7 -o moved.txt --to text
+expect_equal "$(cells '' ops hits items size) $(sed -n '1p;$p' moved.txt | paste -s)" "210 210 14 400 196	896"
+seq 4294966900 4294967290 | bench --phases append,window --type u32
+expect_equal "$(cells '' ops size)" "5 396;11 391"
 
 # -o has the keys that are left, and they depend on the seed alone.
 bench --phases load -o loaded.txt --to text keys.trace

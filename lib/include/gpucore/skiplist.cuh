@@ -18,29 +18,37 @@
 #endif
 
 /* Calls the C function of this view's width. */
-#define GPCI_SL_CALL(name, ...)                                     \
-    if constexpr (sizeof(Key) == 4)                                 \
-        result = gpc_skiplist_view_##name##32(&view_, __VA_ARGS__); \
-    else                                                            \
-        result = gpc_skiplist_view_##name##64(&view_, __VA_ARGS__)
+#define GPCI_SL_CALL(name, ...)                 \
+    if constexpr (sizeof(word) == 4)            \
+        result = name##32(&view_, __VA_ARGS__); \
+    else                                        \
+        result = name##64(&view_, __VA_ARGS__)
 
 namespace gpucore
 {
 
-/* Key is one of the six key types; Value is any trivially copyable type of the same size. */
+/* Key is one of the six key types. Value is any trivially copyable type of the size of the list's
+ * values, or of its keys if it has none. */
 template <class Key, class Value = Key> class skiplist_view
 {
     static_assert(std::is_arithmetic_v<Key> && (sizeof(Key) == 4 || sizeof(Key) == 8));
-    static_assert(std::is_trivially_copyable_v<Value> && sizeof(Value) == sizeof(Key));
-    using word = std::conditional_t<sizeof(Key) == 4, uint32_t, uint64_t>;
+    static_assert(std::is_trivially_copyable_v<Value> &&
+                  (sizeof(Value) == 4 || sizeof(Value) == 8));
+    using word = std::conditional_t<sizeof(Key) == 4 && sizeof(Value) == 4, uint32_t, uint64_t>;
+
+    template <class T>
+    static constexpr auto type_of =
+        static_cast<gpc_key_type>((std::is_floating_point_v<T> ? 2 : int{std::is_signed_v<T>}) +
+                                  (sizeof(T) == 4 ? GPC_U32 : GPC_U64));
 
   public:
-    /* As gpc_skiplist_view_begin; GPC_ERR_ARGUMENT if the list's keys are of another type. */
+    /* As gpc_skiplist_view_begin; GPC_ERR_ARGUMENT if the list's keys are of another type, or its
+     * values of another size. */
     [[nodiscard]] gpc_status begin(gpc_skiplist *list, uint64_t writes, gpc_stream stream = nullptr)
     {
-        constexpr int kind = std::is_floating_point_v<Key> ? 2 : int{std::is_signed_v<Key>};
-        constexpr int type = kind + (sizeof(Key) == 4 ? GPC_U32 : GPC_U64);
-        if (gpc_skiplist_key_type(list) != type)
+        const size_t value_bytes = gpc_key_bytes(gpc_skiplist_value_type(list));
+        if (gpc_skiplist_key_type(list) != type_of<Key> ||
+            (value_bytes ? value_bytes : sizeof(Key)) != sizeof(Value))
             return GPC_ERR_ARGUMENT;
         return gpc_skiplist_view_begin(list, writes, &view_, stream);
     }
@@ -49,32 +57,35 @@ template <class Key, class Value = Key> class skiplist_view
     {
         bool result = false;
         word found = 0;
-        GPCI_SL_CALL(find, bits(key), &found);
+        GPCI_SL_CALL(gpc_skiplist_view_find, bits(key), &found);
         return give(result, value, found);
     }
 
     GPCI_MEMBER bool next(Key key, Key *next_key, Value *value = nullptr) const
     {
-        bool result = false;
-        word found[2] = {};
-        GPCI_SL_CALL(next, bits(key), &found[0], &found[1]);
-        return give(result, next_key, found[0]) && give(result, value, found[1]);
+        return neighbour(GPCI_SL_ABOVE, key, next_key, value);
     }
 
     GPCI_MEMBER bool previous(Key key, Key *previous_key, Value *value = nullptr) const
     {
-        bool result = false;
-        word found[2] = {};
-        GPCI_SL_CALL(previous, bits(key), &found[0], &found[1]);
-        return give(result, previous_key, found[0]) && give(result, value, found[1]);
+        return neighbour(GPCI_SL_BELOW, key, previous_key, value);
+    }
+
+    GPCI_MEMBER bool ceiling(Key key, Key *ceiling_key, Value *value = nullptr) const
+    {
+        return neighbour(GPCI_SL_AT_OR_ABOVE, key, ceiling_key, value);
+    }
+
+    GPCI_MEMBER bool floor(Key key, Key *floor_key, Value *value = nullptr) const
+    {
+        return neighbour(GPCI_SL_AT_OR_BELOW, key, floor_key, value);
     }
 
     /* The arrays must be aligned to their elements' size. */
     GPCI_MEMBER uint64_t scan(Key key, uint64_t limit, Key *keys, Value *values = nullptr) const
     {
         uint64_t result = 0;
-        GPCI_SL_CALL(scan, bits(key), limit, reinterpret_cast<word *>(keys),
-                     reinterpret_cast<word *>(values));
+        GPCI_SL_CALL(gpc_skiplist_view_scan, bits(key), limit, keys, values);
         /* The words were written under another type than the caller will read them by. */
         asm volatile("" ::: "memory");
         return result;
@@ -83,14 +94,37 @@ template <class Key, class Value = Key> class skiplist_view
     [[nodiscard]] GPCI_MEMBER gpc_status insert(Key key, Value value, bool *added = nullptr) const
     {
         gpc_status result = GPC_OK;
-        GPCI_SL_CALL(insert, bits(key), bits(value), added);
+        GPCI_SL_CALL(gpc_skiplist_view_insert, bits(key), bits(value), added);
         return result;
     }
 
     [[nodiscard]] GPCI_MEMBER gpc_status put(Key key, Value value, bool *added = nullptr) const
     {
         gpc_status result = GPC_OK;
-        GPCI_SL_CALL(put, bits(key), bits(value), added);
+        GPCI_SL_CALL(gpc_skiplist_view_put, bits(key), bits(value), added);
+        return result;
+    }
+
+    /* Inserts *value if the key is absent, and otherwise sets it to the key's. */
+    [[nodiscard]] GPCI_MEMBER gpc_status find_or_insert(Key key, Value *value,
+                                                        bool *added = nullptr) const
+    {
+        gpc_status result = GPC_OK;
+        word standing = bits(*value);
+        GPCI_SL_CALL(gpc_skiplist_view_find_or_insert, bits(key), &standing, added);
+        give(true, value, standing);
+        return result;
+    }
+
+    /* Adds as a Value does. An absent key counts as 0. */
+    [[nodiscard]] GPCI_MEMBER gpc_status add(Key key, Value amount, Value *before = nullptr,
+                                             bool *added = nullptr) const
+    {
+        static_assert(std::is_arithmetic_v<Value>);
+        gpc_status result = GPC_OK;
+        word found = 0;
+        GPCI_SL_CALL(gpci_sl_view_add, type_of<Value>, bits(key), bits(amount), &found, added);
+        give(result == GPC_OK, before, found);
         return result;
     }
 
@@ -100,7 +134,7 @@ template <class Key, class Value = Key> class skiplist_view
     {
         gpc_status result = GPC_OK;
         word seen = bits(*expected);
-        GPCI_SL_CALL(compare_swap, bits(key), &seen, bits(desired), swap);
+        GPCI_SL_CALL(gpc_skiplist_view_compare_swap, bits(key), &seen, bits(desired), swap);
         give(true, expected, seen);
         return result;
     }
@@ -108,22 +142,30 @@ template <class Key, class Value = Key> class skiplist_view
     [[nodiscard]] GPCI_MEMBER gpc_status erase(Key key, bool *removed = nullptr) const
     {
         gpc_status result = GPC_OK;
-        GPCI_SL_CALL(erase, bits(key), removed);
+        GPCI_SL_CALL(gpc_skiplist_view_erase, bits(key), removed);
         return result;
     }
 
   private:
+    GPCI_MEMBER bool neighbour(gpci_sl_side side, Key key, Key *other, Value *value) const
+    {
+        bool result = false;
+        word found[2] = {};
+        GPCI_SL_CALL(gpci_sl_view_neighbour, side, bits(key), &found[0], &found[1]);
+        return give(result, other, found[0]) && give(result, value, found[1]);
+    }
+
     template <class T> static GPCI_MEMBER word bits(T from)
     {
         word to = 0;
-        memcpy(&to, &from, sizeof to);
+        memcpy(&to, &from, sizeof from);
         return to;
     }
 
     template <class T> static GPCI_MEMBER bool give(bool found, T *to, word from)
     {
         if (found && to)
-            memcpy(static_cast<void *>(to), &from, sizeof from);
+            memcpy(static_cast<void *>(to), &from, sizeof *to);
         return found;
     }
 

@@ -1,4 +1,4 @@
-/* A lock-free ordered map from keys to values of the same width. See gpc_skiplist(3).
+/* A lock-free ordered map from keys to values. See gpc_skiplist(3).
  *
  * Arrays may be on the host or on the list's device, each on its own; an output may be NULL if it
  * is not wanted. Calls on one list take effect in the order they were made, whatever their streams.
@@ -34,6 +34,9 @@ typedef struct gpc_skiplist_options {
     uint64_t max_bytes;          /* a cap on the device memory that the list holds; 0 is none */
     uint64_t entries;            /* places at which a search can enter; 0 is each leaf */
     const struct gpc_cdf *model; /* copied, and used in place of the list's own */
+    gpc_key_type value_type;     /* GPC_KEY_NONE is the unsigned type of the keys' width */
+    gpc_float_order floats;
+    uint64_t keys_only; /* 1 for a set, which ignores arrays of values */
 } gpc_skiplist_options;
 
 typedef struct gpc_skiplist_stats {
@@ -70,14 +73,21 @@ GPC_CHECKED gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type
                                            const gpc_skiplist_options *options,
                                            gpc_skiplist **list);
 void gpc_skiplist_destroy(gpc_skiplist *list);
-/* GPC_KEY_NONE for NULL. */
+/* GPC_KEY_NONE for NULL, and for the values of a set. */
 gpc_key_type gpc_skiplist_key_type(const gpc_skiplist *list);
+gpc_key_type gpc_skiplist_value_type(const gpc_skiplist *list);
+
+/* A list that keeps the pairs of this moment, and refuses writes with GPC_ERR_READ_ONLY. It shares
+ * the original's memory and cap, and either may be destroyed first. */
+GPC_CHECKED gpc_status gpc_skiplist_snapshot(gpc_skiplist *list, gpc_skiplist **snapshot,
+                                             gpc_stream stream);
 
 /* Takes the memory for `size` pairs and for writes of `batch` operations at a time, so that no
  * call on device arrays allocates while the size and the batch together stay within `size`. */
 GPC_CHECKED gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch,
                                             gpc_stream stream);
-/* The device memory that a list holds after that reservation. */
+/* The device memory that a list holds after that reservation. `type` is that of its keys or of its
+ * values, whichever is wider. */
 GPC_CHECKED gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t size,
                                              uint64_t batch, uint64_t *bytes);
 /* Removes every pair and keeps the memory. */
@@ -100,8 +110,21 @@ GPC_CHECKED gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys,
 /* Adds each pair or replaces its key's value; added[i] is 0 where it replaced. */
 GPC_CHECKED gpc_status gpc_skiplist_put(gpc_skiplist *list, const void *keys, const void *values,
                                         uint64_t count, uint8_t *added, gpc_stream stream);
+/* An insert that also returns the value that then stands under each key. */
+GPC_CHECKED gpc_status gpc_skiplist_find_or_insert(gpc_skiplist *list, const void *keys,
+                                                   const void *values, uint64_t count,
+                                                   void *standing, uint8_t *added,
+                                                   gpc_stream stream);
+/* Adds each amount, of the value type, to its key's value. An absent key counts as 0. */
+GPC_CHECKED gpc_status gpc_skiplist_add(gpc_skiplist *list, const void *keys, const void *amounts,
+                                        uint64_t count, uint8_t *added, gpc_stream stream);
 GPC_CHECKED gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
                                           uint8_t *removed, gpc_stream stream);
+/* Removes the keys from lows[i] to highs[i], both included. The ranges may overlap, and the cost
+ * ignores their sizes. `removed` is one number, on the host. */
+GPC_CHECKED gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows,
+                                                const void *highs, uint64_t count,
+                                                uint64_t *removed, gpc_stream stream);
 /* Runs a mixed batch. As in gpc_skiplist_put, a put hits where it added its key. */
 GPC_CHECKED gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
                                           gpc_stream stream);
@@ -117,6 +140,24 @@ GPC_CHECKED gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, u
 GPC_CHECKED gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t count,
                                              void *previous_keys, void *values, uint8_t *found,
                                              gpc_stream stream);
+/* The same two, but the given key counts: at or above it; at or below it. */
+GPC_CHECKED gpc_status gpc_skiplist_ceiling(gpc_skiplist *list, const void *keys, uint64_t count,
+                                            void *ceiling_keys, void *values, uint8_t *found,
+                                            gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_floor(gpc_skiplist *list, const void *keys, uint64_t count,
+                                          void *floor_keys, void *values, uint8_t *found,
+                                          gpc_stream stream);
+/* The first pair; the last. Each output has one element. */
+GPC_CHECKED gpc_status gpc_skiplist_least(gpc_skiplist *list, void *key, void *value,
+                                          uint8_t *found, gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_greatest(gpc_skiplist *list, void *key, void *value,
+                                             uint8_t *found, gpc_stream stream);
+/* How many of the list's keys are less than each key; the pair that has each rank. */
+GPC_CHECKED gpc_status gpc_skiplist_rank(gpc_skiplist *list, const void *keys, uint64_t count,
+                                         uint64_t *ranks, gpc_stream stream);
+GPC_CHECKED gpc_status gpc_skiplist_select(gpc_skiplist *list, const uint64_t *ranks,
+                                           uint64_t count, void *keys, void *values, uint8_t *found,
+                                           gpc_stream stream);
 /* Up to `limit` pairs in order from each key on, itself included. Scan i writes counts[i] pairs
  * from element i * limit of the outputs; the rest of its room is unspecified. */
 GPC_CHECKED gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count,
@@ -126,6 +167,11 @@ GPC_CHECKED gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, u
 GPC_CHECKED gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows,
                                                 const void *highs, uint64_t count, uint64_t *counts,
                                                 gpc_stream stream);
+/* The pairs of such ranges, in order: those of range i go from element offsets[i] up to
+ * offsets[i + 1], as far as `room` reaches. So offsets[count] is the room that all need. */
+GPC_CHECKED gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *highs,
+                                          uint64_t count, uint64_t *offsets, void *keys,
+                                          void *values, uint64_t room, gpc_stream stream);
 /* Every pair in order. GPC_ERR_ARGUMENT if `room` is less than the list's size. */
 GPC_CHECKED gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values,
                                            uint64_t room, gpc_stream stream);

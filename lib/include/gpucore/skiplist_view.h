@@ -2,8 +2,9 @@
  * once. This header is plain C and takes keys as their bits; gpucore/skiplist.cuh wraps it in
  * types. gpc_skiplist_view(3) states what each call guarantees.
  *
- * Each call comes in two widths, such as gpc_skiplist_view_find32 and gpc_skiplist_view_find64;
- * they are in gpucore/detail/skiplist_calls.h. */
+ * Each call comes in two widths, such as gpc_skiplist_view_find32 and gpc_skiplist_view_find64. A
+ * list takes that of its keys or of its values, whichever is wider. The calls are in
+ * gpucore/detail/skiplist_reads.h and skiplist_writes.h. */
 #ifndef GPUCORE_SKIPLIST_VIEW_H
 #define GPUCORE_SKIPLIST_VIEW_H
 
@@ -15,12 +16,13 @@ GPC_BEGIN_DECLS
 /* The version of the memory layout and protocol that this header compiles into a program. */
 #define GPC_SKIPLIST_LAYOUT 2U
 
-/* Pass it to kernels by value. Only the first two fields are for the caller to read. */
+/* Pass it to kernels by value. Only the first three fields are for the caller to read. */
 typedef struct gpc_skiplist_view {
     uint32_t layout;
     gpc_key_type type;
+    gpc_key_type value_type; /* GPC_KEY_NONE if there are no values */
     bool read_only;
-    gpci_coding coding;
+    gpci_sl_format format;
     gpci_sl_list list;
 } gpc_skiplist_view;
 
@@ -36,7 +38,7 @@ GPC_CHECKED gpc_status gpc_skiplist_view_begin_layout(gpc_skiplist *list, uint64
                                                       uint32_t layout, gpc_skiplist_view *view,
                                                       gpc_stream stream);
 
-/* Opens a view with room for `writes` inserts, puts and swaps, for work queued on `stream` after
+/* Opens a view with room for `writes` writes other than erases, for work queued on `stream` after
  * this call. With 0 the view can't write or erase, and reads faster. Until gpc_skiplist_view_end,
  * other calls on the list return GPC_ERR_BUSY. */
 __attribute__((unused)) GPC_CHECKED static inline gpc_status
@@ -52,10 +54,12 @@ GPC_CHECKED gpc_status gpc_skiplist_view_end(gpc_skiplist *list, gpc_stream stre
 GPC_END_DECLS
 
 #define GPCI_WIDTH 32
-#include <gpucore/detail/skiplist_calls.h>
+#include <gpucore/detail/skiplist_reads.h>
+#include <gpucore/detail/skiplist_writes.h>
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
-#include <gpucore/detail/skiplist_calls.h>
+#include <gpucore/detail/skiplist_reads.h>
+#include <gpucore/detail/skiplist_writes.h>
 #undef GPCI_WIDTH
 
 #endif

@@ -34,7 +34,8 @@ typedef enum gpc_status {
     GPC_ERR_FULL = 10,         /* the room reserved for a view or for slots is used up */
     GPC_ERR_FORMAT = 11,       /* malformed or damaged input */
     GPC_ERR_IO = 12,           /* a read or a write failed */
-    GPC_ERR_CAPTURE = 13       /* the call can't be part of a CUDA graph */
+    GPC_ERR_CAPTURE = 13,      /* the call can't be part of a CUDA graph */
+    GPC_ERR_READ_ONLY = 14     /* a write to a snapshot */
 } gpc_status;
 
 /* A short phrase for the status; never NULL. */

@@ -5,6 +5,7 @@
 #define GPUCORE_DETAIL_SKIPLIST_LAYOUT_H
 
 #include <gpucore/detail/atomics.h>
+#include <gpucore/detail/keycode.h>
 #include <gpucore/detail/search_index.h>
 
 enum {
@@ -65,8 +66,24 @@ typedef struct gpci_sl_slab {
     gpci_index_node root;
     gpci_index_node groups[GPCI_SL_GROUPS];
     uint64_t top;                   /* atomic: the highest level << 32 | its first node */
+    uint32_t holders;               /* snapshots; while there are any, its nodes don't change */
+    uint32_t retired;               /* 1 if only they have it */
     uint32_t ranks[GPCI_SL_LEAVES]; /* the pairs before each packed leaf, when the host says so */
 } gpci_sl_slab;
+
+/* How a caller's keys and values differ from the list's words, which are as wide as the wider of
+ * the two. All zeros is no difference. */
+typedef struct gpci_sl_format {
+    gpci_ordering order; /* of a key that has been widened */
+    bool narrow_keys;
+    bool narrow_values;
+} gpci_sl_format;
+
+/* What adds to any value without changing it, which for floats is -0. */
+GPCI_INLINE uint64_t gpci_sl_nothing(gpc_key_type type)
+{
+    return (uint64_t)(type == GPC_F32) << 31 | (uint64_t)(type == GPC_F64) << 63;
+}
 
 typedef struct gpci_sl_control {
     uint64_t used;     /* atomic: overflow nodes handed out; may pass the capacity */
@@ -170,11 +187,19 @@ GPCI_INLINE bool gpci_sl_runs_out(unsigned *allowance)
     return *allowance == 0;
 }
 
+typedef enum gpci_sl_side {
+    GPCI_SL_ABOVE,
+    GPCI_SL_BELOW,
+    GPCI_SL_AT_OR_ABOVE,
+    GPCI_SL_AT_OR_BELOW
+} gpci_sl_side;
+
 typedef enum gpci_sl_write_kind {
     GPCI_SL_INSERT,
     GPCI_SL_PUT,
     GPCI_SL_BATCH_PUT, /* a put with no swaps beside it */
-    GPCI_SL_SWAP
+    GPCI_SL_SWAP,
+    GPCI_SL_ADD
 } gpci_sl_write_kind;
 
 typedef enum gpci_sl_outcome {

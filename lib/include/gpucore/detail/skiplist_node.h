@@ -118,6 +118,19 @@ GPCI_INLINE unsigned GPCI_W(gpci_sl_floor)(const GPCI_SL_FRONT *front, GPCI_WORD
     return slot;
 }
 
+/* The same for the least key at or above `key`: the floor in the reverse order. */
+GPCI_INLINE unsigned GPCI_W(gpci_sl_ceiling)(const GPCI_SL_FRONT *front, GPCI_WORD key,
+                                             GPCI_WORD *ceiling_key)
+{
+    GPCI_SL_FRONT reversed = *front;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
+        reversed.keys[i] = ~front->keys[i];
+    const unsigned slot = GPCI_W(gpci_sl_floor)(&reversed, ~key, ceiling_key);
+    *ceiling_key = ~*ceiling_key;
+    return slot;
+}
+
 /* How many of `slots` hold keys below the given one. */
 GPCI_INLINE unsigned GPCI_W(gpci_sl_rank)(const GPCI_SL_FRONT *front, uint32_t slots, GPCI_WORD key)
 {
@@ -127,8 +140,8 @@ GPCI_INLINE unsigned GPCI_W(gpci_sl_rank)(const GPCI_SL_FRONT *front, uint32_t s
 /* Writes the pairs in `slots` in key order from element `first`, but none at or past `end`. */
 GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node,
                                                 const GPCI_SL_FRONT *front, uint32_t slots,
-                                                gpci_coding coding, GPCI_WORD *keys,
-                                                GPCI_WORD *values, uint64_t first, uint64_t end)
+                                                const gpci_sl_format *format, void *keys,
+                                                void *values, uint64_t first, uint64_t end)
 {
     bool in_order = gpci_sl_are_in_order(front->status, slots);
     unsigned earlier = 0;
@@ -138,9 +151,10 @@ GPCI_INLINE void GPCI_W(gpci_sl_write_in_order)(const GPCI_SL_NODE *node,
             continue;
         uint64_t to =
             first + (in_order ? earlier++ : GPCI_W(gpci_sl_rank)(front, slots, front->keys[i]));
-        if (to < end && keys)
-            keys[to] = GPCI_W(gpci_decode)(coding, front->keys[i]);
-        if (to < end && values)
-            values[to] = GPCI_SL_PEEK(&node->values[i]);
+        if (to >= end)
+            continue;
+        GPCI_W(gpci_sl_set_key)(format, keys, to, GPCI_W(gpci_sl_key_of)(format, front->keys[i]));
+        if (values)
+            GPCI_W(gpci_sl_set_value)(format, values, to, GPCI_SL_PEEK(&node->values[i]));
     }
 }

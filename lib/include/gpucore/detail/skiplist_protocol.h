@@ -11,7 +11,6 @@
 #ifndef GPUCORE_DETAIL_SKIPLIST_PROTOCOL_H
 #define GPUCORE_DETAIL_SKIPLIST_PROTOCOL_H
 
-#include <gpucore/detail/keycode.h>
 #include <gpucore/detail/skiplist_layout.h>
 #include <string.h>
 
@@ -50,15 +49,18 @@ GPCI_INLINE bool gpci_sl_takes_over(const gpci_sl_list *list, gpci_sl_turn *turn
 
 #define GPCI_SL_NODE GPCI_W(gpci_sl_node)
 #define GPCI_SL_FRONT GPCI_W(gpci_sl_front)
+#define GPCI_SL_WRITE GPCI_W(gpci_sl_write_state)
 
 /* clang-format off */
 #define GPCI_WIDTH 32
+#include <gpucore/detail/skiplist_format.h>
 #include <gpucore/detail/skiplist_node.h>
 #include <gpucore/detail/skiplist_cursor.h>
 #include <gpucore/detail/skiplist_search.h>
 #include <gpucore/detail/skiplist_update.h>
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
+#include <gpucore/detail/skiplist_format.h>
 #include <gpucore/detail/skiplist_node.h>
 #include <gpucore/detail/skiplist_cursor.h>
 #include <gpucore/detail/skiplist_search.h>

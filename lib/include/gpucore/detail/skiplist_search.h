@@ -126,42 +126,38 @@ GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
     return true;
 }
 
-/* Writes up to `limit` pairs, from the key `from` on, and returns how many. Each leaf is read at
+/* Writes up to `limit` pairs from the key `from` on, and returns how many. Each leaf is read at
  * one instant, and their ranges adjoin, so no key that stays live is passed over. */
 GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet,
                                           gpci_sl_cursor *cursor, GPCI_WORD from, uint64_t limit,
-                                          gpci_coding coding, GPCI_WORD *keys, GPCI_WORD *values)
+                                          const gpci_sl_format *format, void *keys, void *values)
 {
     uint64_t count = 0;
     do {
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
         uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
-        GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_here)(cursor), &front, slots, coding, keys,
+        GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_here)(cursor), &front, slots, format, keys,
                                        values, count, limit);
         count += gpci_popcount(slots);
     } while (count < limit && GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
     return gpci_min(count, limit);
 }
 
-/* Replaces *key by the least key above it, if there is one. */
-GPCI_INLINE bool GPCI_W(gpci_sl_next)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
-                                      GPCI_WORD *key, GPCI_WORD *value)
+/* Replaces *key by the least key at or above it, if there is one. The cursor may be a lesser key's.
+ */
+GPCI_INLINE bool GPCI_W(gpci_sl_at_or_above)(const gpci_sl_list *list, bool quiet,
+                                             gpci_sl_cursor *cursor, GPCI_WORD *key,
+                                             GPCI_WORD *value)
 {
-    if (*key == GPCI_WORD_MAX)
-        return false;
-    GPCI_WORD from = *key + 1;
+    GPCI_WORD from = *key;
     do {
         GPCI_SL_FRONT front;
+        GPCI_WORD best = 0;
         GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
-        /* The ceiling is the floor in the reverse order. */
-        GPCI_UNROLL
-        for (unsigned i = 0; i < GPCI_SL_SLOTS; i++)
-            front.keys[i] = ~front.keys[i];
-        GPCI_WORD reversed = 0;
-        unsigned slot = GPCI_W(gpci_sl_floor)(&front, ~from, &reversed);
+        unsigned slot = GPCI_W(gpci_sl_ceiling)(&front, from, &best);
         if (slot < GPCI_SL_SLOTS) {
-            *key = ~reversed;
+            *key = best;
             *value = GPCI_W(gpci_sl_value_at)(cursor, slot);
             return true;
         }
@@ -189,28 +185,41 @@ GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet,
     return found;
 }
 
-/* Replaces *key by the greatest key below it, if there is one. Leaves have no pointer to the left,
- * so unless the key's own leaf has the answer, the level above says where an earlier leaf starts.
- */
-GPCI_INLINE bool GPCI_W(gpci_sl_previous)(const gpci_sl_list *list, bool quiet, GPCI_WORD *key,
-                                          GPCI_WORD *value)
+/* Replaces *key by the greatest key at or below it, if there is one. Leaves have no pointer to the
+ * left, so unless the key's own leaf has the answer, the level above says where an earlier leaf
+ * starts. */
+GPCI_INLINE bool GPCI_W(gpci_sl_at_or_below)(const gpci_sl_list *list, bool quiet,
+                                             gpci_sl_cursor *cursor, GPCI_WORD *key,
+                                             GPCI_WORD *value)
 {
-    if (*key == 0)
-        return false;
-    GPCI_WORD last = *key - 1;
+    GPCI_WORD last = *key;
     GPCI_WORD from = last;
-    gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
-    while (!GPCI_W(gpci_sl_greatest)(list, quiet, &cursor, from, last, key, value)) {
+    while (!GPCI_W(gpci_sl_greatest)(list, quiet, cursor, from, last, key, value)) {
         if (from == 0)
             return false;
         GPCI_SL_FRONT front;
         last = from - 1;
-        cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
-        GPCI_W(gpci_sl_go_up)(list, quiet, &cursor, 1);
-        GPCI_W(gpci_sl_locate)(list, quiet, last, 1, &cursor, &front);
-        from = GPCI_W(gpci_sl_go_down)(list, quiet, last, &cursor, &front);
-        if (cursor.segment > 0)
-            from = (GPCI_WORD)gpci_max(from, gpci_sl_bound(list, cursor.segment - 1) + 1);
+        *cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
+        GPCI_W(gpci_sl_go_up)(list, quiet, cursor, 1);
+        GPCI_W(gpci_sl_locate)(list, quiet, last, 1, cursor, &front);
+        from = GPCI_W(gpci_sl_go_down)(list, quiet, last, cursor, &front);
+        if (cursor->segment > 0)
+            from = (GPCI_WORD)gpci_max(from, gpci_sl_bound(list, cursor->segment - 1) + 1);
     }
     return true;
+}
+
+/* Replaces *key by the nearest key on one side of it, if there is one. The cursor is that key's. */
+GPCI_INLINE bool GPCI_W(gpci_sl_nearest)(const gpci_sl_list *list, bool quiet,
+                                         gpci_sl_cursor *cursor, gpci_sl_side side, GPCI_WORD *key,
+                                         GPCI_WORD *value)
+{
+    if ((side == GPCI_SL_ABOVE && (*key)++ == GPCI_WORD_MAX) ||
+        (side == GPCI_SL_BELOW && (*key)-- == 0))
+        return false;
+    if (side == GPCI_SL_ABOVE || side == GPCI_SL_AT_OR_ABOVE)
+        return GPCI_W(gpci_sl_at_or_above)(list, quiet, cursor, key, value);
+    if (side == GPCI_SL_BELOW)
+        *cursor = GPCI_W(gpci_sl_enter)(list, quiet, *key);
+    return GPCI_W(gpci_sl_at_or_below)(list, quiet, cursor, key, value);
 }

@@ -1,19 +1,28 @@
 /* The operations that change the list. Included once for each width. */
 
-#define GPCI_SL_WRITE GPCI_W(gpci_sl_write_state)
-
 /* A write to one level, over all its attempts. */
 typedef struct GPCI_SL_WRITE {
     gpci_sl_write_kind kind;
     GPCI_WORD key;
     GPCI_WORD value;
-    GPCI_WORD expected; /* for a swap; becomes the value that was found */
-    bool has_seen;      /* a batch put has found `expected` */
-    bool may_copy;      /* else it gives up at a full node */
-    uint32_t spare;     /* private nodes left from a copy that lost its race */
+    GPCI_WORD amount; /* for an add, in this type: */
+    gpc_key_type type;
+    GPCI_WORD expected; /* for a swap; with `reads`, becomes the value that was found */
+    bool reads;
+    bool may_copy;  /* else it gives up at a full node */
+    bool has_seen;  /* a batch put has found `expected` */
+    uint32_t spare; /* private nodes left from a copy that lost its race */
     unsigned spare_count;
     uint32_t right; /* after a split, the new right node, and `key` is its lower bound; else 0 */
 } GPCI_SL_WRITE;
+
+GPCI_INLINE GPCI_SL_WRITE GPCI_W(gpci_sl_write_of)(gpci_sl_write_kind kind, GPCI_WORD key,
+                                                   GPCI_WORD value, bool may_copy)
+{
+    const GPCI_SL_WRITE write = {kind,  key, value, value, GPC_KEY_NONE, 0, false, may_copy,
+                                 false, 0,   0,     0};
+    return write;
+}
 
 GPCI_INLINE void GPCI_W(gpci_sl_start_node)(GPCI_SL_NODE *node, unsigned level, unsigned count,
                                             GPCI_WORD high, GPCI_WORD next)
@@ -118,18 +127,18 @@ GPCI_INLINE bool GPCI_W(gpci_sl_replace)(const gpci_sl_list *list, const gpci_sl
     return true;
 }
 
-/* Whether what was found ends the write with nothing changed, and if so with which outcome. */
+/* Takes in what was found. True if that ends the write with nothing changed. */
 GPCI_INLINE bool GPCI_W(gpci_sl_is_refused)(const gpci_sl_cursor *cursor, uint32_t match,
-                                            GPCI_SL_WRITE *write, gpci_sl_outcome *outcome)
+                                            GPCI_SL_WRITE *write)
 {
-    *outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
-    if (write->kind != GPCI_SL_SWAP)
-        return match && write->kind == GPCI_SL_INSERT;
-    if (!match)
-        return true;
-    GPCI_WORD expected = write->expected;
-    write->expected = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
-    return write->expected != expected;
+    const GPCI_WORD expected = write->expected;
+    if (match && write->reads)
+        write->expected = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
+    if (write->kind == GPCI_SL_ADD)
+        write->value = match ? GPCI_W(gpci_sl_sum)(write->type, write->expected, write->amount)
+                             : write->amount;
+    return write->kind == GPCI_SL_SWAP ? !match || write->expected != expected
+                                       : match && write->kind == GPCI_SL_INSERT;
 }
 
 /* Whether a batch put that has lost a race can end without writing. If the key's value has changed
@@ -169,9 +178,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
 {
     gpci_sl_turn turn = {NULL, 0, 0, 0, 0};
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, write->key);;) {
-        gpci_sl_outcome refusal = GPCI_SL_ABSENT;
-        if (GPCI_W(gpci_sl_is_refused)(cursor, match, write, &refusal))
-            return refusal;
+        if (GPCI_W(gpci_sl_is_refused)(cursor, match, write))
+            return match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
         GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
         uint32_t status = front->status;
         if (node != turn.node)
@@ -182,6 +190,8 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
 
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
         if (turn.claim <= GPCI_SL_SLOTS) {
+            if (write->kind == GPCI_SL_ADD)
+                GPCI_SL_POKE(&node->values[turn.claim - 1], write->value);
             /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
             if (GPCI_SL_SWAP_STATUS(&node->status, &status,
                                     status ^ (1U << turn.claim >> 1 | match), RELEASE))
@@ -225,47 +235,46 @@ GPCI_INLINE bool GPCI_W(gpci_sl_raise)(const gpci_sl_list *list, const gpci_sl_c
     return true;
 }
 
-/* Inserts, puts or swaps, then gives each node that splits a place in the level above. That is
- * only a short cut, so if it fails for lack of nodes the write has still succeeded. The cursor and
- * `front` are as gpci_sl_locate left them for the key's leaf. */
+/* Writes to a leaf, then gives each node that splits a place in the level above. That is only a
+ * short cut, so if it fails for lack of nodes the write has still succeeded. The cursor and `front`
+ * are as gpci_sl_locate left them for the key's leaf. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
-                                                  GPCI_SL_FRONT *front, gpci_sl_write_kind kind,
-                                                  GPCI_WORD key, GPCI_WORD value,
-                                                  GPCI_WORD *expected, bool may_copy)
+                                                  GPCI_SL_FRONT *front, GPCI_SL_WRITE *write)
 {
-    GPCI_SL_WRITE write = {kind, key, value, expected ? *expected : 0, false, may_copy, 0, 0, 0};
     gpci_sl_outcome outcome = GPCI_SL_DEFERRED;
     for (uint32_t level = 0;;) {
-        gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, &write);
+        gpci_sl_outcome result = GPCI_W(gpci_sl_write_level)(list, cursor, front, write);
         outcome = level == 0 ? result : outcome;
         level++;
-        if (!write.right || level == GPCI_SL_LEVELS ||
-            !GPCI_W(gpci_sl_raise)(list, cursor, level, &write))
-            break;
-        write.kind = GPCI_SL_INSERT;
-        write.value = write.right;
-        write.right = 0;
+        if (!write->right || level == GPCI_SL_LEVELS ||
+            !GPCI_W(gpci_sl_raise)(list, cursor, level, write))
+            return outcome;
+        write->kind = GPCI_SL_INSERT;
+        write->reads = false;
+        write->value = write->right;
+        write->right = 0;
         GPCI_W(gpci_sl_go_up)(list, false, cursor, level);
-        GPCI_W(gpci_sl_locate)(list, false, write.key, level, cursor, front);
+        GPCI_W(gpci_sl_locate)(list, false, write->key, level, cursor, front);
     }
-    if (expected)
-        *expected = write.expected;
-    return outcome;
 }
 
-/* Starts like gpci_sl_write. */
+/* Starts like gpci_sl_write. If it removes the key, and `value` is not NULL, that gets its value.
+ */
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_erase)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
-                                                  GPCI_SL_FRONT *front, GPCI_WORD key)
+                                                  GPCI_SL_FRONT *front, GPCI_WORD key,
+                                                  GPCI_WORD *value)
 {
     for (uint32_t match = GPCI_W(gpci_sl_match)(front, key); match != 0;
          match = GPCI_W(gpci_sl_locate)(list, false, key, 0, cursor, front)) {
         /* While the bit stays set, it is still this key's. */
         uint32_t *word = &GPCI_W(gpci_sl_here)(cursor)->status;
-        for (uint32_t status = front->status; !gpci_sl_forward(status) && (status & match);)
-            if (GPCI_SL_SWAP_STATUS(word, &status, status ^ match, RELAXED))
-                return gpci_sl_live(status) == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
+        for (uint32_t status = front->status; !gpci_sl_forward(status) && (status & match);) {
+            if (!GPCI_SL_SWAP_STATUS(word, &status, status ^ match, RELAXED))
+                continue;
+            if (value)
+                *value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
+            return gpci_sl_live(status) == match ? GPCI_SL_EMPTIED : GPCI_SL_REMOVED;
+        }
     }
     return GPCI_SL_ABSENT;
 }
-
-#undef GPCI_SL_WRITE

@@ -1,0 +1,321 @@
+/* The public calls on batches: check the arguments, stage the arrays, and hand over. */
+#include "skiplist/list.h"
+
+/* Replaces the batch's arrays by ones that the device can use. */
+static gpc_status stage(gpc_skiplist *list, gpci_sl_batch *batch)
+{
+    gpci_handle *handle = &list->handle;
+    gpc_skiplist_batch *arrays = &batch->arrays;
+    const uint64_t count = arrays->count;
+    const size_t key = gpc_key_bytes(list->type);
+    const size_t value = gpc_key_bytes(list->value_type);
+    if (value == 0)
+        arrays->values = arrays->result_values = arrays->scan_values = NULL;
+    batch->format = list->format;
+    batch->value_type = list->value_type;
+    batch->highs = gpci_input(handle, batch->highs, count, key);
+    batch->ranks = gpci_input(handle, batch->ranks, count, sizeof *batch->ranks);
+    arrays->ops = gpci_input(handle, arrays->ops, count, sizeof *arrays->ops);
+    arrays->keys = gpci_input(handle, arrays->keys, count, key);
+    arrays->values = gpci_input(handle, arrays->values, count, value);
+    arrays->scan_offsets = gpci_input(handle, arrays->scan_offsets, count + 1, sizeof(uint64_t));
+    arrays->hits = gpci_output(handle, arrays->hits, count, sizeof *arrays->hits);
+    arrays->result_keys = gpci_output(handle, arrays->result_keys, count, key);
+    arrays->result_values = gpci_output(handle, arrays->result_values, count, value);
+    arrays->scan_keys = gpci_output(handle, arrays->scan_keys, arrays->scan_room, key);
+    arrays->scan_values = gpci_output(handle, arrays->scan_values, arrays->scan_room, value);
+    arrays->scan_counts = gpci_output(handle, arrays->scan_counts, count, sizeof(uint64_t));
+    return handle->staging_status;
+}
+
+typedef gpc_status batch_work(gpc_skiplist *list, const gpci_sl_batch *batch);
+
+/* `is_whole` says that the caller gave each array that the work needs. */
+static gpc_status work_staged(gpc_skiplist *list, gpci_sl_batch *batch, bool is_whole,
+                              batch_work *work)
+{
+    if (batch->arrays.count == 0)
+        return GPC_OK;
+    if (!is_whole)
+        return GPC_ERR_ARGUMENT;
+    GPCI_TRY(stage(list, batch));
+    return work(list, batch);
+}
+
+static gpc_status call_read(gpc_skiplist *list, gpci_sl_batch batch, bool is_whole,
+                            batch_work *work, gpc_stream stream)
+{
+    GPCI_TRY(gpci_sl_begin(list, false, stream));
+    return gpci_end(&list->handle, work_staged(list, &batch, is_whole, work));
+}
+
+/* *change gets the difference that the call makes to the size. */
+static gpc_status call_write(gpc_skiplist *list, gpci_sl_batch batch, bool is_whole,
+                             batch_work *work, uint64_t *change, gpc_stream stream)
+{
+    GPCI_TRY(gpci_sl_begin(list, true, stream));
+    const uint64_t before = list->size;
+    const gpc_status status = work_staged(list, &batch, is_whole, work);
+    if (change)
+        *change = gpci_max(list->size, before) - gpci_min(list->size, before);
+    return gpci_end(&list->handle, status);
+}
+
+static gpc_status load_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    return gpci_sl_apply(list, batch, true);
+}
+
+/* A mixed batch's scans run after all else. */
+static gpc_status finish_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    const gpc_skiplist_batch *arrays = &batch->arrays;
+    if (arrays->scan_offsets)
+        return gpci_sl_run_scans(list, batch);
+    return gpci_fill(&list->handle, arrays->scan_counts, 0,
+                     arrays->scan_counts ? arrays->count * sizeof(uint64_t) : 0);
+}
+
+static gpc_status write_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    GPCI_TRY(gpci_sl_apply(list, batch, false));
+    return finish_mixed(list, batch);
+}
+
+/* With nowhere for them to go, there is no work. */
+static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    if (!batch->arrays.scan_counts)
+        return GPC_OK;
+    return (batch->highs ? gpci_sl_count_ranges : gpci_sl_read)(list, batch);
+}
+
+static gpci_sl_batch write_of(unsigned op, const void *keys, const void *values, uint64_t count,
+                              uint8_t *hits)
+{
+    return (gpci_sl_batch){
+        .op = op, .arrays = {.count = count, .keys = keys, .values = values, .hits = hits}};
+}
+
+static gpci_sl_batch read_of(unsigned op, const void *keys, uint64_t count, void *result_keys,
+                             void *values, uint8_t *found)
+{
+    gpci_sl_batch batch = write_of(op, keys, NULL, count, found);
+    batch.arrays.result_keys = result_keys;
+    batch.arrays.result_values = values;
+    return batch;
+}
+
+static gpci_sl_batch ranges_of(gpc_op op, const void *lows, const void *highs, uint64_t count)
+{
+    return (gpci_sl_batch){.op = op, .arrays = {.count = count, .keys = lows}, .highs = highs};
+}
+
+static gpc_status write_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream stream)
+{
+    return call_write(list, batch, batch.arrays.keys, write_batch, NULL, stream);
+}
+
+static gpc_status read_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream stream)
+{
+    return call_read(list, batch, batch.arrays.keys, gpci_sl_read, stream);
+}
+
+gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *values,
+                             uint64_t count, uint64_t *added, gpc_stream stream)
+{
+    return call_write(list, write_of(GPC_OP_INSERT, keys, values, count, NULL), keys, load_batch,
+                      added, stream);
+}
+
+gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys, const void *values,
+                               uint64_t count, uint8_t *added, gpc_stream stream)
+{
+    return write_keys(list, write_of(GPC_OP_INSERT, keys, values, count, added), stream);
+}
+
+gpc_status gpc_skiplist_put(gpc_skiplist *list, const void *keys, const void *values,
+                            uint64_t count, uint8_t *added, gpc_stream stream)
+{
+    return write_keys(list, write_of(GPC_OP_PUT, keys, values, count, added), stream);
+}
+
+gpc_status gpc_skiplist_find_or_insert(gpc_skiplist *list, const void *keys, const void *values,
+                                       uint64_t count, void *standing, uint8_t *added,
+                                       gpc_stream stream)
+{
+    gpci_sl_batch batch = write_of(GPCI_SL_OP_FIND_OR_INSERT, keys, values, count, added);
+    batch.arrays.result_values = standing;
+    return write_keys(list, batch, stream);
+}
+
+gpc_status gpc_skiplist_add(gpc_skiplist *list, const void *keys, const void *amounts,
+                            uint64_t count, uint8_t *added, gpc_stream stream)
+{
+    if (gpc_skiplist_value_type(list) == GPC_KEY_NONE)
+        return GPC_ERR_ARGUMENT;
+    return write_keys(list, write_of(GPCI_SL_OP_ADD, keys, amounts, count, added), stream);
+}
+
+gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
+                              uint8_t *removed, gpc_stream stream)
+{
+    return write_keys(list, write_of(GPC_OP_ERASE, keys, NULL, count, removed), stream);
+}
+
+gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows, const void *highs,
+                                    uint64_t count, uint64_t *removed, gpc_stream stream)
+{
+    return call_write(list, ranges_of(GPC_OP_ERASE, lows, highs, count), lows && highs,
+                      gpci_sl_erase_ranges, removed, stream);
+}
+
+/* A snapshot takes a mixed batch too, if the device shows that it has no write. */
+static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    gpci_sl_job job = gpci_sl_new_job(list);
+    gpci_sl_control seen;
+    job.batch = *batch;
+    GPCI_TRY(
+        gpci_sl_run_counted(list, list->steps->count_absent, &job, batch->arrays.count, &seen));
+    if (seen.tally[GPCI_SL_ADDED] || seen.tally[GPCI_SL_DEFERRED] || seen.tally[GPCI_SL_REMOVED])
+        return GPC_ERR_READ_ONLY;
+    GPCI_TRY(list->steps->settle(&list->handle, &job, batch->arrays.count));
+    return finish_mixed(list, batch);
+}
+
+gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
+                              gpc_stream stream)
+{
+    gpci_sl_batch mixed = {0};
+    if (!list || !batch)
+        return GPC_ERR_ARGUMENT;
+    GPCI_TRY(gpci_read_struct(&mixed.arrays, sizeof mixed.arrays, batch));
+    if (mixed.arrays.count > 0 && !mixed.arrays.ops)
+        return GPC_ERR_ARGUMENT;
+    return list->origin ? call_read(list, mixed, mixed.arrays.keys, read_mixed, stream)
+                        : write_keys(list, mixed, stream);
+}
+
+gpc_status gpc_skiplist_find(gpc_skiplist *list, const void *keys, uint64_t count, void *values,
+                             uint8_t *found, gpc_stream stream)
+{
+    return read_keys(list, read_of(GPC_OP_FIND, keys, count, NULL, values, found), stream);
+}
+
+gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, uint64_t count, void *next_keys,
+                             void *values, uint8_t *found, gpc_stream stream)
+{
+    return read_keys(list, read_of(GPC_OP_NEXT, keys, count, next_keys, values, found), stream);
+}
+
+gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t count,
+                                 void *previous_keys, void *values, uint8_t *found,
+                                 gpc_stream stream)
+{
+    return read_keys(list, read_of(GPC_OP_PREVIOUS, keys, count, previous_keys, values, found),
+                     stream);
+}
+
+gpc_status gpc_skiplist_ceiling(gpc_skiplist *list, const void *keys, uint64_t count,
+                                void *ceiling_keys, void *values, uint8_t *found, gpc_stream stream)
+{
+    return read_keys(list, read_of(GPCI_SL_OP_CEILING, keys, count, ceiling_keys, values, found),
+                     stream);
+}
+
+gpc_status gpc_skiplist_floor(gpc_skiplist *list, const void *keys, uint64_t count,
+                              void *floor_keys, void *values, uint8_t *found, gpc_stream stream)
+{
+    return read_keys(list, read_of(GPCI_SL_OP_FLOOR, keys, count, floor_keys, values, found),
+                     stream);
+}
+
+gpc_status gpc_skiplist_least(gpc_skiplist *list, void *key, void *value, uint8_t *found,
+                              gpc_stream stream)
+{
+    return call_read(list, read_of(GPCI_SL_OP_LEAST, NULL, 1, key, value, found), true,
+                     gpci_sl_read, stream);
+}
+
+gpc_status gpc_skiplist_greatest(gpc_skiplist *list, void *key, void *value, uint8_t *found,
+                                 gpc_stream stream)
+{
+    return call_read(list, read_of(GPCI_SL_OP_GREATEST, NULL, 1, key, value, found), true,
+                     gpci_sl_read, stream);
+}
+
+gpc_status gpc_skiplist_rank(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t *ranks,
+                             gpc_stream stream)
+{
+    gpci_sl_batch batch = read_of(GPCI_SL_OP_RANK, keys, count, NULL, NULL, NULL);
+    batch.arrays.scan_counts = ranks;
+    return call_read(list, batch, keys, count_batch, stream);
+}
+
+gpc_status gpc_skiplist_select(gpc_skiplist *list, const uint64_t *ranks, uint64_t count,
+                               void *keys, void *values, uint8_t *found, gpc_stream stream)
+{
+    gpci_sl_batch batch = read_of(GPC_OP_FIND, NULL, count, keys, values, found);
+    batch.ranks = ranks;
+    return call_read(list, batch, ranks, gpci_sl_select, stream);
+}
+
+static gpci_sl_batch with_scans(gpci_sl_batch batch, void *keys, void *values, uint64_t room)
+{
+    batch.arrays.scan_keys = keys;
+    batch.arrays.scan_values = values;
+    batch.arrays.scan_room = room;
+    return batch;
+}
+
+gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t limit,
+                             void *scan_keys, void *scan_values, uint64_t *counts,
+                             gpc_stream stream)
+{
+    gpci_sl_batch batch = read_of(GPC_OP_SCAN, keys, count, NULL, NULL, NULL);
+    uint64_t room = 0;
+    if (__builtin_mul_overflow(count, limit, &room))
+        return GPC_ERR_LIMIT;
+    batch.scan_limit = limit;
+    batch.arrays.scan_counts = counts;
+    return call_read(list, with_scans(batch, scan_keys, scan_values, room), keys, gpci_sl_run_scans,
+                     stream);
+}
+
+gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
+                                    uint64_t count, uint64_t *counts, gpc_stream stream)
+{
+    gpci_sl_batch batch = ranges_of(GPC_OP_FIND, lows, highs, count);
+    batch.arrays.scan_counts = counts;
+    return call_read(list, batch, lows && highs, count_batch, stream);
+}
+
+static gpc_status scan_ranges(gpc_skiplist *list, gpci_sl_batch batch, uint64_t *offsets)
+{
+    if (!offsets || (batch.arrays.count > 0 && !(batch.arrays.keys && batch.highs)))
+        return GPC_ERR_ARGUMENT;
+    offsets = gpci_output(&list->handle, offsets, batch.arrays.count + 1, sizeof *offsets);
+    GPCI_TRY(stage(list, &batch));
+    return gpci_sl_scan_ranges(list, &batch, offsets);
+}
+
+gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *highs,
+                              uint64_t count, uint64_t *offsets, void *keys, void *values,
+                              uint64_t room, gpc_stream stream)
+{
+    const gpci_sl_batch batch = ranges_of(GPC_OP_SCAN, lows, highs, count);
+    GPCI_TRY(gpci_sl_begin(list, false, stream));
+    return gpci_end(&list->handle,
+                    scan_ranges(list, with_scans(batch, keys, values, room), offsets));
+}
+
+gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values, uint64_t room,
+                               gpc_stream stream)
+{
+    GPCI_TRY(gpci_sl_begin(list, false, stream));
+    gpci_sl_batch all =
+        with_scans(read_of(GPC_OP_SCAN, NULL, 1, NULL, NULL, NULL), keys, values, list->size);
+    all.scan_limit = list->size;
+    return gpci_end(&list->handle, work_staged(list, &all, room >= list->size, gpci_sl_run_scans));
+}
