@@ -143,7 +143,7 @@ inline swap_status(new_status, new_value, blind)
         :: status[at] == seen || blind ->
             assert(map[key] == old);
             status[at] = new_status;
-            map[key] = new_value;
+            map[key] = (kind == ADD -> map[key] + 1 : new_value);
             done = true;
             check_leaves()
         :: else
