@@ -25,7 +25,7 @@ install-exec-hook:
 	-if test -z '$(DESTDIR)' && test "$$(id -u)" = 0; then PATH="$$PATH:/sbin" ldconfig; fi
 
 TOOLKIT_TESTS = tests/toolkit/install.sh tests/toolkit/options.sh tests/toolkit/examples.sh \
-	tests/toolkit/bench.sh tests/toolkit/compare.sh
+	tests/toolkit/bench.sh tests/toolkit/compare.sh tests/toolkit/sweeps.sh
 TESTS += $(TOOLKIT_TESTS)
 EXTRA_DIST += $(TOOLKIT_TESTS) tests/release
 

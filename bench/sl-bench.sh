@@ -203,21 +203,21 @@ table_searches() {
     done
 }
 
-table_tbb() {
-    local n engine
+table_host() {
+    local n engine folder
     n=$(sized 2^22 2^18)
-    heading "Skip list on the CPU, beside oneTBB's concurrent_map" \
-        "$n distinct uniform u32 keys; millions of operations a second."
-    if ! command -v sl-bench-tbb >/dev/null; then
-        echo "Not run: \`make bin/sl-bench-tbb\` builds the program, where oneTBB is installed."
+    folder=$(dirname "$(command -v sl-bench)")
+    heading "Skip list on the CPU, beside oneTBB's concurrent_map and Abseil's B-tree" \
+        "$n distinct uniform u32 keys; millions of operations a second. One thread writes the B-tree."
+    if [ ! -f "$folder/tbb.so" ] || [ ! -f "$folder/btree.so" ]; then
+        echo "Not run: \`make bin/tbb.so bin/btree.so\` builds the plug-ins."
         return
     fi
-    columns engine load find "load, to oneTBB's" "find, to oneTBB's"
-    measure "-n $n --type u32 --dist uniform --distinct" sl-bench-tbb --device cpu \
-        --engine tuned,lockfree,tbb --phases load,find --repeat 3
-    for engine in tuned lockfree tbb; do
-        row "\`$engine\`" "$(SIZE=small rate $engine/load)" "$(SIZE=small rate $engine/find)" \
-            "$(figure "$(seconds tbb/load) / $(seconds $engine/load)")" \
-            "$(figure "$(seconds tbb/find) / $(seconds $engine/find)")"
+    columns engine load find
+    cd "$folder" || return
+    measure "-n $n --type u32 --dist uniform --distinct" sl-bench --device cpu \
+        --engine tuned,lockfree,tbb.so,btree.so --phases load,find --repeat 3
+    for engine in tuned lockfree tbb btree; do
+        row "\`$engine\`" "$(SIZE=small rate $engine/load)" "$(SIZE=small rate $engine/find)"
     done
 }

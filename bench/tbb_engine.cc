@@ -1,9 +1,7 @@
-/* oneTBB's concurrent_map as an engine, for sl-bench-tbb: the same operands, threads and checker
- * as ours. It runs on the CPU and offers load and find; with repeated keys its load may keep any
- * of them, which the checker refuses, so give it distinct ones. */
-#include "sl-bench/engine.h"
-
-#include "common/bits.h"
+/* oneTBB's concurrent_map as an engine of sl-bench, on all threads. It offers load and find. With
+ * repeated keys its load may keep any of them, which the checker refuses, so give it distinct ones.
+ */
+#include <gpucore/engine.h>
 #include <gpucore/key_code.h>
 #include <oneapi/tbb/concurrent_map.h>
 
@@ -12,106 +10,65 @@ namespace
 
 constexpr uint64_t GRAIN = 1024;
 
-struct tbb_map {
-    const engine_setup *setup;
-    size_t width;
+struct engine {
+    const gpc_engine_setup &setup;
     tbb::concurrent_map<uint64_t, uint64_t> pairs;
 
     uint64_t code_at(const void *keys, uint64_t index) const
     {
-        return gpc_key_encode(setup->type, word_at(keys, width, index));
+        return gpc_key_encode(setup.type, gpc_word_get(keys, setup.width, index));
     }
 
-    template <class Item> void for_each(uint64_t count, Item item) const
+    template <class Item> gpc_status for_each(uint64_t count, Item item) const
     {
         auto work = [](void *context, uint64_t begin, uint64_t end, unsigned) {
             for (; begin < end; begin++)
                 (*static_cast<Item *>(context))(begin);
         };
-        gpc_parallel_for(setup->run->device, count, GRAIN, work, &item);
+        setup.parallel_for(setup.device, count, GRAIN, work, &item);
+        return GPC_OK;
     }
 };
 
-tbb_map &self_of(void *map)
+engine &self(void *map)
 {
-    return *static_cast<tbb_map *>(map);
+    return *static_cast<engine *>(map);
 }
 
-/* A node has its pair, its height and on average two links. */
-uint64_t node_bytes(uint64_t pairs)
+gpc_status load(void *map, const void *keys, const void *values, uint64_t count)
 {
-    return pairs * 6 * sizeof(uint64_t);
-}
-
-uint64_t estimate(const engine_setup *setup)
-{
-    return node_bytes(setup->sizes.pairs);
-}
-
-void *create(const engine_setup *setup)
-{
-    if (setup->run->gpu)
-        die_usage("the tbb engine needs --device cpu");
-    return new tbb_map{setup, gpc_key_bytes(setup->type), {}};
-}
-
-void destroy(void *map)
-{
-    delete &self_of(map);
-}
-
-void clear(void *map)
-{
-    self_of(map).pairs.clear();
-}
-
-uint64_t load(void *map, const void *keys, const void *values, uint64_t count)
-{
-    tbb_map &self = self_of(map);
-    uint64_t before = self.pairs.size();
-    self.for_each(count, [&](uint64_t i) {
-        self.pairs.emplace(self.code_at(keys, i), word_at(values, self.width, i));
-    });
-    return self.pairs.size() - before;
-}
-
-void apply(void *map, const engine_batch *batch)
-{
-    const tbb_map &self = self_of(map);
-    const gpc_skiplist_batch &arrays = batch->arrays;
-    self.for_each(arrays.count, [&](uint64_t i) {
-        auto pair = self.pairs.find(self.code_at(arrays.keys, i));
-        arrays.hits[i] = pair != self.pairs.end();
-        set_word(arrays.result_values, self.width, i, arrays.hits[i] ? pair->second : 0);
+    engine &e = self(map);
+    return e.for_each(count, [&](uint64_t i) {
+        e.pairs.emplace(e.code_at(keys, i), gpc_word_get(values, e.setup.width, i));
     });
 }
 
-/* The map does not tell its memory, so the bytes are the estimate. */
-engine_stats describe(void *map)
+gpc_status apply(void *map, const gpc_engine_batch *batch)
 {
-    uint64_t size = self_of(map).pairs.size();
-    return {size, node_bytes(size), node_bytes(size), node_bytes(size)};
+    const engine &e = self(map);
+    return e.for_each(batch->count, [&](uint64_t i) {
+        const auto pair = e.pairs.find(e.code_at(batch->keys, i));
+        batch->hits[i] = pair != e.pairs.end();
+        if (batch->hits[i])
+            gpc_word_set(batch->result_values, e.setup.width, i, pair->second);
+    });
 }
-
-void export_pairs(void *map, void *keys, void *values, uint64_t)
-{
-    const tbb_map &self = self_of(map);
-    uint64_t place = 0;
-    for (const auto &[code, value] : self.pairs) {
-        set_word(keys, self.width, place, gpc_key_decode(self.setup->type, code));
-        set_word(values, self.width, place++, value);
-    }
-}
-
-const engine_type tbb_engine = {"tbb",       OP_BIT(GPC_OP_FIND),
-                                0,           estimate,
-                                create,      destroy,
-                                clear,       nullptr,
-                                load,        apply,
-                                nullptr,     describe,
-                                export_pairs};
 
 } // namespace
 
-const engine_type *const engine_types[MAX_ENGINES + 1] = {&tuned_engine, &lockfree_engine,
-                                                          &tbb_engine};
+const gpc_engine *gpc_engine_entry(void)
+{
+    static gpc_engine table = {};
+    table.version = GPC_ENGINE_VERSION;
+    table.name = "tbb";
+    table.kinds = 1 << GPC_OP_FIND;
+    table.create = [](const gpc_engine_setup *setup, void **map) {
+        *map = new engine{*setup, {}};
+        return GPC_OK;
+    };
+    table.destroy = [](void *map) { delete &self(map); };
+    table.size = [](void *map) -> uint64_t { return self(map).pairs.size(); };
+    table.load = load;
+    table.apply = apply;
+    return &table;
+}

@@ -4,8 +4,10 @@
 _gpucore_values() {
     case $1$2 in
     *--type) echo u32 i32 f32 u64 i64 f64 ;;
-    *--from) echo trace text csv sosd npy raw ycsb dimacs ;;
-    bench-plot--to) echo text svg png gnuplot ;;
+    *--from) echo trace text csv sosd npy raw ycsb ops dimacs mtx edges ;;
+    *--keys) echo number hex time hash ;;
+    *--missing) echo error skip ;;
+    bench-plot--to) echo text svg png pdf gnuplot ;;
     *--to) echo trace text sosd npy raw ;;
     *--device) echo auto cpu gpu ;;
     *--report) echo table json csv ;;
@@ -24,7 +26,8 @@ _gpucore_values() {
     *--search) echo binary eytzinger ;;
     pq-bench--engine) echo tuned sort heap ;;
     pq-bench--phases) echo push pop hold sssp ;;
-    bench-plot--plot) echo auto engines size sweep histogram ;;
+    bench-plot--plot) echo auto engines size batch input sweep histogram ;;
+    bench-plot--x) echo size batch input ;;
     *) return 1 ;;
     esac
 }

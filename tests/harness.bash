@@ -9,6 +9,7 @@ export DATA=${GPUCORE_DATA:-$SOURCE_DIR/../shared/data}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+exec </dev/null
 
 fail() {
     echo "FAIL: $*" >&2

@@ -1,5 +1,8 @@
 #include "io/array.h"
 
+#include <math.h>
+#include <stdio.h>
+
 _Static_assert(sizeof(gpci_array) <= GPCI_STATE_BYTES, "the state must fit");
 
 gpc_key_type gpci_type_in_name(const gpci_context *context)
@@ -36,10 +39,12 @@ static gpc_status refuse_size(gpc_reader *reader, uint64_t size, bool more)
     if (array->count == GPCI_SIZE_UNKNOWN)
         return GPCI_REFUSE(reader, 0, "%" PRIu64 " bytes are not a whole number of %s keys", size,
                            gpc_key_type_name(array->type));
-    return GPCI_REFUSE_WITH(array->remedy, reader, 0,
-                            "the header claims %" PRIu64 " keys of %zu bytes, but %s%" PRIu64
-                            " bytes follow it",
-                            array->count, array->element_bytes, more ? "more than " : "", size);
+    const bool like_lookups = array->remedy && size == array->count * GPCI_LOOKUP_BYTES;
+    return GPCI_REFUSE_WITH(
+        like_lookups ? GPC_REMEDY_NONE : array->remedy, reader, 0,
+        "the header claims %" PRIu64 " keys of %zu bytes, but %s%" PRIu64 " bytes follow it%s",
+        array->count, array->element_bytes, more ? "more than " : "", size,
+        like_lookups ? "; SOSD's lookups are read if the name has 'lookups'" : "");
 }
 
 gpc_status gpci_array_open(gpc_reader *reader, gpci_array array)
@@ -79,12 +84,41 @@ static void extend_small_integers(void *keys, const char *from, const gpci_array
     }
 }
 
-gpc_status gpci_array_next(gpc_reader *reader, gpc_chunk *chunk)
+/* Takes out NaN and NaT, if missing keys are to be skipped, and makes times nanoseconds. */
+static gpc_status sift(gpc_reader *reader, void *keys, gpc_chunk *chunk)
+{
+    const gpci_array *array = reader->file.state;
+    const size_t bytes = gpc_key_bytes(array->type);
+    const uint64_t first = reader->file.item_count + reader->file.missing + 1;
+    uint64_t kept = 0;
+    for (uint64_t i = 0; i < chunk->count; i++) {
+        int64_t key = (int64_t)gpci_word_at(keys, bytes, i);
+        char what[96];
+        if (array->nanoseconds ? key == INT64_MIN
+                               : isnan(gpci_bits_real(array->type, (uint64_t)key))) {
+            (void)snprintf(what, sizeof what,
+                           "key %" PRIu64 " is %s, which has no place in an order", first + i,
+                           array->nanoseconds ? "NaT" : "NaN");
+            GPCI_TRY(gpci_skip_missing(reader, 0, what));
+        } else if (array->nanoseconds && __builtin_mul_overflow(key, array->nanoseconds, &key)) {
+            return GPCI_REFUSE(reader, 0,
+                               "time %" PRIu64
+                               " is not from 1678 to 2261, as 64 bits of nanoseconds are",
+                               first + i);
+        } else {
+            gpci_set_word(keys, bytes, kept++, (uint64_t)key);
+        }
+    }
+    chunk->count = kept;
+    return GPC_OK;
+}
+
+static gpc_status read_some(gpc_reader *reader, gpc_chunk *chunk)
 {
     const gpci_array *array = reader->file.state;
     gpci_source *source = reader->file.source;
     size_t bytes = array->element_bytes;
-    uint64_t done = reader->file.item_count;
+    uint64_t done = reader->file.item_count + reader->file.missing;
     uint64_t wanted = gpci_min(array->count - done, GPCI_CHUNK_ITEMS);
     GPCI_TRY(gpci_source_need(source, wanted ? bytes : 1));
     size_t buffered = gpci_source_buffered(source);
@@ -98,6 +132,9 @@ gpc_status gpci_array_next(gpc_reader *reader, gpc_chunk *chunk)
     void *keys = reader->arrays->declared;
     if (bytes < gpc_key_bytes(array->type)) {
         extend_small_integers(keys, gpci_source_peek(source).begin, array, count);
+    } else if (bytes > sizeof(uint64_t)) {
+        for (size_t i = 0, width = gpc_key_bytes(array->type); i < count; i++)
+            memcpy((char *)keys + i * width, gpci_source_peek(source).begin + i * bytes, width);
     } else {
         memcpy(keys, gpci_source_peek(source).begin, count * bytes);
         if (array->big_endian)
@@ -106,7 +143,16 @@ gpc_status gpci_array_next(gpc_reader *reader, gpc_chunk *chunk)
     gpci_source_take(source, count * bytes);
     chunk->count = count;
     chunk->keys = keys;
-    return gpci_adopt_keys(reader, chunk, array->type);
+    return array->nanoseconds || gpci_find_nan(chunk, array->type) < count
+               ? sift(reader, keys, chunk)
+               : GPC_OK;
+}
+
+gpc_status gpci_array_next(gpc_reader *reader, gpc_chunk *chunk)
+{
+    while (chunk->count == 0)
+        GPCI_TRY(read_some(reader, chunk));
+    return gpci_adopt_keys(reader, chunk, ((const gpci_array *)reader->file.state)->type);
 }
 
 gpc_status gpci_array_put(gpc_writer *writer, const gpc_chunk *chunk)

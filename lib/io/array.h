@@ -5,9 +5,13 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
+/* One of SOSD's lookups: a key, padded to 8 bytes, and its expected result. */
+enum { GPCI_LOOKUP_BYTES = 16 };
+
 typedef struct gpci_array {
     gpc_key_type type;
-    size_t element_bytes; /* less than the type's for 8-bit and 16-bit integers */
+    size_t element_bytes; /* less than the type's for small integers, and more for records */
+    int64_t nanoseconds;  /* in the unit of a time; otherwise 0 */
     bool big_endian;
     uint64_t count;    /* GPCI_SIZE_UNKNOWN without a header */
     gpc_remedy remedy; /* for a size that contradicts the header */

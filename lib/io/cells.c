@@ -1,16 +1,26 @@
 #include "io/cells.h"
 
-#include <string.h>
+#include "io/number.h"
 
 bool gpci_is_missing_value(gpci_span cell)
 {
-    static const char *const words[] = {"nan",   "-nan",   "+nan",    "na",     "n/a",     "<na>",
-                                        "null",  "none",   "\\n",     "-",      "?",       "#n/a",
-                                        "#num!", "#name?", "#div/0!", "#null!", "#value!", "#ref!"};
+    static const char *const words[] = {
+        "nan", "-nan", "+nan",  "na",     "n/a",     "<na>",   "null",    "none",  "\\n", "-",
+        "?",   "#n/a", "#num!", "#name?", "#div/0!", "#null!", "#value!", "#ref!", "nat"};
     for (size_t i = 0; i < GPCI_LENGTH(words); i++)
         if (gpci_span_equals(cell, words[i]))
             return true;
     return false;
+}
+
+bool gpci_looks_numeric(gpci_span cell)
+{
+    gpci_number number;
+    const char *at = cell.begin;
+    while (at < cell.end && *at && strchr("+-.,($", *at))
+        at++;
+    return (at < cell.end && gpci_is_digit(*at)) || gpci_number_parse(cell, &number) ||
+           gpci_is_missing_value(cell);
 }
 
 static const char *skip_blanks(const char *at, char separator)
@@ -108,8 +118,13 @@ gpci_cells gpci_cells_of(const gpci_row *row, char separator)
 
 gpci_row gpci_cut_row(gpci_span text, char separator, size_t column)
 {
-    gpci_row row = {.text = text, .cell = {text.begin, text.begin}};
-    row.comment = is_comment(skip_blanks(text.begin, separator), separator);
+    return gpci_cut_row_as(text, separator, column,
+                           is_comment(skip_blanks(text.begin, separator), separator));
+}
+
+gpci_row gpci_cut_row_as(gpci_span text, char separator, size_t column, bool comment)
+{
+    gpci_row row = {.text = text, .cell = {text.begin, text.begin}, .comment = comment};
     if (row.comment)
         row.text.end = gpci_after_line_end(line_end(text.begin));
     gpci_cells cells = gpci_cells_of(&row, separator);

@@ -38,11 +38,15 @@ typedef struct gpci_row {
 
 /* The first row of whole lines, which must not be empty. */
 gpci_row gpci_cut_row(gpci_span text, char separator, size_t column);
+/* The same, for one that is known to be a comment or not. */
+gpci_row gpci_cut_row_as(gpci_span text, char separator, size_t column, bool comment);
 /* The cells of a row, to go through again. */
 gpci_cells gpci_cells_of(const gpci_row *row, char separator);
 /* The row's first line, for messages. */
 gpci_quoted gpci_quote_row(const gpci_row *row);
 
+/* Meant as a number, rightly or not: 12x is a bad key, not a header. */
+bool gpci_looks_numeric(gpci_span cell);
 /* Whether the cell says that a number is missing: NaN, n/a, null, #DIV/0! and their like. */
 bool gpci_is_missing_value(gpci_span cell);
 

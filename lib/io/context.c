@@ -118,6 +118,18 @@ bool gpci_name_ends(const gpci_context *context, const char *suffix)
            gpci_span_equals((gpci_span){end - strlen(suffix), end}, suffix);
 }
 
+bool gpci_name_has_suffix(const gpci_context *context, const char *suffix)
+{
+    static const char *const tails[] = {"", ".gz", ".zst"};
+    for (size_t i = 0; i < GPCI_LENGTH(tails); i++) {
+        char whole[32];
+        (void)snprintf(whole, sizeof whole, "%s%s", suffix, tails[i]);
+        if (gpci_name_ends(context, whole))
+            return true;
+    }
+    return false;
+}
+
 gpci_quoted gpci_quote(gpci_span span)
 {
     char inside[64];

@@ -73,6 +73,8 @@ static inline size_t gpci_span_size(gpci_span span)
 bool gpci_span_starts(gpci_span span, const char *prefix);
 bool gpci_span_equals(gpci_span span, const char *text);
 bool gpci_name_ends(const gpci_context *context, const char *suffix);
+/* The same, but .gz or .zst may follow. */
+bool gpci_name_has_suffix(const gpci_context *context, const char *suffix);
 
 /* The start of a span in quotes, with control bytes escaped, for use within one expression. */
 typedef struct gpci_quoted {

@@ -105,6 +105,10 @@ static gpc_status refuse_binary(gpc_reader *reader, gpci_span head)
 /* Each of them has a fifth byte other than 0, unlike a SOSD count that starts the same way. */
 static gpc_status refuse_strangers(gpc_reader *reader, gpci_span head)
 {
+    enum { TAR_MAGIC_AT = 257, TAR_BLOCK = 512 };
+    if (gpci_span_size(head) >= TAR_BLOCK && memcmp(head.begin + TAR_MAGIC_AT, "ustar", 5) == 0 &&
+        memchr(head.begin, 0, TAR_MAGIC_AT))
+        return GPCI_REFUSE(reader, 0, "the file is a tar archive; unpack it, or use tar -xOf");
     for (size_t i = 0; i < GPCI_LENGTH(strangers); i++)
         if (gpci_span_starts(head, strangers[i].magic) && head.begin[4])
             return GPCI_REFUSE(reader, 0, "the file %s", strangers[i].advice);
@@ -147,6 +151,9 @@ gpc_status gpci_detect(gpc_reader *reader)
         return open_text(reader);
     if (reader->options.skip || reader->options.column)
         gpci_note(reader, 0, "the %s format has no column to pick and no lines to skip",
+                  file->format->name);
+    if (reader->options.keys != GPC_KEYS_NUMBER)
+        gpci_note(reader, 0, "the %s format holds no text, so its keys are read as they are",
                   file->format->name);
     return GPC_OK;
 }

@@ -4,8 +4,9 @@
 
 /* In the order of detection: the surer signs first. */
 static const gpci_format *const formats[] = {
-    &gpci_trace_format, &gpci_npy_format,    &gpci_sosd_format, &gpci_raw_format,
-    &gpci_ycsb_format,  &gpci_dimacs_format, &gpci_csv_format,  &gpci_text_format,
+    &gpci_trace_format, &gpci_npy_format, &gpci_sosd_format,  &gpci_raw_format,
+    &gpci_ycsb_format,  &gpci_mtx_format, &gpci_edges_format, &gpci_dimacs_format,
+    &gpci_ops_format,   &gpci_csv_format, &gpci_text_format,
 };
 
 const gpci_format *gpci_format_numbered(gpc_format id)
@@ -42,4 +43,10 @@ int gpc_format_writable(gpc_format format)
 {
     const gpci_format *found = gpci_format_numbered(format);
     return found && found->put;
+}
+
+int gpc_format_is_graph(gpc_format format)
+{
+    const gpci_format *found = gpci_format_numbered(format);
+    return found && found->graph;
 }

@@ -10,6 +10,7 @@ typedef struct gpci_format {
     gpc_format id;
     const char *name;
     bool text; /* read through gpc_reader.lines, else through gpc_reader.source */
+    bool graph;
 
     /* Whether a file that starts with `head`, whole lines for text, is of this format. */
     bool (*detect)(const gpc_reader *reader, gpci_span head);
@@ -31,6 +32,9 @@ extern const gpci_format gpci_sosd_format;
 extern const gpci_format gpci_raw_format;
 extern const gpci_format gpci_ycsb_format;
 extern const gpci_format gpci_dimacs_format;
+extern const gpci_format gpci_mtx_format;
+extern const gpci_format gpci_edges_format;
+extern const gpci_format gpci_ops_format;
 extern const gpci_format gpci_csv_format;
 extern const gpci_format gpci_text_format;
 

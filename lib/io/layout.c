@@ -2,6 +2,8 @@
  * and the column. A row is passed over only if it cannot be data, and never in silence. */
 #include "io/table.h"
 
+#include "io/arcs.h"
+
 #include <stdio.h>
 
 /* The header must be among this many rows, not counting blank ones and comments. */
@@ -50,17 +52,6 @@ static void take_sample(const gpci_lines *lines, char separator, size_t column, 
     }
 }
 
-/* Meant as a number, rightly or not: 12x is a bad key, not a header. */
-static bool looks_numeric(gpci_span cell)
-{
-    gpci_number number;
-    const char *at = cell.begin;
-    while (at < cell.end && *at && strchr("+-.,($", *at))
-        at++;
-    return (at < cell.end && gpci_is_digit(*at)) || gpci_number_parse(cell, &number) ||
-           gpci_is_missing_value(cell);
-}
-
 static bool holds_number(const gpci_row *row, char separator)
 {
     gpci_number number;
@@ -72,7 +63,7 @@ static bool holds_number(const gpci_row *row, char separator)
 
 static bool starts_numeric(const gpci_row *row, char separator)
 {
-    return looks_numeric(gpci_cut_row(row->text, separator, GPCI_ONLY_COLUMN).cell);
+    return gpci_looks_numeric(gpci_cut_row(row->text, separator, GPCI_ONLY_COLUMN).cell);
 }
 
 /* Whether the numbers start with two lines, or the only one, that are a number and no more. */
@@ -80,11 +71,11 @@ static bool is_list(const gpci_lines *lines, sample *taken)
 {
     take_sample(lines, GPCI_NO_SEPARATOR, 0, taken);
     size_t first = 0;
-    while (first < taken->count && !looks_numeric(taken->rows[first].cell))
+    while (first < taken->count && !gpci_looks_numeric(taken->rows[first].cell))
         first++;
     for (size_t i = first; i < taken->count && i < first + 2; i++) {
         gpci_number number;
-        if (!gpci_number_parse(taken->rows[i].cell, &number) || number.mark == ',' ||
+        if (!gpci_key_parse(GPC_KEYS_NUMBER, taken->rows[i].cell, &number) || number.mark == ',' ||
             (first > 0 &&
              memchr(taken->rows[i].text.begin, '\t', gpci_span_size(taken->rows[i].text))))
             return false;
@@ -119,7 +110,7 @@ static char choose_separator(const gpci_lines *lines, sample *taken)
 
 /* Passes blank lines and all but the last of the opening comments, however many there are, and
  * takes Excel's `sep=;` line. */
-static gpc_status skip_opening(gpci_lines *lines, char *separator)
+static gpc_status skip_opening(gpci_lines *lines, bool comments, char *separator)
 {
     for (;;) {
         if (gpci_span_size(lines->window) <= GPCI_SAMPLE_BYTES)
@@ -132,8 +123,8 @@ static gpc_status skip_opening(gpci_lines *lines, char *separator)
         bool names_separator = gpci_span_starts(row.text, "sep=") && row.text.begin[4] &&
                                strchr(",;\t|: ", row.text.begin[4]) &&
                                gpci_is_line_end(row.text.begin[5]);
-        bool more_comments = row.comment && rest.begin < rest.end && *rest.begin == '#' &&
-                             gpci_cut_row(rest, ',', 0).comment;
+        bool more_comments = comments && row.comment && rest.begin < rest.end &&
+                             *rest.begin == '#' && gpci_cut_row(rest, ',', 0).comment;
         if (names_separator)
             *separator = row.text.begin[4];
         else if (row.comment ? !more_comments : !row.blank)
@@ -184,7 +175,7 @@ static bool may_be_data(const sample *taken, size_t index, char separator)
     bool under_names = index > 0 && row[-1].used >= taken->width &&
                        row[-1].text.end == row->text.begin && separator != GPCI_BLANKS;
     if (row->width >= taken->width && taken->width > 1 &&
-        (number || looks_numeric(row->cell) || under_names))
+        (number || gpci_looks_numeric(row->cell) || under_names))
         return true;
     if (row->filled > 0 && !starts_numeric(row, separator))
         return false;
@@ -239,6 +230,32 @@ gpc_status gpci_refuse_columns(gpc_reader *reader, const gpci_row *row, uint64_t
                             "the row %s has several columns", gpci_quote_row(row).text);
 }
 
+/* R writes a quoted name before each row, and no cell for those in the header. */
+static bool has_row_names(const sample *taken, size_t first, const gpci_row *header)
+{
+    for (size_t i = first; i < taken->count; i++)
+        if (taken->rows[i].used != header->width + 1 || *taken->rows[i].text.begin != '"')
+            return false;
+    return *header->text.begin == '"' && first < taken->count;
+}
+
+/* Any word may be a key by hash, so only numbers in other columns can tell a header from data. */
+static size_t first_spelled_row(const sample *taken, const gpci_table *table, gpc_key_spelling keys)
+{
+    const size_t usual = first_data_row(taken, table);
+    gpci_number number;
+    if (keys == GPC_KEYS_HASH)
+        return taken->width > 1 && usual < taken->count &&
+                       holds_number(&taken->rows[usual], table->separator)
+                   ? usual
+                   : 0;
+    size_t index = 0;
+    while (index < usual &&
+           !(keys == GPC_KEYS_HEX && gpci_spelled_key(keys, taken->rows[index].cell, &number)))
+        index++;
+    return index;
+}
+
 /* The header is the last row with the name before any row has a number under it. */
 static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t *first)
 {
@@ -248,7 +265,9 @@ static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t
     size_t matches = 0;
     for (size_t i = 0; i <= taken->count; i++) {
         const gpci_row *row = i == 0 ? &taken->comment : &taken->rows[i - 1];
-        if (header && looks_numeric(gpci_cut_row(row->text, table->separator, table->column).cell))
+        if (header &&
+            (reader->options.keys != GPC_KEYS_NUMBER ||
+             gpci_looks_numeric(gpci_cut_row(row->text, table->separator, table->column).cell)))
             break;
         size_t column = 0;
         size_t found = row->width ? find_name(row, table->separator, name, &column) : 0;
@@ -265,8 +284,12 @@ static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t
         return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader,
                                 *first ? taken->lines[*first - 1] : 0, "%zu columns are named %s",
                                 matches, quoted.text);
-    if (header)
+    if (header) {
+        const bool shifted = has_row_names(taken, *first, header);
+        table->column += shifted;
+        table->width += shifted;
         return GPC_OK;
+    }
     size_t data = first_data_row(taken, table);
     if (data == 0)
         return GPCI_REFUSE_WITH(GPC_REMEDY_COLUMN_NUMBER, reader, 0,
@@ -279,7 +302,7 @@ static gpc_status locate_by_name(gpc_reader *reader, const sample *taken, size_t
 static gpc_status locate_by_position(gpc_reader *reader, const sample *taken, size_t *first)
 {
     gpci_table *table = reader->file.state;
-    *first = first_data_row(taken, table);
+    *first = first_spelled_row(taken, table, reader->options.keys);
     /* With no number in sight, the error is best told of a row under what may be the header. */
     if (*first == taken->count)
         *first = taken->count > 1;
@@ -302,9 +325,13 @@ static void weigh_marks(gpci_table *table, const sample *taken, size_t first)
         size_t index = 0;
         for (gpci_cells cells = gpci_cells_of(&taken->rows[i], table->separator); !cells.done;) {
             bool ours = index++ == table->column || table->column == GPCI_ONLY_COLUMN;
+            const gpci_span cell = gpci_cut_cell(&cells);
+            char plain[GPCI_UNGROUPED_BYTES];
             gpci_number number;
-            if (gpci_number_parse(gpci_cut_cell(&cells), &number) && number.mark &&
-                !number.grouped && (ours || (table->separator == ';' && number.mark == ',')))
+            if ((gpci_number_parse(cell, &number) ||
+                 (ours && gpci_parse_thousands(table, cell, plain, &number))) &&
+                number.mark && !number.grouped &&
+                (ours || (table->separator == ';' && number.mark == ',')))
                 table->marks[number.mark == ','].proven = true;
         }
     }
@@ -348,7 +375,13 @@ gpc_status gpci_table_open(gpc_reader *reader)
     gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
     const char *column = reader->options.column;
-    GPCI_TRY(skip_opening(lines, &table->separator));
+    GPCI_TRY(gpci_skip_graph_header(lines));
+    GPCI_TRY(skip_opening(lines,
+                          !reader->options.no_comments && reader->options.keys != GPC_KEYS_HASH,
+                          &table->separator));
+    if (reader->options.keys == GPC_KEYS_HASH && reader->file.format == &gpci_text_format &&
+        !column)
+        table->separator = GPCI_NO_SEPARATOR;
     if (!table->separator)
         table->separator = choose_separator(lines, &taken);
     table->column = GPCI_ONLY_COLUMN;
@@ -364,7 +397,8 @@ gpc_status gpci_table_open(gpc_reader *reader)
     size_t first = 0;
     GPCI_TRY(named ? locate_by_name(reader, &taken, &first)
                    : locate_by_position(reader, &taken, &first));
-    weigh_marks(table, &taken, first);
+    if (reader->options.keys == GPC_KEYS_NUMBER)
+        weigh_marks(table, &taken, first);
     table->first_line = first < taken.count && !named ? taken.lines[first] : 0;
     skip_to_data(reader, &taken, first, named);
     return GPC_OK;

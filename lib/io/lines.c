@@ -116,3 +116,20 @@ gpci_span gpci_cut_word(gpci_span *text)
     text->begin = word.end;
     return word;
 }
+
+static bool separates(char byte)
+{
+    return gpci_is_blank(byte) || byte == ',' || byte == ';';
+}
+
+gpci_span gpci_cut_field(gpci_span *rest)
+{
+    *rest = gpci_trim(*rest);
+    gpci_span field = {rest->begin, rest->begin};
+    while (field.end < rest->end && !separates(*field.end))
+        field.end++;
+    *rest = gpci_trim((gpci_span){field.end, rest->end});
+    rest->begin += rest->begin < rest->end && separates(*rest->begin);
+    const bool quoted = gpci_span_size(field) > 1 && *field.begin == '"' && field.end[-1] == '"';
+    return (gpci_span){field.begin + quoted, field.end - quoted};
+}

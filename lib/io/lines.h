@@ -20,10 +20,19 @@ gpc_status gpci_lines_extend(gpci_lines *lines, size_t bytes);
 gpc_status gpci_lines_next(gpci_lines *lines, gpci_span *line);
 gpc_status gpci_lines_too_long(gpci_lines *lines);
 
+/* Takes back the line that gpci_lines_next has just given. */
+static inline void gpci_lines_put_back(gpci_lines *lines, gpci_span line)
+{
+    lines->window.begin = line.begin;
+    lines->number--;
+}
+
 /* Cuts the first line, as above, from whole lines that must not be empty. */
 gpci_span gpci_cut_line(gpci_span *text);
 /* Cuts the first run of bytes other than blanks; it is empty if there is none. */
 gpci_span gpci_cut_word(gpci_span *text);
+/* The same, less any quotes, where a comma or a semicolon separates too. */
+gpci_span gpci_cut_field(gpci_span *rest);
 /* Without the blanks, no-break spaces and byte-order marks around it. */
 gpci_span gpci_trim(gpci_span text);
 

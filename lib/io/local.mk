@@ -7,13 +7,16 @@ IO_SOURCES = lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
 	lib/io/format.c lib/io/format.h lib/io/array.c lib/io/array.h \
 	lib/io/cells.c lib/io/cells.h lib/io/layout.c lib/io/table.c lib/io/table.h \
 	lib/io/native.c lib/io/text.c lib/io/sosd.c lib/io/npy.c lib/io/raw.c \
-	lib/io/plain.c lib/io/ycsb.c lib/io/dimacs.c
+	lib/io/plain.c lib/io/thousands.c lib/io/spelling.c \
+	lib/io/operations.c lib/io/operations.h lib/io/ycsb.c lib/io/ops.c \
+	lib/io/arcs.c lib/io/arcs.h lib/io/dimacs.c lib/io/mtx.c lib/io/edges.c
 libgpucore_la_SOURCES += $(IO_SOURCES)
 dist_man_MANS += man/gpc_trace.3 man/gpucore-trace.5 man/gpucore-formats.5
 
-IO_SHELL_TESTS = tests/io/files.sh tests/io/limits.sh tests/io/output.sh tests/io/real.sh
+IO_SHELL_TESTS = tests/io/files.sh tests/io/limits.sh tests/io/output.sh tests/io/real.sh \
+	tests/io/cases.sh
 TESTS += $(IO_SHELL_TESTS)
-EXTRA_DIST += $(IO_SHELL_TESTS) data/version-1.trace tests/io/corpus bench/formats.sh
+EXTRA_DIST += $(IO_SHELL_TESTS) data/version-1.trace tests/io/corpus tests/io/cases bench/formats.sh
 
 FUZZ_SOURCES = tests/io/fuzz.c tests/io/fuzz.h tests/io/transcript.c \
 	tests/io/transcript.h

@@ -16,6 +16,17 @@ static const struct {
     {"f8", GPC_F64}, {"u2", GPC_U32}, {"i2", GPC_I32}, {"u1", GPC_U32}, {"i1", GPC_I32},
 };
 
+static const struct {
+    const char *code;
+    int64_t nanoseconds;
+} times[] = {{"M8[ns]", 1},
+             {"M8[us]", 1000},
+             {"M8[ms]", 1000000},
+             {"M8[s]", 1000000000},
+             {"M8[m]", 60000000000},
+             {"M8[h]", 3600000000000},
+             {"M8[D]", 86400000000000}};
+
 static bool detect(const gpc_reader *reader, gpci_span head)
 {
     (void)reader;
@@ -68,9 +79,18 @@ static gpc_status parse_dtype(gpc_reader *reader, gpci_span *text, gpci_array *a
             return GPC_OK;
         }
     }
+    for (size_t i = 0; i < GPCI_LENGTH(times); i++) {
+        if (gpci_span_size(code) == strlen(times[i].code) &&
+            memcmp(code.begin, times[i].code, gpci_span_size(code)) == 0) {
+            array->type = GPC_I64;
+            array->element_bytes = sizeof(int64_t);
+            array->nanoseconds = times[i].nanoseconds;
+            return GPC_OK;
+        }
+    }
     return GPCI_REFUSE(reader, 0,
-                       "the array's dtype %s is not an integer, float32 or float64; convert it "
-                       "with astype()",
+                       "the array's dtype %s is not an integer, float32 or float64, or a "
+                       "datetime64 from days to nanoseconds; convert it with astype()",
                        gpci_quote(dtype).text);
 }
 

@@ -175,9 +175,11 @@ double gpci_number_real(const gpci_number *number, gpc_key_type type)
 {
     double magnitude = INFINITY;
     const char *end = number->text.end;
-    if (!number->infinite &&
-        gpci_real_parse(number->mantissa.begin, end, number->mark == ',' ? ',' : '.', type,
-                        &magnitude) != end) {
+    if (number->spelled) {
+        magnitude = type == GPC_F32 ? (float)number->digits : (double)number->digits;
+    } else if (!number->infinite &&
+               gpci_real_parse(number->mantissa.begin, end, number->mark == ',' ? ',' : '.', type,
+                               &magnitude) != end) {
         /* The exponent has a typographic minus. A last digit stands for those that did not fit. */
         char plain[48];
         int size = snprintf(plain, sizeof plain, "%" PRIu64 ".%de%d", number->digits,
@@ -185,6 +187,16 @@ double gpci_number_real(const gpci_number *number, gpc_key_type type)
         gpci_real_parse(plain, plain + size, '.', type, &magnitude);
     }
     return number->negative ? -magnitude : magnitude;
+}
+
+/* Within a whole unit, since the shortest digits that name a float need not be its nearest, and
+ * within the error of this arithmetic. */
+static bool are_digits_of(long double digits, int exponent, double real)
+{
+    const long double power =
+        abs(exponent) <= MAX_EXACT_EXPONENT ? power_of_ten(abs(exponent)) : powl(10, abs(exponent));
+    return fabsl((exponent < 0 ? fabs(real) * power : fabs(real) / power) - digits) <
+           1 + digits * 0x1p-61L;
 }
 
 const char *gpci_scan_fraction(gpci_span text, gpc_key_type type, bool must_agree, double *real)
@@ -199,10 +211,16 @@ const char *gpci_scan_fraction(gpci_span text, gpc_key_type type, bool must_agre
     const char *end = *point == '.' ? gpci_scan_digits(point + 1, &fraction) : NULL;
     if (fraction == 0)
         return NULL;
-    if (end - first > DBL_DIG + 1)
-        return must_agree || point - first > DBL_DIG
-                   ? NULL
-                   : gpci_real_parse(text.begin, end, '.', type, real);
+    if (end - first > DBL_DIG + 1) {
+        const int places = (int)(end - point - 1);
+        if (point - first > DBL_DIG || gpci_real_parse(text.begin, end, '.', type, real) != end)
+            return NULL;
+        return !must_agree || (type == GPC_F64 &&
+                               are_digits_of((long double)whole * power_of_ten(places) + fraction,
+                                             -places, *real))
+                   ? end
+                   : NULL;
+    }
 
     /* A double holds both of these, so one division rounds correctly, in half the library's time.
      */
@@ -241,7 +259,5 @@ bool gpci_number_agrees(const gpci_number *number, double real)
     int exponent = number->exponent;
     for (; digits && digits % 10 == 0; digits /= 10)
         exponent++;
-    double power = power_of_ten(abs(exponent));
-    /* A whole unit, since the shortest digits that name a float need not be its nearest. */
-    return fabs((exponent < 0 ? fabs(real) * power : fabs(real) / power) - (double)digits) < 1;
+    return are_digits_of(digits, exponent, real);
 }

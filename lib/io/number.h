@@ -21,6 +21,8 @@ typedef struct gpci_number {
     bool scientific; /* written with an exponent */
     bool fraction;   /* a digit other than 0 follows the mark */
     bool grouped;    /* like 1,234 or 1.234, whose mark may separate thousands */
+    bool spelled;    /* not in decimal, so it has no mantissa; `truncated` if out of range */
+    bool is_time;
 } gpci_number;
 
 /* Reads the whole of `text`, with a point or a comma as its decimal mark. NaN is no number. */

@@ -36,7 +36,7 @@ static void read_fractions(gpc_reader *reader, gpc_chunk *chunk)
     gpci_lines *lines = &reader->file.lines;
     const gpc_key_type type = reader->typing.type;
     const size_t bytes = gpc_key_bytes(type);
-    const bool must_agree = type == GPC_F32 && !reader->file.rounding_noted;
+    const bool must_agree = !reader->file.rounding_noted;
     const char *at = lines->window.begin;
     uint64_t count = chunk->count;
     if (!table->marks[0].proven || table->marks[1].assumed_line)
@@ -114,7 +114,7 @@ static const char *pass_row(const char *at, const gpci_table *table, gpci_number
         at = cell == column ? pass_number(at, table->separator, number)
                             : pass_text(at, table->separator);
         if (at && gpci_is_line_end(*at))
-            return cell >= column ? at : NULL;
+            return cell + 1 == width && cell >= column ? at : NULL;
         if (!at || *at != table->separator)
             break;
     }
@@ -126,6 +126,8 @@ gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk)
     gpci_table *table = reader->file.state;
     gpci_lines *lines = &reader->file.lines;
     const bool leads = table->column == GPCI_ONLY_COLUMN || table->column == 0;
+    if (reader->options.keys != GPC_KEYS_NUMBER || table->has_times)
+        return GPC_OK;
     if (leads && !gpci_is_real(reader->typing.type))
         read_integers(reader, chunk);
     while (lines->window.begin < lines->window.end && chunk->count < GPCI_CHUNK_ITEMS) {

@@ -9,7 +9,7 @@ gpc_status gpc_reader_create(const gpc_reader_options *options, gpc_reader **rea
     GPCI_TRY(gpci_read_struct(&ours, sizeof ours, options));
     if ((ours.format != GPC_FORMAT_AUTO && !gpci_format_numbered(ours.format)) ||
         (ours.type != GPC_KEY_NONE && !gpc_key_bytes(ours.type)) ||
-        !ours.allocator.allocate != !ours.allocator.release)
+        (unsigned)ours.keys > GPC_KEYS_HASH || !ours.allocator.allocate != !ours.allocator.release)
         return GPC_ERR_ARGUMENT;
     *reader = gpci_context_create(ours.allocator, sizeof **reader);
     if (!*reader)
@@ -65,6 +65,9 @@ gpc_status gpc_reader_next(gpc_reader *reader, gpc_chunk *chunk)
         return GPC_ERR_ARGUMENT;
     gpc_chunk ours = {.struct_size = sizeof ours};
     gpc_status status = file->ended ? GPC_END : file->format->next(reader, &ours);
+    if (status == GPC_END && !file->ended && file->missing)
+        gpci_note(reader, 0, "skipped %" PRIu64 " missing key%s", file->missing,
+                  file->missing == 1 ? "" : "s");
     file->ended = status == GPC_END;
     GPCI_TRY(status);
     file->item_count += ours.count;
@@ -83,7 +86,7 @@ gpc_status gpc_reader_describe(const gpc_reader *reader, gpc_reader_info *info)
         .format = reader->file.format ? reader->file.format->id : GPC_FORMAT_AUTO,
         .compression = reader->file.compression,
         .origin = reader->file.origin,
-        .declared_count = reader->file.declared_count,
+        .declared_count = reader->options.skip_missing ? 0 : reader->file.declared_count,
         .declared_nodes = reader->file.declared_nodes,
         .type = reader->typing.type,
         .provisional = reader->typing.provisional,
@@ -120,4 +123,12 @@ gpc_status gpci_declare_count(gpc_reader *reader, uint64_t line, uint64_t count,
                          "the header claims %" PRIu64 " %s, and the limit is 2^40", count, things);
     reader->file.declared_count = count;
     return GPC_OK;
+}
+
+gpc_status gpci_skip_missing(gpc_reader *reader, uint64_t line, const char *what)
+{
+    reader->file.missing++;
+    return reader->options.skip_missing
+               ? GPC_OK
+               : GPCI_REFUSE_WITH(GPC_REMEDY_MISSING, reader, line, "%s", what);
 }

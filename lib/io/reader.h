@@ -26,6 +26,7 @@ typedef struct gpci_file {
     gpci_lines lines;
     void *state;         /* GPCI_STATE_BYTES of the format's own, zeroed */
     uint64_t item_count; /* keys, operations or arcs delivered */
+    uint64_t missing;    /* keys that were skipped as such */
     uint64_t declared_count;
     uint64_t declared_nodes;
     bool ended;
@@ -53,6 +54,18 @@ void gpci_note(gpc_reader *reader, uint64_t line, const char *format, ...) GPCI_
 /* Takes a header's count of `things`, unless it is past the limit. */
 gpc_status gpci_declare_count(gpc_reader *reader, uint64_t line, uint64_t count,
                               const char *things);
+
+/* Counts a missing key if those are to be skipped, and otherwise refuses it. */
+gpc_status gpci_skip_missing(gpc_reader *reader, uint64_t line, const char *what);
+
+/* Reads a key in any spelling but a decimal one; in spelling.c. */
+bool gpci_spelled_key(gpc_key_spelling spelling, gpci_span text, gpci_number *number);
+
+static inline bool gpci_key_parse(gpc_key_spelling spelling, gpci_span text, gpci_number *number)
+{
+    return (spelling == GPC_KEYS_NUMBER && gpci_number_parse(text, number)) ||
+           gpci_spelled_key(spelling, text, number);
+}
 
 /* Stacks the file's sources and finds its format. In detect.c. */
 gpc_status gpci_detect(gpc_reader *reader);

@@ -1,4 +1,5 @@
-/* The files of the SOSD benchmark: a 64-bit count, then the keys, all little-endian. */
+/* The files of the SOSD benchmark: a 64-bit count, then the keys, all little-endian. Those of
+ * lookups, which their names tell, become a phase of finds. */
 #include "io/array.h"
 
 /* A count within the limit ends in three zero bytes, which no text does. A greater one is still
@@ -36,10 +37,33 @@ static gpc_status open_sosd(gpc_reader *reader)
     GPCI_TRY(gpci_declare_count(reader, 0, array.count, "keys"));
     if (array.type == GPC_KEY_NONE)
         array.type = reader->options.type;
+    const char *slash = strrchr(reader->context.name, '/');
+    if (strstr(slash ? slash : reader->context.name, "lookups")) {
+        GPCI_TRY(gpci_source_need(source, array.count * sizeof(uint64_t) + 1));
+        if (gpci_source_buffered(source) > array.count * sizeof(uint64_t))
+            return gpci_array_open(reader, (gpci_array){array.type ? array.type : GPC_U64,
+                                                        GPCI_LOOKUP_BYTES, .count = array.count});
+    }
     if (array.type == GPC_KEY_NONE)
         GPCI_TRY(type_by_size(source, array.count, &array.type));
     array.element_bytes = gpc_key_bytes(array.type);
     return gpci_array_open(reader, array);
+}
+
+static gpc_status next(gpc_reader *reader, gpc_chunk *chunk)
+{
+    gpci_file *file = &reader->file;
+    if (((const gpci_array *)file->state)->element_bytes != GPCI_LOOKUP_BYTES)
+        return gpci_array_next(reader, chunk);
+    if (!file->phase[0]) {
+        memcpy(file->phase, "lookups", sizeof "lookups");
+        chunk->kind = GPC_CHUNK_PHASE;
+        return GPC_OK;
+    }
+    chunk->kind = GPC_CHUNK_OPS;
+    chunk->op = GPC_OP_FIND;
+    chunk->flags = file->item_count ? GPC_CHUNK_CONTINUES : 0;
+    return gpci_array_next(reader, chunk);
 }
 
 static size_t header(gpc_key_type type, uint64_t count, char bytes[GPCI_MAX_ARRAY_HEADER])
@@ -54,7 +78,7 @@ const gpci_format gpci_sosd_format = {
     .name = "sosd",
     .detect = detect,
     .open = open_sosd,
-    .next = gpci_array_next,
+    .next = next,
     .header = header,
     .begin = gpci_array_check_name,
     .put = gpci_array_put,

@@ -52,6 +52,11 @@ static gpc_status decompress(gpci_source *source, gpci_flow *flow)
             break;
         }
         flow->in = gpci_source_peek(source->below).begin;
+        /* Tapes and some tools pad with zeros, which start no frame. */
+        if (source->coder.between_frames && *flow->in == 0) {
+            gpci_source_take(source->below, 1);
+            continue;
+        }
         flow->in_size = size;
         GPCI_TRY(gpci_coder_step(&source->coder, flow, false));
         gpci_source_take(source->below, size - flow->in_size);

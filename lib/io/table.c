@@ -1,5 +1,7 @@
 #include "io/table.h"
 
+#include <stdio.h>
+
 /* The next row, without moving past it; GPC_END if there is none. */
 static gpc_status peek_row(gpc_reader *reader, gpci_row *row)
 {
@@ -10,7 +12,9 @@ static gpc_status peek_row(gpc_reader *reader, gpci_row *row)
             GPCI_TRY(gpci_lines_extend(lines, 2 * seen));
         if (lines->window.begin == lines->window.end)
             return GPC_END;
-        *row = gpci_cut_row(lines->window, table->separator, table->column);
+        *row = reader->options.no_comments
+                   ? gpci_cut_row_as(lines->window, table->separator, table->column, false)
+                   : gpci_cut_row(lines->window, table->separator, table->column);
         size_t size = gpci_span_size(row->text);
         if (!row->unclosed)
             return size > GPCI_MAX_LINE + 2 ? gpci_lines_too_long(lines) : GPC_OK;
@@ -20,42 +24,48 @@ static gpc_status peek_row(gpc_reader *reader, gpci_row *row)
     }
 }
 
-/* Digits in groups, as in 1,234,567, 1.234,5 or 1 234. */
-static bool has_thousands(gpci_span cell)
-{
-    size_t run = 0;
-    bool parted = false;
-    bool grouped = false;
-    for (const char *at = cell.begin + (*cell.begin == '-'); at < cell.end; at++) {
-        if (gpci_is_digit(*at)) {
-            run++;
-            continue;
-        }
-        if (!*at || !strchr(".,'_ \xc2\xa0\xe2\x80\xaf", *at))
-            return false;
-        grouped |= parted && run == 3;
-        parted = true;
-        run = 0;
-    }
-    return grouped || (parted && run == 3);
-}
-
-static gpc_status refuse_cell(gpc_reader *reader, const gpci_row *row, uint64_t line)
+/* Only a row that keys follow may be a title, and only text without a number's look is best read by
+ * its hash. */
+static gpc_remedy remedy_for(gpc_reader *reader, gpci_span cell, uint64_t line)
 {
     const gpci_table *table = reader->file.state;
+    const gpci_span rest = reader->file.lines.window;
+    const gpc_key_spelling keys = reader->options.keys;
+    gpci_number number;
+    const bool ends = rest.begin == rest.end;
+    const gpci_span next = ends ? rest : gpci_cut_row(rest, table->separator, table->column).cell;
+    if (line == table->first_line && (ends || gpci_key_parse(keys, next, &number)))
+        return ends ? GPC_REMEDY_NONE : GPC_REMEDY_SKIP;
+    if (keys == GPC_KEYS_NUMBER && gpci_spelled_key(GPC_KEYS_HEX, cell, &number))
+        return GPC_REMEDY_HEX;
+    return keys == GPC_KEYS_NUMBER && !gpci_looks_numeric(cell) &&
+                   !gpci_key_parse(keys, next, &number) && !ends
+               ? GPC_REMEDY_HASH
+               : GPC_REMEDY_NONE;
+}
+
+/* A missing key may be skipped. */
+static gpc_status refuse_cell(gpc_reader *reader, const gpci_row *row, uint64_t line)
+{
+    static const char *const wanted[] = {[GPC_KEYS_NUMBER] = "a number",
+                                         [GPC_KEYS_HEX] = "hexadecimal",
+                                         [GPC_KEYS_TIME] = "a time like 2024-03-05T10:00:00Z"};
+    const gpci_table *table = reader->file.state;
+    const gpci_quoted cell = gpci_quote(row->cell);
+    char missing[sizeof cell.text + 64];
     if (table->column != GPCI_ONLY_COLUMN && table->column >= row->width)
         return GPCI_REFUSE(reader, line, "the row %s has no column %zu", gpci_quote_row(row).text,
                            table->column + 1);
     if (row->cell.begin == row->cell.end)
-        return GPCI_REFUSE(reader, line, "the key's cell is empty");
-    const char *advice = "";
+        return gpci_skip_missing(reader, line, "the key's cell is empty");
+    (void)snprintf(missing, sizeof missing, "%s is not a number; a key cannot be missing or NaN",
+                   cell.text);
     if (gpci_is_missing_value(row->cell))
-        advice = "; a key cannot be missing or NaN";
-    else if (has_thousands(row->cell))
-        advice = "; remove the thousands separators";
-    else if (line == table->first_line)
-        reader->remedy = GPC_REMEDY_SKIP;
-    return GPCI_REFUSE(reader, line, "%s is not a number%s", gpci_quote(row->cell).text, advice);
+        return gpci_skip_missing(reader, line, missing);
+    const bool grouped = gpci_has_thousands(row->cell);
+    return GPCI_REFUSE_WITH(grouped ? GPC_REMEDY_NONE : remedy_for(reader, row->cell, line), reader,
+                            line, "%s is not %s%s", cell.text, wanted[reader->options.keys],
+                            grouped ? "; if it has thousands separators, remove them" : "");
 }
 
 /* The mark of 1,234 or 1.234 is a decimal one unless the table gives reason to doubt it: the other
@@ -87,22 +97,41 @@ static gpc_status check_mark(gpc_reader *reader, const gpci_number *number, uint
 gpc_status gpci_table_store(gpc_reader *reader, const gpci_number *number, uint64_t line,
                             gpc_chunk *chunk)
 {
+    gpci_table *table = reader->file.state;
+    char plain[GPCI_UNGROUPED_BYTES];
+    gpci_number ungrouped;
+    if (number->mark && number->mark == table->grouping) {
+        if (!gpci_parse_thousands(table, number->text, plain, &ungrouped))
+            return GPCI_REFUSE(reader, line,
+                               "%s has a decimal mark that elsewhere separates thousands",
+                               gpci_quote(number->text).text);
+        number = &ungrouped;
+    }
     if (number->mark)
         GPCI_TRY(check_mark(reader, number, line));
+    if (number->is_time != table->has_times && reader->file.item_count + chunk->count > 0)
+        return GPCI_REFUSE(reader, line, "%s is a %s, unlike the keys before it",
+                           gpci_quote(number->text).text, number->is_time ? "time" : "number");
+    table->has_times = number->is_time;
     return gpci_store_number(reader, number, line, chunk->count++);
 }
 
+static void count_row(gpci_row_count *rows, uint64_t line)
+{
+    if (rows->count++ == 0)
+        rows->first_line = line;
+}
+
 /* A comment that would pass for a row may be one, whose first cell starts with #. */
-static void note_comment(gpc_reader *reader, const gpci_row *row, uint64_t line)
+static void weigh_comment(gpc_reader *reader, const gpci_row *row, uint64_t line)
 {
     gpci_table *table = reader->file.state;
+    const gpc_key_spelling keys = reader->options.keys;
+    const bool leads = table->column == GPCI_ONLY_COLUMN || table->column == 0;
     gpci_number number;
-    if (table->comment_noted || table->column == GPCI_ONLY_COLUMN || table->column == 0 ||
-        row->width != table->width || !gpci_number_parse(row->cell, &number))
-        return;
-    table->comment_noted = true;
-    gpci_note(reader, line, "skipped %s as a comment, like any row that starts with #",
-              gpci_quote_row(row).text);
+    if ((!leads || keys == GPC_KEYS_HASH || keys == GPC_KEYS_HEX) && row->width == table->width &&
+        gpci_key_parse(keys, row->cell, &number))
+        count_row(&table->comments, line);
 }
 
 static bool is_total(const gpci_row *row, char separator)
@@ -128,7 +157,7 @@ static gpc_status read_row(gpc_reader *reader, gpc_chunk *chunk)
     lines->window.begin = row.text.end;
     lines->number += row.lines;
     if (row.comment)
-        note_comment(reader, &row, line);
+        weigh_comment(reader, &row, line);
     if (row.comment || row.blank)
         return GPC_OK;
     if (table->column == GPCI_ONLY_COLUMN && row.filled > 1)
@@ -139,10 +168,16 @@ static gpc_status read_row(gpc_reader *reader, gpc_chunk *chunk)
                            "the separator, and write numbers without one",
                            gpci_quote_row(&row).text, row.used, table->width);
     gpci_number number;
-    if (!gpci_number_parse(row.cell, &number))
+    char plain[GPCI_UNGROUPED_BYTES];
+    const bool is_one_cell = table->separator != GPCI_NO_SEPARATOR || row.quoted;
+    if (!gpci_key_parse(reader->options.keys, row.cell, &number) &&
+        !(reader->options.keys == GPC_KEYS_NUMBER && is_one_cell &&
+          gpci_parse_thousands(table, row.cell, plain, &number)))
         return refuse_cell(reader, &row, line);
-    if (number.mark == ',' && table->separator == GPCI_NO_SEPARATOR && !row.quoted)
+    if (number.mark == ',' && !is_one_cell)
         return gpci_refuse_columns(reader, &row, line, NULL);
+    if (table->column != GPCI_ONLY_COLUMN && row.width < table->width)
+        count_row(&table->short_rows, line);
     table->total_line = row.filled > 1 && is_total(&row, table->separator) ? line : 0;
     return gpci_table_store(reader, &number, line, chunk);
 }
@@ -154,6 +189,17 @@ static gpc_status finish(gpc_reader *reader)
     if (table->separator == ';' && point->assumed_line && !point->proven)
         gpci_note(reader, point->assumed_line,
                   "took the point for a decimal one; if it separates thousands, remove it");
+    if (table->comments.count) {
+        reader->remedy = GPC_REMEDY_NO_COMMENTS;
+        gpci_note(reader, table->comments.first_line,
+                  "skipped %" PRIu64 " row%s from here on as a comment, for starting with #",
+                  table->comments.count, table->comments.count == 1 ? "" : "s");
+    }
+    if (table->short_rows.count)
+        gpci_note(reader, table->short_rows.first_line,
+                  "%" PRIu64 " row%s from here on had fewer than the table's %zu cells, so the key "
+                  "may be another column's",
+                  table->short_rows.count, table->short_rows.count == 1 ? "" : "s", table->width);
     if (table->total_line)
         return GPCI_REFUSE(
             reader, table->total_line,

@@ -13,6 +13,14 @@ typedef struct gpci_mark {
     uint64_t assumed_line; /* of the first number such as 1.234 that was taken for a fraction */
 } gpci_mark;
 
+/* Rows that get one note between them. */
+typedef struct gpci_row_count {
+    uint64_t count;
+    uint64_t first_line;
+} gpci_row_count;
+
+enum { GPCI_UNGROUPED_BYTES = 48 };
+
 typedef struct gpci_table {
     char separator;
     size_t column;       /* from 0, or GPCI_ONLY_COLUMN */
@@ -20,7 +28,10 @@ typedef struct gpci_table {
     gpci_mark marks[2];  /* the point and the comma */
     uint64_t first_line; /* of the data */
     uint64_t total_line; /* of the latest row if it is labelled as a total, else 0 */
-    bool comment_noted;
+    char grouping;       /* the point or comma, once a number shows that it separates thousands */
+    bool has_times;
+    gpci_row_count comments; /* that would pass for data */
+    gpci_row_count short_rows;
 } gpci_table;
 
 _Static_assert(sizeof(gpci_table) <= GPCI_STATE_BYTES, "the state must fit");
@@ -33,6 +44,13 @@ gpc_status gpci_table_store(gpc_reader *reader, const gpci_number *number, uint6
                             gpc_chunk *chunk);
 /* Adds rows to the chunk for as long as they are plain, which may be none. */
 gpc_status gpci_read_plain_rows(gpc_reader *reader, gpc_chunk *chunk);
+
+/* Reads a number whose digits are in groups that can only be thousands, by way of `plain`. In
+ * thousands.c, like the next. */
+bool gpci_parse_thousands(gpci_table *table, gpci_span cell, char plain[GPCI_UNGROUPED_BYTES],
+                          gpci_number *number);
+/* Whether digits are in groups at all, as in 1,234,567, 1.234,5 or 1 234. */
+bool gpci_has_thousands(gpci_span cell);
 
 /* By its first letters, whether a row may be labelled Total, Grand total or Sum. */
 static inline bool gpci_may_be_total(const char *row)

@@ -5,8 +5,8 @@
 static bool detect_csv(const gpc_reader *reader, gpci_span head)
 {
     (void)head;
-    return reader->options.column || gpci_name_ends(&reader->context, ".csv") ||
-           gpci_name_ends(&reader->context, ".tsv");
+    return reader->options.column || gpci_name_has_suffix(&reader->context, ".csv") ||
+           gpci_name_has_suffix(&reader->context, ".tsv");
 }
 
 static bool detect_text(const gpc_reader *reader, gpci_span head)

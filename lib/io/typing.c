@@ -72,7 +72,7 @@ static gpc_key_type type_for(gpci_typing *typing, const gpci_number *number)
         (number->negative && magnitude > UINT64_C(1) << 63))
         return GPC_F64;
     typing->above_i64 |= !number->negative && magnitude >> 63;
-    if (typing->type == GPC_U64 && (!number->negative || magnitude == 0))
+    if (typing->type == GPC_U64 && !number->is_time && (!number->negative || magnitude == 0))
         return GPC_U64;
     return typing->above_i64 && !typing->only_u64 ? GPC_F64 : GPC_I64;
 }
@@ -124,11 +124,15 @@ static gpc_status real_key(gpc_reader *reader, const gpci_number *number, uint64
         return GPCI_REFUSE(reader, line, "%s does not fit in %s, which would round it",
                            gpci_quote(number->text).text, gpc_key_type_name(type));
     *bits = gpci_real_bits(type, real);
-    if (type == GPC_F32 && !reader->file.rounding_noted && !number->infinite && !zero &&
+    if (!reader->file.rounding_noted && !number->infinite && !zero &&
         !gpci_number_agrees(number, real)) {
+        const bool narrow = type == GPC_F32;
         reader->file.rounding_noted = true;
-        gpci_note(reader, line, "f32 rounds %s to %.9g, and later keys likewise; f64 keeps more",
-                  gpci_quote(number->text).text, real);
+        gpci_note(reader, line, "%s rounds %s to %.*g, and later keys likewise; %s",
+                  gpc_key_type_name(type), gpci_quote(number->text).text,
+                  narrow ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, real,
+                  narrow ? "f64 keeps more"
+                         : "so keys may merge, which whole numbers of a smaller unit would not");
     }
     return GPC_OK;
 }
@@ -155,6 +159,11 @@ static gpc_status integer_key(gpc_reader *reader, const gpci_number *number, uin
 gpc_status gpci_store_number(gpc_reader *reader, const gpci_number *number, uint64_t line,
                              size_t index)
 {
+    if (number->spelled && number->truncated)
+        return GPCI_REFUSE(reader, line, "%s %s", gpci_quote(number->text).text,
+                           number->is_time
+                               ? "is not from 1678 to 2261, as 64 bits of nanoseconds are"
+                               : "has more than 64 bits");
     if (reader->typing.provisional && (reader->typing.type != GPC_F64 || in_full(number)))
         GPCI_TRY(infer(reader, number, line, index));
     gpc_key_type type = reader->typing.type;

@@ -9,6 +9,7 @@
 typedef struct canvas {
     const char *terminal;   /* gnuplot's */
     uint64_t width, height; /* in pixels, or columns for text; 0 suits the chart */
+    bool in_inches;         /* the terminal wants its size so */
 } canvas;
 
 typedef void chart_drawer(const chart *picture, const canvas *page, FILE *stream);

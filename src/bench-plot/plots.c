@@ -8,7 +8,8 @@
 
 const char *const plot_names[] = {[PLOT_AUTO] = "auto",           [PLOT_ENGINES] = "engines",
                                   [PLOT_SIZE] = "size",           [PLOT_SWEEP] = "sweep",
-                                  [PLOT_HISTOGRAM] = "histogram", NULL};
+                                  [PLOT_HISTOGRAM] = "histogram", [PLOT_BATCH] = "batch",
+                                  [PLOT_INPUT] = "input",         NULL};
 
 #define THROUGHPUT "items_per_second"
 
@@ -18,10 +19,35 @@ typedef struct plotter {
     const char *metric;
     char *across;
     bool varies[TRAIT_COUNT];
+    bool sizes_sweep;  /* some rows differ in nothing else */
     bool name_reports; /* nothing else tells them apart */
     bool mixed;        /* a point has values from two reports */
     chart *picture;
 } plotter;
+
+/* The traits that lie along the axis, as bits. */
+static unsigned axis_of(plot_kind kind)
+{
+    return kind == PLOT_SIZE    ? 1U << TRAIT_SIZE
+           : kind == PLOT_BATCH ? 1U << TRAIT_BATCH
+           : kind == PLOT_INPUT ? 1U << TRAIT_LABEL | 1U << TRAIT_TYPE | 1U << TRAIT_INPUT |
+                                      1U << TRAIT_OPTIONS | 1U << TRAIT_SIZE
+                                : 0;
+}
+
+/* Whether two rows differ in this trait alone. */
+static bool varies_alone(const results *all, trait which)
+{
+    for (const result_row *row = all->rows; row < all->rows + all->count; row++)
+        for (const result_row *other = all->rows; other < row; other++) {
+            bool alone = true;
+            for (trait kind = 0; kind < TRAIT_COUNT && alone; kind++)
+                alone = (strcmp(row->traits[kind], other->traits[kind]) != 0) == (kind == which);
+            if (alone)
+                return true;
+        }
+    return false;
+}
 
 static void join(char **label, const char *separator, const char *part)
 {
@@ -45,25 +71,39 @@ static char *split_swept(const result_row *row, const char *option, char **rest)
     return value;
 }
 
-/* In a plot of sizes each report is one point, so the second of each size make a second line. */
+/* Along a line each report may be one point, so the second of each make a second line. */
 static void join_report(const plotter *plot, const result_row *row, char **label)
 {
-    if (plot->kind != PLOT_SIZE) {
+    if (plot->kind != PLOT_SIZE && plot->kind != PLOT_BATCH) {
         join(label, ", ", row->source);
         return;
     }
     size_t run = 1;
-    for (const result_row *other = plot->all->rows; other->report < row->report; other++)
-        run += other->size == row->size && other[1].report != other->report;
+    size_t counted = row->report;
+    for (const result_row *other = plot->all->rows; other->report < row->report; other++) {
+        bool alike = other->report != counted;
+        for (size_t i = 0; i < TRAIT_COUNT && alike; i++)
+            alike = strcmp(row->traits[i], other->traits[i]) == 0;
+        run += alike;
+        counted = alike ? other->report : counted;
+    }
     text_append(label, "%srun %zu", **label ? ", " : "", run);
+}
+
+/* Joins those of the traits, given as bits, that differ among the rows. The sizes of different
+ * inputs say nothing more. */
+static char *label_from(const plotter *plot, const result_row *row, unsigned traits)
+{
+    char *label = text_format("%s", "");
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        if (plot->varies[i] && traits >> i & 1 && (i != TRAIT_SIZE || plot->sizes_sweep))
+            join(&label, ", ", row->traits[i]);
+    return label;
 }
 
 static char *series_of(const plotter *plot, const result_row *row)
 {
-    char *label = text_format("%s", "");
-    for (size_t i = 0; i < TRAIT_COUNT; i++)
-        if (plot->varies[i] && !(i == TRAIT_SIZE && plot->kind == PLOT_SIZE))
-            join(&label, ", ", row->traits[i]);
+    char *label = label_from(plot, row, ~axis_of(plot->kind));
     if (plot->name_reports)
         join_report(plot, row, &label);
     free(split_swept(row, plot->across, &label));
@@ -89,16 +129,26 @@ static void add_to_engines(plotter *plot, const result_row *row)
     add_metric(plot, row, (chart_sample){.panel = "", .place = row->phase});
 }
 
-static void add_to_size(plotter *plot, const result_row *row)
+static void add_to_line(plotter *plot, const result_row *row)
 {
-    if (row->size < 1)
+    const double position = plot->kind == PLOT_SIZE ? row->size : row->batch;
+    if (position < 1)
         return;
-    uint64_t size = (uint64_t)row->size;
-    char *place = size >= 1024 && (size & (size - 1)) == 0
-                      ? text_format("2^%d", ilogb(row->size))
-                      : text_format("%s", text_count(size).text);
+    uint64_t count = (uint64_t)position;
+    char *place = count >= 1024 && (count & (count - 1)) == 0
+                      ? text_format("2^%d", ilogb(position))
+                      : text_format("%s", text_count(count).text);
     add_metric(plot, row,
-               (chart_sample){.panel = row->phase, .place = place, .position = row->size});
+               (chart_sample){.panel = row->phase, .place = place, .position = position});
+    free(place);
+}
+
+static void add_to_input(plotter *plot, const result_row *row)
+{
+    char *place = label_from(plot, row, axis_of(PLOT_INPUT));
+    add_metric(
+        plot, row,
+        (chart_sample){.panel = row->phase, .place = *place ? place : row->traits[TRAIT_INPUT]});
     free(place);
 }
 
@@ -161,7 +211,9 @@ static const struct {
     void (*add)(plotter *plot, const result_row *row);
     const char *lack; /* what an empty plot needs */
 } kinds[] = {[PLOT_ENGINES] = {add_to_engines, "a number named by --metric"},
-             [PLOT_SIZE] = {add_to_size, "an input's size and a number named by --metric"},
+             [PLOT_SIZE] = {add_to_line, "an input's size and a number named by --metric"},
+             [PLOT_BATCH] = {add_to_line, "a --batch and a number named by --metric"},
+             [PLOT_INPUT] = {add_to_input, "a number named by --metric"},
              [PLOT_SWEEP] = {add_to_sweep, "a number named by --metric"},
              [PLOT_HISTOGRAM] = {add_to_histogram, "a histogram; sl-bench --measure makes one"}};
 
@@ -196,8 +248,12 @@ static void choose_kind(plotter *plot, const plot_request *request)
 {
     char *across = find_swept(plot->all, request->across);
     plot->kind = request->kind == PLOT_AUTO && request->across ? PLOT_SWEEP : request->kind;
-    if (plot->kind == PLOT_AUTO && plot->varies[TRAIT_SIZE])
+    plot->sizes_sweep = plot->varies[TRAIT_SIZE] && varies_alone(plot->all, TRAIT_SIZE);
+    if (plot->kind == PLOT_AUTO && plot->sizes_sweep)
         plot->kind = PLOT_SIZE;
+    if (plot->kind == PLOT_AUTO && plot->varies[TRAIT_BATCH] &&
+        varies_alone(plot->all, TRAIT_BATCH))
+        plot->kind = PLOT_BATCH;
     if (plot->kind == PLOT_AUTO && !request->metric && first_with_histogram(plot->all))
         plot->kind = PLOT_HISTOGRAM;
     if (plot->kind == PLOT_AUTO)
@@ -235,7 +291,9 @@ static void label_axes(const plotter *plot)
         picture->y_label = text_format("count");
         return;
     }
-    const char *x_label = plot->kind == PLOT_SIZE ? "size of the input" : "";
+    const char *x_label = plot->kind == PLOT_SIZE    ? "size of the input"
+                          : plot->kind == PLOT_BATCH ? "operations in a batch"
+                                                     : "";
     picture->x_label = text_printable(plot->across ? plot->across : x_label);
     picture->y_label = text_printable(strcmp(plot->metric, THROUGHPUT) == 0 ? "operations a second"
                                                                             : plot->metric);
@@ -270,7 +328,7 @@ void plot_make(const results *all, const plot_request *request, chart *picture)
     if (picture->panel_count == 0)
         die("no row has %s", kinds[plot.kind].lack);
     picture->title = request->title ? text_printable(request->title) : shared_title(&plot);
-    picture->lines = plot.kind == PLOT_SIZE;
+    picture->lines = plot.kind == PLOT_SIZE || plot.kind == PLOT_BATCH;
     picture->logarithmic = request->logarithmic;
     label_axes(&plot);
     chart_finish(picture);

@@ -5,7 +5,15 @@
 #include "bench-plot/chart.h"
 #include "bench-plot/results.h"
 
-typedef enum plot_kind { PLOT_AUTO, PLOT_ENGINES, PLOT_SIZE, PLOT_SWEEP, PLOT_HISTOGRAM } plot_kind;
+typedef enum plot_kind {
+    PLOT_AUTO,
+    PLOT_ENGINES,
+    PLOT_SIZE,
+    PLOT_SWEEP,
+    PLOT_HISTOGRAM,
+    PLOT_BATCH,
+    PLOT_INPUT
+} plot_kind;
 
 extern const char *const plot_names[];
 

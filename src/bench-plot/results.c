@@ -1,5 +1,6 @@
 #include "bench-plot/results.h"
 
+#include "bench-plot/traits.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -55,38 +56,61 @@ static char *take_part(const char **name)
     return part;
 }
 
-static char *distribution_of(const json_t *context)
+/* 0 if the object has no such count. */
+static double count_field(const json_t *object, const char *name)
 {
-    const char option[] = "--dist ";
-    const char *found = strstr(string_field(context, "input_origin"), option);
-    return label_of(found ? found + strlen(option) : "", " ");
+    double count = 0;
+    return number_field(object, name, &count) && count >= 0 && count < 0x1p64 ? count : 0;
 }
 
-static char *size_of(const json_t *context, double *size)
+/* The size and the batch are the row's own in a sweep, and otherwise the report's. */
+static void take_amounts(result_row *row, const char *swept, const json_t *context)
 {
-    if (!number_field(context, "input_count", size) || *size < 0 || *size >= 0x1p64) {
-        *size = 0;
-        return text_format("%s", "");
+    const double loaded = count_field(context, "loaded_count");
+    char *unit = loaded > 0 ? text_format("keys") : text_field(context, "input_unit");
+    row->size = loaded > 0 ? loaded : count_field(context, "input_count");
+    row->batch = count_field(context, "batch");
+    row->swept = text_format("%s", "");
+    while (*swept) {
+        char *part = take_part(&swept);
+        const bool is_size = strncmp(part, "keys:", strlen("keys:")) == 0;
+        uint64_t amount = 0;
+        if ((is_size || strncmp(part, "batch:", strlen("batch:")) == 0) &&
+            parse_count(strchr(part, ':') + 1, &amount) && amount <= INT64_MAX)
+            *(is_size ? &row->size : &row->batch) = (double)amount;
+        else
+            text_append(&row->swept, "%s%s", *row->swept ? "/" : "", part);
+        free(part);
     }
-    char *unit = text_field(context, "input_unit");
-    char *label = text_format("%s %s", text_count((uint64_t)*size).text, unit);
+    row->traits[TRAIT_SIZE] = row->size > 0
+                                  ? text_format("%s %s", text_count((uint64_t)row->size).text, unit)
+                                  : text_format("%s", "");
+    row->traits[TRAIT_BATCH] = row->batch > 0
+                                   ? text_format("batch %s", text_count((uint64_t)row->batch).text)
+                                   : text_format("%s", "");
     free(unit);
-    return label;
 }
 
+/* A label stands for the input and the options. */
 static result_row row_of(json_t *fields, const json_t *context, const char *source, size_t report)
 {
     const char *name = string_field(fields, "name");
+    const bool labelled = *string_field(context, "label");
+    const char *origin = labelled ? "" : string_field(context, "input_origin");
+    char *input = traits_input(origin, labelled ? "" : string_field(context, "input"));
     result_row row = {
         .source = label_of(source, ""), .report = report, .fields = json_incref(fields)};
+    row.traits[TRAIT_LABEL] = text_field(context, "label");
     row.traits[TRAIT_PROGRAM] = take_part(&name);
     row.traits[TRAIT_ENGINE] = take_part(&name);
     row.phase = take_part(&name);
-    row.swept = text_printable(name);
     row.traits[TRAIT_DEVICE] = text_field(context, "device_name");
     row.traits[TRAIT_TYPE] = text_field(context, "key_type");
-    row.traits[TRAIT_DISTRIBUTION] = distribution_of(context);
-    row.traits[TRAIT_SIZE] = size_of(context, &row.size);
+    row.traits[TRAIT_INPUT] = label_of(input, "");
+    row.traits[TRAIT_OPTIONS] =
+        traits_options(origin, labelled ? "" : string_field(context, "options"));
+    take_amounts(&row, name, context);
+    free(input);
     return row;
 }
 
@@ -202,6 +226,7 @@ void results_select(results *all, const char *phases, const char *engines)
     all->count = kept;
     if (kept == 0)
         die("no row has the phase and the engine that were asked for");
+    traits_keep_distinctive(all);
 }
 
 void results_free(results *all)

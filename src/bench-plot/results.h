@@ -8,12 +8,15 @@
 
 /* What tells rows apart, beside their phase and swept options. */
 typedef enum trait {
+    TRAIT_LABEL,
     TRAIT_PROGRAM,
     TRAIT_ENGINE,
     TRAIT_DEVICE,
     TRAIT_TYPE,
-    TRAIT_DISTRIBUTION,
+    TRAIT_INPUT,   /* the distribution, or the file */
+    TRAIT_OPTIONS, /* of gen-trace and of the program, less those that all reports have */
     TRAIT_SIZE,
+    TRAIT_BATCH,
     TRAIT_COUNT
 } trait;
 
@@ -21,10 +24,11 @@ typedef enum trait {
 typedef struct result_row {
     char *traits[TRAIT_COUNT]; /* "" where the report doesn't say */
     char *phase;
-    char *swept;  /* "scale:2/launch:16x64", or "" */
+    char *swept;  /* "scale:2/launch:16x64", or ""; without the size and the batch */
     char *source; /* the report's file, with a number from its second report on */
     size_t report;
-    double size;    /* of the input, or 0 */
+    double size;    /* of the input, without a workload's operations; or 0 */
+    double batch;   /* or 0 */
     json_t *fields; /* the row itself */
 } result_row;
 
@@ -37,7 +41,8 @@ typedef struct results {
 /* Reads the files, each of which may hold several reports, or standard input if there are none.
  * Bad input ends the program with status 1. */
 results results_read(option_files files);
-/* Keeps the rows whose phase and engine are in these comma-separated lists; NULL keeps all. */
+/* Keeps the rows whose phase and engine are in these comma-separated lists; NULL keeps all.
+ * It also completes the traits. */
 void results_select(results *all, const char *phases, const char *engines);
 void results_free(results *all);
 

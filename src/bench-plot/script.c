@@ -9,6 +9,7 @@
 
 /* In pixels. */
 enum {
+    PIXELS_AN_INCH = 96,
     PAGE_WIDTH = 960,
     ONLY_ROW_HEIGHT = 420,
     ROW_HEIGHT = 320,
@@ -39,6 +40,13 @@ typedef struct page_layout {
 static const char *colour_of(size_t series)
 {
     return colours[series % LENGTH(colours)];
+}
+
+/* So that lines can be told apart in grey too. */
+static int marker_of(size_t series)
+{
+    static const int markers[] = {7, 5, 9, 13, 11, 6, 4, 8, 12};
+    return markers[series % LENGTH(markers)];
 }
 
 /* A string that is only text: gnuplot runs what stands in backquotes, but before it reads octal
@@ -96,11 +104,15 @@ static void put_legend(const chart *picture, const page_layout *layout, FILE *st
         double x =
             left + SWATCH + (double)(i % layout->legend_columns) * layout->legend_column_width;
         double y = layout->height - TITLE_HEIGHT - ((double)row + 0.5) * LEGEND_ROW_HEIGHT;
-        fprintf(stream,
-                "set object rectangle center screen %g,%g size screen %g,%g noclip "
-                "fillcolor rgb '%s' fillstyle solid noborder\n",
-                x / layout->width, y / layout->height, SWATCH / layout->width,
-                SWATCH / layout->height, colour_of(i));
+        if (picture->lines)
+            fprintf(stream, "set label at screen %g,%g point pointtype %d linecolor rgb '%s'\n",
+                    x / layout->width, y / layout->height, marker_of(i), colour_of(i));
+        else
+            fprintf(stream,
+                    "set object rectangle center screen %g,%g size screen %g,%g noclip "
+                    "fillcolor rgb '%s' fillstyle solid noborder\n",
+                    x / layout->width, y / layout->height, SWATCH / layout->width,
+                    SWATCH / layout->height, colour_of(i));
         put_command(stream, "set label ", picture->series[i], " \\");
         fprintf(stream, "    at screen %g,%g\n", (x + SWATCH) / layout->width, y / layout->height);
     }
@@ -203,9 +215,10 @@ static void put_panel(const chart *picture, const chart_panel *panel, double wid
     for (size_t i = 0; i < picture->series_count; i++) {
         if (!present[i])
             continue;
-        fprintf(stream, ", \\\n    $s%zu using 1:2 with %s linecolor rgb '%s'", i,
-                picture->lines ? "linespoints linewidth 2 pointtype 7 pointsize 0.6" : "boxes",
-                colour_of(i));
+        fprintf(stream, ", \\\n    $s%zu using 1:2 with ", i);
+        if (picture->lines)
+            fprintf(stream, "linespoints linewidth 2 pointtype %d pointsize 0.8", marker_of(i));
+        fprintf(stream, "%s linecolor rgb '%s'", picture->lines ? "" : "boxes", colour_of(i));
         fprintf(stream,
                 ", \\\n    $s%zu using 1:3:(0):($4-$3) with vectors nohead linecolor rgb '%s'", i,
                 picture->lines ? colour_of(i) : "#333333");
@@ -219,14 +232,16 @@ static void put_panel(const chart *picture, const chart_panel *panel, double wid
 void draw_script(const chart *picture, const canvas *page, FILE *stream)
 {
     page_layout layout = lay_out(picture, page);
+    const double unit = page->in_inches ? PIXELS_AN_INCH : 1;
     fprintf(stream,
             "set encoding utf8\n"
-            "set terminal %s size %.0f,%.0f noenhanced font 'sans,11' background 'white'\n"
+            "set terminal %s size %g,%g noenhanced font 'sans,11' background 'white'\n"
             "set border 3 linecolor rgb '#555555'\n"
             "set grid ytics linetype 1 linecolor rgb '#dddddd'\n"
             "set style fill solid noborder\n"
             "unset key\n%s%s",
-            page->terminal, layout.width, layout.height, picture->lines ? "set logscale x\n" : "",
+            page->terminal, layout.width / unit, layout.height / unit,
+            picture->lines ? "set logscale x\n" : "",
             picture->logarithmic ? "set logscale y\n" : "");
     put_command(stream, "set xlabel ", picture->x_label, "");
     put_command(stream, "set ylabel ", picture->y_label, "");

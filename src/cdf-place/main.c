@@ -41,7 +41,7 @@ static const option_spec placing_specs[] = {
     {"engine", "LIST", "tuned, probe or sort, side by side (default tuned)", option_choice_list,
      AT(engines), .choices = engine_names},
     {"phases", "LIST", "fit, place or search (default fit,place)", option_choice_list, AT(phases),
-     .choices = phase_names},
+     .choices = phase_names, .yields = true},
     {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_value_bytes,
      AT(value_bytes)},
     {"always-learn", NULL, "tuned: sort by the model even where another way is faster", option_flag,
@@ -49,10 +49,11 @@ static const option_spec placing_specs[] = {
     {0}};
 
 static const option_spec order_specs[] = {
-    {"stable", NULL, "equal keys keep their order", option_flag, AT(stable)},
-    {"descending", NULL, "the greatest key comes first", option_flag, AT(descending)},
-    {"bits", "N", "the keys use only their low N bits", option_count, AT(bits), .min = 1,
-     .max = 64},
+    {"stable", NULL, "equal keys keep their order", option_flag, AT(stable), .yields = true},
+    {"descending", NULL, "the greatest key comes first", option_flag, AT(descending),
+     .yields = true},
+    {"bits", "N", "the keys use only their low N bits", option_count, AT(bits), .min = 1, .max = 64,
+     .yields = true},
     {0}};
 
 static const option_spec model_specs[] = {
@@ -162,6 +163,7 @@ static void parse(place_settings *s, int argc, char **argv)
     for (size_t i = 0; i < GROUPS_ABOUT_KEYS; i++)
         refuse_given(groups[i].specs, "can't go with --log2");
     option_forbid("batch", "can't go with --log2");
+    option_forbid("sizes", "can't go with --log2");
 }
 
 typedef struct outputs {
@@ -211,14 +213,34 @@ static void drop_unasked_phases(report *results, const option_list *asked)
         }
 }
 
-static void place_keys(bench *run, const place_settings *s)
+typedef struct placing {
+    const place_settings *settings;
+    outputs out;
+    workload work; /* of the latest size */
+} placing;
+
+static void run_engines(bench *run, void *context, input_data *input)
 {
-    outputs out = open_outputs(s);
-    workload work;
-    workload_read(&work, run, s);
-    work.dump = out.dump ? output_file_stream(out.dump) : NULL;
+    placing *job = context;
+    const place_settings *s = job->settings;
+    const workload before = job->work;
+    if (before.run)
+        workload_free(&job->work);
+    workload_open(&job->work, run, s, input);
+    job->work.overrun_reserve = before.overrun_reserve;
+    job->work.overrun_scale = before.overrun_scale;
+    job->work.dump = job->out.dump && run->last_sweep ? output_file_stream(job->out.dump) : NULL;
     for (size_t i = 0; i < s->engines.count; i++)
-        engines[s->engines.items[i].choice]->run(&work);
+        engines[s->engines.items[i].choice]->run(&job->work);
+}
+
+static void place_keys(bench *run, place_settings *s)
+{
+    static input_data input;
+    placing job = {s, .out = open_outputs(s)};
+    workload_read(&input, run, s);
+    bench_sweep(run, &s->bench, &input, run_engines, &job);
+    workload work = job.work;
     drop_unasked_phases(&run->results, &s->phases);
     if (s->bench.batch && work.result)
         bench_remark(run, "A sort takes all keys in one batch; --batch applies to probe only.");
@@ -227,7 +249,7 @@ static void place_keys(bench *run, const place_settings *s)
     bool stdout_taken =
         names_stdout(s->output.path) || names_stdout(s->save_model) || names_stdout(s->dump);
     if (!work.overrun_reserve)
-        write_outputs(&work, model, out);
+        write_outputs(&work, model, job.out);
     if (run->results.row_count > 0)
         bench_report(run, stdout_taken);
     if (s->plot)

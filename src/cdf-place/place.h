@@ -66,8 +66,10 @@ extern const engine *const engines[]; /* by the choices of --engine */
 extern const char *const search_names[];
 extern const char *const sampling_names[];
 
-/* Reads the keys and uploads them, or ends the program if the run would not fit in memory. */
-void workload_read(workload *work, bench *run, const place_settings *settings);
+/* These read bare keys, and take and upload them. Each ends the program if the run would not fit in
+ * memory. */
+void workload_read(input_data *data, bench *run, const place_settings *settings);
+void workload_open(workload *work, bench *run, const place_settings *settings, input_data *data);
 void workload_free(workload *work);
 
 /* The keys in ascending order, by the independent sort. */

@@ -82,16 +82,25 @@ static void upload(workload *work)
     free(values);
 }
 
-void workload_read(workload *work, bench *run, const place_settings *settings)
+void workload_read(input_data *data, bench *run, const place_settings *settings)
 {
-    *work = (workload){.settings = settings, .run = run, .value_bytes = settings->value_bytes};
-    input_data data;
-    bench_load(run, settings->input, foresee, work, &data);
-    set_size(work, data.info.type, data.count);
-    work->keys = data.kind == INPUT_KEYS ? data.keys : inserted_keys(&data, work->key_bytes);
-    data.keys = NULL;
-    fields_count(&run->results.context, "value_bytes", work->value_bytes);
-    input_free(&data);
+    workload work = {.settings = settings, .run = run, .value_bytes = settings->value_bytes};
+    bench_load(run, settings->input, foresee, &work, data);
+    fields_count(&run->results.context, "value_bytes", work.value_bytes);
+    if (data->kind == INPUT_KEYS)
+        return;
+    const input_data bare = {data->info, INPUT_KEYS, data->count,
+                             .keys = inserted_keys(data, gpc_key_bytes(data->info.type))};
+    input_free(data);
+    *data = bare;
+}
+
+void workload_open(workload *work, bench *run, const place_settings *settings, input_data *data)
+{
+    *work = (workload){
+        .settings = settings, .run = run, .value_bytes = settings->value_bytes, .keys = data->keys};
+    set_size(work, data->info.type, data->count);
+    data->keys = NULL;
     if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
         die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
     if (settings->bits)

@@ -1,6 +1,7 @@
 #include "common/bench.h"
 
 #include "common/bench_describe.h"
+#include "common/bits.h"
 #include "common/memory.h"
 #include "common/progress.h"
 
@@ -21,8 +22,11 @@ typedef struct bench_state {
     size_t row_room;
 } bench_state;
 
-bench *bench_open(const common_settings *common, const bench_settings *settings)
+bench *bench_open(const common_settings *common, bench_settings *settings)
 {
+    /* Memory is foreseen for the largest. */
+    for (size_t i = 0; i < settings->batches.count; i++)
+        settings->batch = max_of(settings->batch, settings->batches.items[i].count);
     progress_stage("opening the device");
     bench *run = allocate(1, sizeof *run);
     run->state = allocate(1, sizeof *run->state);
@@ -67,7 +71,7 @@ static void pass_header_on(void *context, gpc_key_type type, uint64_t count)
 void bench_load(bench *run, input_options options, bench_foresight *foresee, void *context,
                 input_data *data)
 {
-    options.foresee = pass_header_on;
+    options.foresee = option_given("sizes") ? NULL : pass_header_on;
     options.foresee_context = &(forecast){run, foresee, context};
     input_load(&options, data);
     bench_describe_data(run, data);
@@ -148,6 +152,7 @@ void bench_repeat(bench *run, bench_case *which, bench_trial *trial, void *conte
 {
     report *results = &run->results;
     size_t rows_before = results->row_count;
+    fields_copy(&which->swept, &run->swept);
     run->state->which = which;
     run->state->abandoned = false;
     for (uint64_t round = 0; round <= results->repetitions && !run->state->abandoned; round++) {

@@ -17,7 +17,8 @@
  *
  *     bench *run = bench_open(&common, &options);
  *     bench_load(run, input, foresee, &state, &data);
- *     bench_repeat(run, &(bench_case){.engine = "tuned"}, trial, &state);
+ *     bench_sweep(run, &options, &data, work, &state); where `work` calls
+ *         bench_repeat(run, &(bench_case){.engine = "tuned"}, trial, &state);
  *     bench_report(run, output_goes_to_stdout);
  *     bench_close(run);
  */
@@ -62,12 +63,14 @@ typedef struct bench {
     bool verify;
     bool warming_up;
     bool last_repetition;
+    fields swept; /* the batch and the size under way, as in bench_case */
+    bool last_sweep;
     report results; /* programs may add to results.context */
     struct bench_state *state;
 } bench;
 
 /* Opens the device, and counts the time that follows as ASIDE_READ. */
-bench *bench_open(const common_settings *common, const bench_settings *settings);
+bench *bench_open(const common_settings *common, bench_settings *settings);
 /* Free all that was made on the device first. */
 void bench_close(bench *run);
 
@@ -80,7 +83,12 @@ void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint6
 typedef void bench_foresight(bench *run, void *context, gpc_key_type type, uint64_t count);
 void bench_load(bench *run, input_options options, bench_foresight *foresee, void *context,
                 input_data *data);
-/* A line below the table. */
+/* Runs `work` for each of --sizes and --batch, with settings->batch set. It may take the arrays of
+ * the input that it gets. Frees `data`. */
+typedef void bench_work(bench *run, void *context, input_data *input);
+void bench_sweep(bench *run, bench_settings *settings, input_data *data, bench_work *work,
+                 void *context);
+/* A line below the table, unless it is there already. */
 void bench_remark(bench *run, const char *format, ...) PRINTF_LIKE(2);
 
 /* Ends the program unless this much more memory is free, and suggests a count that fits. On the

@@ -55,8 +55,13 @@ void bench_describe_run(bench *run, const common_settings *common, const bench_s
     gpc_device_info info = device_info(run->device);
     describe_program(run, common);
     describe_device(run, &info, settings->device.kind);
-    if (settings->batch)
+    if (settings->batches.count == 1)
         fields_count(&run->results.context, "batch", settings->batch);
+    if (!settings->label)
+        return;
+    fields_text(&run->results.context, "label", settings->label);
+    text_append(&run->results.heading, "Label: %s\n",
+                fields_find(&run->results.context, "label")->text);
 }
 
 void bench_describe_input(bench *run, const char *name, gpc_key_type type, uint64_t count,
@@ -83,6 +88,8 @@ void bench_describe_data(bench *run, const input_data *data)
     static const char *const things[] = {
         [INPUT_KEYS] = "keys", [INPUT_PHASES] = "operations", [INPUT_GRAPH] = "arcs"};
     bench_describe_input(run, data->info.name, data->info.type, data->count, things[data->kind]);
+    if (data->phase_count > 0 && strcmp(data->phases[0].name, "load") == 0)
+        fields_count(&run->results.context, "loaded_count", data->phases[0].count);
     if (!data->info.origin[0])
         return;
     fields_text(&run->results.context, "input_origin", data->info.origin);
@@ -97,7 +104,8 @@ void bench_remark(bench *run, const char *format, ...)
     char *raw = text_format_list(format, arguments);
     va_end(arguments);
     char *printable = text_printable(raw);
-    text_append(&run->results.footing, "%s\n", printable);
+    if (!run->results.footing || !strstr(run->results.footing, printable))
+        text_append(&run->results.footing, "%s\n", printable);
     free(printable);
     free(raw);
 }

@@ -12,11 +12,14 @@ GPC_BEGIN_DECLS
 typedef struct input_options {
     char *const *files; /* "-" is standard input */
     size_t file_count;
-    gpc_format format;  /* --from */
-    gpc_key_type type;  /* --type */
-    const char *column; /* --column */
-    uint64_t skip;      /* --skip */
-    bool graphs;        /* the program takes a graph; otherwise one is an error */
+    gpc_format format;     /* --from */
+    gpc_key_type type;     /* --type */
+    const char *column;    /* --column */
+    uint64_t skip;         /* --skip */
+    gpc_key_spelling keys; /* --keys */
+    int skip_missing;      /* --missing */
+    bool no_comments;      /* --no-comments */
+    bool graphs;           /* the program takes a graph; otherwise one is an error */
     /* May be NULL. input_load tells it the number of keys that a header claims, before it reads
      * them, so that a run that can't fit may end first. */
     void (*foresee)(void *context, gpc_key_type type, uint64_t count);

@@ -33,7 +33,11 @@ static const char *advice(const input_files *files)
         [GPC_REMEDY_COLUMN] = "; pick one with --column",
         [GPC_REMEDY_COLUMN_NUMBER] = "; pick a column with --column N",
         [GPC_REMEDY_SKIP] = "; if the row is a title or a header, pass it with --skip",
-        [GPC_REMEDY_RAW] = "; for a bare array, give --from raw and --type"};
+        [GPC_REMEDY_RAW] = "; for a bare array, give --from raw and --type",
+        [GPC_REMEDY_HEX] = "; --keys hex reads hexadecimal, and --keys hash any text",
+        [GPC_REMEDY_HASH] = "; --keys hash makes a key of any text",
+        [GPC_REMEDY_MISSING] = "; --missing skip leaves such keys out",
+        [GPC_REMEDY_NO_COMMENTS] = "; --no-comments keeps such rows"};
     gpc_remedy remedy = gpc_reader_remedy(files->reader);
     return texts[remedy < LENGTH(texts) ? remedy : GPC_REMEDY_NONE];
 }
@@ -71,10 +75,12 @@ bool input_files_advance(input_files *files)
     (void)fcntl(files->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     if (gpc_reader_open(files->reader, files->descriptor, files->name) != GPC_OK)
         die("%s%s", gpc_reader_message(files->reader), advice(files));
-    if (input_files_describe(files).format != GPC_FORMAT_DIMACS)
+    const gpc_format format = input_files_describe(files).format;
+    if (!gpc_format_is_graph(format))
         return true;
     if (!options->graphs)
-        die("%s: this is a DIMACS graph, which only pq-bench takes", files->name);
+        die("%s: this is a graph, which only pq-bench takes%s", files->name,
+            format == GPC_FORMAT_DIMACS ? "" : "; --column reads one of its columns as keys");
     if (options->file_count > 1)
         die("%s: a graph must be the only input", files->name);
     return true;
@@ -105,6 +111,9 @@ void input_files_open(input_files *files, const input_options *options, input_in
         .type = options->type,
         .column = options->column,
         .skip = options->skip,
+        .keys = options->keys,
+        .skip_missing = options->skip_missing,
+        .no_comments = options->no_comments,
         .note = pass_note,
         .note_context = files,
     };
@@ -114,7 +123,7 @@ void input_files_open(input_files *files, const input_options *options, input_in
     (void)input_files_advance(files);
     gpc_reader_info first = input_files_describe(files);
     info->format = first.format;
-    info->type = first.format == GPC_FORMAT_DIMACS ? GPC_U64 : first.type;
+    info->type = gpc_format_is_graph(first.format) ? GPC_U64 : first.type;
     info->declared_count = file_count(options) == 1 ? first.declared_count : 0;
     (void)snprintf(info->origin, sizeof info->origin, "%s", first.origin);
 }

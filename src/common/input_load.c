@@ -224,7 +224,7 @@ void input_load(const input_options *options, input_data *data)
     loader load = {.data = data};
     progress_stage("reading");
     input_files_open(&load.files, options, &data->info);
-    bool graph = data->info.format == GPC_FORMAT_DIMACS;
+    bool graph = gpc_format_is_graph(data->info.format);
     uint64_t declared = data->info.declared_count;
     if (options->foresee && declared && !graph)
         options->foresee(options->foresee_context, data->info.type, declared);

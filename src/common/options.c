@@ -127,6 +127,17 @@ static known_option *option_of(int code)
     return NULL;
 }
 
+/* Takes the latest word again, among the options that don't yield. */
+static int retry_word(int argc, char **argv, const struct option *long_options, const char *letters)
+{
+    struct option firm[MAX_OPTIONS + 1] = {0};
+    for (size_t i = 0, count = 0; i < known_count; i++)
+        if (!known[i].spec->yields)
+            firm[count++] = long_options[i];
+    optind--;
+    return getopt_long(argc, argv, letters, firm, NULL);
+}
+
 static NO_RETURN void refuse_word(int code, const char *word)
 {
     const known_option *option = option_of(optopt);
@@ -155,6 +166,8 @@ option_files options_parse(const option_program *program, const option_group *gr
     describe_to_getopt(long_options, letters);
 
     for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+        if (code == '?' && optopt == 0)
+            code = retry_word(argc, argv, long_options, letters);
         known_option *option = option_of(code);
         if (!option)
             refuse_word(code, argv[optind - 1]);

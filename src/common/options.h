@@ -32,6 +32,7 @@ struct option_spec {
     size_t offset;              /* of the target in the group's settings */
     char letter;                /* the short name, or 0 */
     bool optional;              /* --name[=VALUE] */
+    bool yields;                /* an abbreviation that fits one other option means that one */
     uint64_t min, max;          /* bounds for counts; a max of 0 is none */
     const char *const *choices; /* the names of a choice, ended by NULL */
 };

@@ -4,7 +4,8 @@
 #include <string.h>
 
 /* Each line repeats these, so that it can stand among those of other reports. */
-static const char *const context_columns[] = {"device", "device_name", "input", "key_type", "seed"};
+static const char *const context_columns[] = {"device",   "device_name", "input",
+                                              "key_type", "seed",        "label"};
 
 static fields line_of(const report *results, const report_row *row)
 {

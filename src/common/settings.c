@@ -18,7 +18,7 @@ option_group common_group(common_settings *settings)
 }
 
 #define KEY_TYPES "u32, i32, f32, u64, i64, f64"
-#define READ_FORMATS "trace, text, csv, sosd, npy, raw, ycsb, dimacs"
+#define READ_FORMATS "trace, text, csv, sosd, npy, raw, ycsb, ops, dimacs, mtx, edges"
 #define WRITTEN_FORMATS "trace, text, sosd, npy, raw"
 
 static void option_key_type(const option_spec *spec, const char *text, void *target)
@@ -47,6 +47,12 @@ static void option_written_format(const option_spec *spec, const char *text, voi
 
 option_group input_group(input_options *settings)
 {
+    static const char *const spellings[] = {[GPC_KEYS_NUMBER] = "number",
+                                            [GPC_KEYS_HEX] = "hex",
+                                            [GPC_KEYS_TIME] = "time",
+                                            [GPC_KEYS_HASH] = "hash",
+                                            NULL};
+    static const char *const policies[] = {"error", "skip", NULL};
     static const option_spec specs[] = {
         {"from", "FORMAT", READ_FORMATS " (default: told from the content and the name)",
          option_read_format, .offset = offsetof(input_options, format)},
@@ -56,6 +62,14 @@ option_group input_group(input_options *settings)
          .offset = offsetof(input_options, column)},
         {"skip", "N", "lines to skip at the start of each text file", option_count,
          .offset = offsetof(input_options, skip)},
+        {"keys", "HOW", "text becomes a key as a number (the default), hex, time or hash",
+         option_choice, .offset = offsetof(input_options, keys), .choices = spellings,
+         .yields = true},
+        {"missing", "WHAT", "an empty, NaN or n/a key is an error (the default), or to skip",
+         option_choice, .offset = offsetof(input_options, skip_missing), .choices = policies,
+         .yields = true},
+        {"no-comments", NULL, "a table's rows that start with # are data", option_flag,
+         .offset = offsetof(input_options, no_comments), .yields = true},
         {0}};
     *settings = (input_options){0};
     return (option_group){"Input", specs, settings};
@@ -99,8 +113,12 @@ option_group bench_group(bench_settings *settings)
          option_device, .offset = offsetof(bench_settings, device)},
         {"repeat", "N", "timed repetitions, after one warm-up (default 5)", option_count,
          .offset = offsetof(bench_settings, repeat), .min = 1, .max = MAX_REPEAT},
-        {"batch", "N", "cut the operations into batches of N", option_count,
-         .offset = offsetof(bench_settings, batch), .min = 1},
+        {"batch", "LIST", "cut the operations into batches of each of these sizes",
+         option_count_list, .offset = offsetof(bench_settings, batches), .min = 1},
+        {"sizes", "LIST", "run on so many keys from the start of the input", option_count_list,
+         .offset = offsetof(bench_settings, sizes), .min = 1, .yields = true},
+        {"label", "TEXT", "the run's name, in reports and plots", option_text,
+         .offset = offsetof(bench_settings, label), .yields = true},
         {"report", "FORMAT", "table, json (Google Benchmark's) or csv (default table)",
          option_choice, .offset = offsetof(bench_settings, report), .choices = reports},
         {"no-verify", NULL, "skip the check of every answer", option_flag,

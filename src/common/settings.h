@@ -19,18 +19,20 @@ typedef struct common_settings {
 typedef struct bench_settings {
     device_choice device;
     uint64_t repeat;
-    uint64_t batch; /* 0 if not given */
+    option_list batches, sizes; /* empty if not given */
+    uint64_t batch;             /* the one in use, or 0 */
+    const char *label;
     report_format report;
     bool no_verify;
 } bench_settings;
 
 /* --seed, --threads */
 option_group common_group(common_settings *settings);
-/* --from, --type, --column, --skip. The program sets the files, from options_parse. */
+/* --from, --type, --column and the like. The program sets the files, from options_parse. */
 option_group input_group(input_options *settings);
 /* -o (--output), --to */
 option_group output_group(output_options *settings);
-/* --device, --repeat, --batch, --report, --no-verify. Each program has its own row for --engine,
+/* --device, --repeat, --batch, --report and the like. Each program has its own row for --engine,
  * with option_choice_list. */
 option_group bench_group(bench_settings *settings);
 

@@ -10,6 +10,8 @@
 #include "gen-trace/settings.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { ROUND_KEYS = 256 * LAW_BLOCK_KEYS }; /* drawn between two writes */
 
@@ -121,6 +123,10 @@ static void generate(job *task)
                   gpc_key_type_name(type), text_count(most).text);
     task->out = sink_open(&chosen->output, chosen->summary);
     task->source = (summary_source){.type = type, .origin = ""};
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) == 0 &&
+        (S_ISFIFO(input.st_mode) || (S_ISREG(input.st_mode) && input.st_size > 0)))
+        note("the keys are random, and standard input is not read; the file name - reads it");
     progress_stage("drawing keys");
 
     /* Without repeats, the likelier keys tend to come first. */

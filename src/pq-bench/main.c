@@ -19,6 +19,7 @@ typedef struct command {
     bench_settings bench;
     input_options input;
     output_options output;
+    output *out;
 } command;
 
 static const option_spec queue_options[] = {
@@ -44,7 +45,7 @@ static const option_spec queue_options[] = {
 
 static const option_program about = {
     "pq-bench", "[OPTION]... [FILE]...",
-    "Run keys, a trace of inserts and pops, or shortest paths in a DIMACS graph\n"
+    "Run keys, a trace of inserts and pops, or shortest paths in a graph\n"
     "through a priority queue; check every answer and time it.\n",
     "  gen-trace -n 128M --dist uniform --type i32 | pq-bench --engine tuned,sort\n"
     "  gen-trace --dist uniform:0,1073741823 --type u32 | pq-bench --phases hold\n"
@@ -162,6 +163,16 @@ static void run_script(const command *line, bench *run, input_data *input, outpu
     script_free(&plan);
 }
 
+static void run_input(bench *run, void *context, input_data *input)
+{
+    const command *line = context;
+    output *out = run->last_sweep ? line->out : NULL;
+    if (input->kind == INPUT_GRAPH)
+        run_graph(line, run, input, out);
+    else
+        run_script(line, run, input, out);
+}
+
 int main(int argc, char **argv)
 {
     static command line;
@@ -169,14 +180,10 @@ int main(int argc, char **argv)
     parse(&line, argc, argv);
     bench *run = bench_open(&line.common, &line.bench);
     require_consistent(&line, run);
-    output *out = output_open_if_asked(&line.output);
+    line.out = output_open_if_asked(&line.output);
     bench_load(run, line.input, foresee_keys, &line, &input);
-    if (input.kind == INPUT_GRAPH)
-        run_graph(&line, run, &input, out);
-    else
-        run_script(&line, run, &input, out);
-    input_free(&input);
-    output_close(out);
+    bench_sweep(run, &line.bench, &input, run_input, &line);
+    output_close(line.out);
     bench_report(run, names_stdout(line.output.path));
     bench_close(run);
     return EXIT_SUCCESS;

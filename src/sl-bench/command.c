@@ -1,5 +1,8 @@
 #include "sl-bench/command.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { DEFAULT_ROUNDS = 200, MAX_ROUNDS = 1000000 };
 
 static const char *engine_names[MAX_ENGINES + 1];
@@ -16,9 +19,32 @@ static void option_measure(const option_spec *spec, const char *text, void *targ
         die_usage("--measure time and --measure access exclude each other");
 }
 
+static void option_engines(const option_spec *spec, const char *text, void *target)
+{
+    struct engine_list *list = target;
+    char *copy = text_format("%s", text);
+    list->count = 0;
+    for (char *rest = copy; rest; list->count++) {
+        const char *item = strsep(&rest, ",");
+        const char *suffix = strrchr(item, '.');
+        int choice = 0;
+        if (list->count == OPTION_LIST_MAX)
+            option_refuse(spec, text, "has more than %d values", OPTION_LIST_MAX);
+        const bool is_path = strchr(item, '/') || (suffix && strcmp(suffix, ".so") == 0);
+        if (!is_path)
+            option_choice(spec, item, &choice);
+        list->items[list->count] = is_path ? plugin_open(item) : *engine_types[choice];
+        for (size_t i = 0; i < list->count; i++)
+            if (strcmp(list->items[i].name, list->items[list->count].name) == 0)
+                option_refuse(spec, list->items[i].name, "is given twice");
+    }
+    free(copy);
+}
+
 static const option_spec work_specs[] = {
-    {"engine", "LIST", "what to run: tuned, lockfree, classic, array (default tuned)",
-     option_choice_list, .offset = offsetof(command, engines), .choices = engine_names},
+    {"engine", "LIST",
+     "what to run: tuned, lockfree, classic, array, or PATH.so for your own (default tuned)",
+     option_engines, .offset = offsetof(command, engines), .choices = engine_names},
     {"phases", "LIST",
      "for bare keys: load, find, miss, scan, grow, mix, erase (the defaults), churn, append, "
      "window",
@@ -73,7 +99,7 @@ static const struct {
 
 const engine_type *command_engine(const command *line, size_t index)
 {
-    return engine_types[line->engines.items[index].choice];
+    return &line->engines.items[index];
 }
 
 static void require_agreement(const command *line)
@@ -85,6 +111,8 @@ static void require_agreement(const command *line)
         taken |= engine->takes;
         if (line->measure != MEASURE_NONE && !(engine->takes & TAKES_MEASURE))
             die_usage("the %s engine does not offer --measure", engine->name);
+        if (i == 0 && line->output.path && !engine->export_pairs)
+            die_usage("the %s engine does not export its pairs, which -o needs", engine->name);
     }
     for (size_t i = 0; i < LENGTH(engine_options); i++)
         if (option_given(engine_options[i].name) && !(taken & engine_options[i].bit))
@@ -101,7 +129,7 @@ static void require_agreement(const command *line)
 void command_parse(command *line, int argc, char **argv)
 {
     *line = (command){.workload = {.phases.count = BARE_CHURN, .rounds = DEFAULT_ROUNDS},
-                      .engines.count = 1,
+                      .engines = {1, {*engine_types[0]}},
                       .measure = MEASURE_NONE};
     for (int i = 0; i < BARE_CHURN; i++)
         line->workload.phases.items[i].choice = i;
@@ -117,7 +145,6 @@ void command_parse(command *line, int argc, char **argv)
     option_files files = options_parse(&about, groups, argc, argv);
     line->input.files = files.names;
     line->input.file_count = files.count;
-    line->workload.batch = line->bench.batch;
     line->workload.seed = line->common.seed;
     require_agreement(line);
 }
@@ -163,6 +190,7 @@ bench_case command_case(const command *line, const engine_type *engine, size_t i
     bench_case which = {.engine = engine->name};
     setup->seed = line->common.seed;
     setup->levels = CLASSIC_DEFAULT_LEVELS;
+    setup->plugin = engine->plugin;
     size_t stride = command_case_count(line, engine);
     for (sweep option = 0; option < SWEEPS; option++) {
         size_t choices = choices_of(line, engine, option);

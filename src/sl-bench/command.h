@@ -13,7 +13,10 @@ typedef struct command {
     output_options output;
     bench_settings bench;
     workload_options workload;
-    option_list engines;
+    struct engine_list {
+        size_t count;
+        engine_type items[OPTION_LIST_MAX];
+    } engines;
     option_list sweeps[SWEEPS]; /* empty where the option is not given */
     const char *model;
     measure_kind measure;

@@ -7,6 +7,7 @@
 #include "sl-bench/workload.h"
 
 #include <gpucore/cdf.h>
+#include <gpucore/engine.h>
 #include <gpucore/skiplist.h>
 
 GPC_BEGIN_DECLS
@@ -26,6 +27,7 @@ typedef struct engine_setup {
     unsigned levels;
     placement placement;
     launch_shape launch;
+    const gpc_engine *plugin;
 } engine_setup;
 
 /* The options that an engine heeds. */
@@ -64,6 +66,7 @@ typedef struct engine_stats {
 
 typedef struct engine_type {
     const char *name;
+    const gpc_engine *plugin; /* a user's; otherwise NULL */
     /* The operations that it offers after a load. With no writes, it takes one load, whole. */
     unsigned kinds;
     unsigned takes;
@@ -80,11 +83,14 @@ typedef struct engine_type {
     uint64_t (*erase_range)(void *map, const void *low, const void *high);
     void (*search)(void *map, const search_batch *batch); /* with TAKES_MEASURE */
     engine_stats (*describe)(void *map);
-    /* Every pair in order; the arrays have room for the size. */
+    /* Every pair in order; the arrays have room for the size. A plug-in may lack it. */
     void (*export_pairs)(void *map, void *keys, void *values, uint64_t size);
 } engine_type;
 
 extern const engine_type tuned_engine, lockfree_engine, classic_engine, array_engine;
+
+/* Loads a shared object, for good. */
+engine_type plugin_open(const char *path);
 
 /* The choices of --engine, ended by NULL; the first is the default. */
 enum { MAX_ENGINES = 8 };

@@ -16,31 +16,54 @@ static workload plan_workload(const command *line, const input_data *input)
     return trace_plan(input);
 }
 
-/* An engine runs those of the default phases that it offers. Any others were asked for. */
+static void remark_on_plugin(bench *run, const engine_type *engine)
+{
+    if (engine->plugin->on_gpu && !run->gpu)
+        die("the %s engine needs a GPU", engine->name);
+    if (!engine->plugin->on_gpu && run->gpu)
+        bench_remark(run, "The %s engine runs on the host, with its arrays there.", engine->name);
+    if (!engine->export_pairs && run->verify)
+        bench_remark(
+            run, "The %s engine exports no pairs, so only its answers and its size are checked.",
+            engine->name);
+}
+
+/* An engine runs those of the default phases that it offers, and a plug-in those of any. Others
+ * were asked for. */
 static void require_offered(bench *run, const engine_type *engine, const workload *work)
 {
     char *left_out = NULL;
-    bool loaded = false;
+    unsigned lacking = 0;
+    bool loaded = false, offered = true;
     for (const phase *part = work->phases; part < work->phases + work->phase_count; part++) {
         bool load = phase_list(work, part, 0)->load;
         if (load && loaded && !(engine->kinds & OPS_WRITING))
             die("phase %s is a second load, but the %s engine is read-only after one", part->name,
                 engine->name);
         loaded |= load;
-        if (engine_offers(engine, work, part))
+        offered = (offered || part->from_loaded) && engine_offers(engine, work, part);
+        if (offered)
             continue;
-        gpc_op op = (gpc_op)lowest_bit(phase_kinds(work, part) & ~engine->kinds);
-        if (!work->bare)
+        lacking |= phase_kinds(work, part) & ~engine->kinds;
+        gpc_op op = (gpc_op)lowest_bit(lacking);
+        if (!work->bare && !engine->plugin)
             die("the %s engine does not offer %s, which phase %s has%s", engine->name,
                 gpc_op_name(op), part->name, op == GPC_OP_POP ? "; pq-bench does" : "");
-        if (option_given("phases"))
+        if (option_given("phases") && !engine->plugin)
             die_usage("the %s engine does not offer %s, which phase %s has", engine->name,
                       gpc_op_name(op), part->name);
         text_append(&left_out, "%s%s", left_out ? ", " : "", part->name);
     }
+    char *reason = NULL;
+    for (; lacking; lacking &= lacking - 1)
+        text_append(&reason, "%s%s", reason ? ", " : "lacks ",
+                    gpc_op_name((gpc_op)lowest_bit(lacking)));
     if (left_out)
-        bench_remark(run, "The %s engine is read-only after loading, so it skips: %s.",
-                     engine->name, left_out);
+        bench_remark(run, "The %s engine %s, so it skips: %s.", engine->name,
+                     engine->plugin ? reason : "is read-only after loading", left_out);
+    if (engine->plugin)
+        remark_on_plugin(run, engine);
+    free(reason);
     free(left_out);
 }
 
@@ -118,51 +141,74 @@ static void run_engines(const command *line, bench *run, const workload *work, c
         plan.check = checker_create(run->device, work->type, work->lists, work->list_count);
         bench_aside(run, ASIDE_OTHER);
     }
-    stage on = stage_open(run, work, line->measure != MEASURE_NONE);
-    plan.on = &on;
     for (size_t i = 0; i < line->engines.count; i++) {
         plan.engine = command_engine(line, i);
+        /* Beside a GPU, a host engine's arrays need a device of their own. */
+        bench host = *run;
+        host.gpu = run->gpu && (!plan.engine->plugin || plan.engine->plugin->on_gpu);
+        if (host.gpu != run->gpu) {
+            host.device = device_open((device_choice){.kind = GPC_DEVICE_CPU}, run->threads);
+            host.stream = NULL;
+        }
+        stage on = stage_open(&host, work, line->measure != MEASURE_NONE);
+        plan.on = &on;
         for (size_t index = 0; index < command_case_count(line, plan.engine); index++) {
             engine_setup setup = {run, work->type, workload_measure(work), .model = model};
             bench_case which = command_case(line, plan.engine, index, &setup);
             trial_repeat(&plan, &setup, &which);
             plan.keys_left = NULL;
         }
+        stage_close(&on);
+        if (host.device != run->device)
+            gpc_device_close(host.device);
     }
-    stage_close(&on);
     checker_destroy(plan.check);
+}
+
+typedef struct errand {
+    command line;
+    output *out;
+    gpc_cdf *model;
+} errand;
+
+static void run_input(bench *run, void *context, input_data *input)
+{
+    errand *job = context;
+    command *line = &job->line;
+    line->workload.batch = line->bench.batch;
+    workload work = plan_workload(line, input);
+    for (size_t i = 0; i < line->engines.count; i++)
+        require_offered(run, command_engine(line, i), &work);
+    if (line->measure != MEASURE_NONE)
+        require_searches(&work);
+    memory_need need = need_of(line, run, &work);
+    bench_require_memory(run, need.host - input->count * work.width, need.device, input->count,
+                         work.bare ? "keys" : "operations");
+    (work.bare ? bare_fill : trace_fill)(&work, input, &line->workload, run->device);
+    remark_on_single_batches(run, &work);
+    run_engines(line, run, &work, job->model, run->last_sweep ? job->out : NULL);
+    workload_free(&work);
 }
 
 int main(int argc, char **argv)
 {
-    static command line;
-    command_parse(&line, argc, argv);
-    output *out = output_open_if_asked(&line.output);
-    bench *run = bench_open(&line.common, &line.bench);
+    static errand job;
+    static input_data input;
+    command *line = &job.line;
+    command_parse(line, argc, argv);
+    job.out = output_open_if_asked(&line->output);
+    bench *run = bench_open(&line->common, &line->bench);
     if (!run->gpu && option_given("launch"))
         bench_remark(run, "--launch has no effect on the CPU; --threads does.");
 
-    static input_data input;
-    bench_load(run, line.input, foresee_keys, &line, &input);
-    gpc_cdf *model = line.model ? model_file_read(run->device, line.model, input.info.type) : NULL;
-    workload work = plan_workload(&line, &input);
-    for (size_t i = 0; i < line.engines.count; i++)
-        require_offered(run, command_engine(&line, i), &work);
-    if (line.measure != MEASURE_NONE)
-        require_searches(&work);
-    memory_need need = need_of(&line, run, &work);
-    bench_require_memory(run, need.host - input.count * work.width, need.device, input.count,
-                         work.bare ? "keys" : "operations");
-    (work.bare ? bare_fill : trace_fill)(&work, &input, &line.workload, run->device);
-    remark_on_single_batches(run, &work);
-
-    run_engines(&line, run, &work, model, out);
-    output_close(out);
-    bench_report(run, names_stdout(line.output.path));
-
-    gpc_cdf_destroy(model);
-    workload_free(&work);
-    input_free(&input);
+    line->workload.batch = line->bench.batch;
+    bench_load(run, line->input, foresee_keys, line, &input);
+    if (line->model)
+        job.model = model_file_read(run->device, line->model, input.info.type);
+    bench_sweep(run, &line->bench, &input, run_input, &job);
+    output_close(job.out);
+    bench_report(run, names_stdout(line->output.path));
+    gpc_cdf_destroy(job.model);
     bench_close(run);
     return EXIT_SUCCESS;
 }

@@ -110,6 +110,12 @@ void stage_spoil(const stage *on, const op_list *list)
     spoil(on, sizes_of_list(on, list));
 }
 
+void stage_zero_pairs(const stage *on, const op_list *list)
+{
+    for (unsigned part = ANSWER_KEYS; part <= ANSWER_VALUES; part++)
+        bench_fill(on->run, on->parts[part].device, 0, sizes_of_list(on, list).bytes[part]);
+}
+
 static void *element(void *array, size_t bytes, uint64_t index)
 {
     return array ? (char *)array + index * bytes : NULL;

@@ -40,6 +40,8 @@ bool stage_measures(const stage *on, const op_list *list);
 /* These take a list of the workload. Spoiling fills the room of its answers with a byte that no
  * answer is made of, so that those of an earlier run can't pass for new ones. */
 void stage_spoil(const stage *on, const op_list *list);
+/* Gives a miss its key and value of 0, for an engine that leaves them alone. */
+void stage_zero_pairs(const stage *on, const op_list *list);
 engine_batch stage_batch(const stage *on, const op_list *list, const op_batch *cut);
 /* Brings the answers to the host: all of them, or those that the counters need. */
 answers stage_fetch(const stage *on, const op_list *list, bool all);

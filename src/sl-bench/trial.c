@@ -123,6 +123,8 @@ static report_row *run_steps(const running *now, tally *sum)
         const op_list *list = phase_list(now->work, now->part, step);
         if (now->plan->check)
             stage_spoil(now->plan->on, list);
+        if (now->plan->check && now->plan->engine->plugin)
+            stage_zero_pairs(now->plan->on, list);
         bench_start(now->run);
         uint64_t added = run_list(now, list);
         bench_time taken = bench_pause(now->run);
@@ -183,7 +185,7 @@ static void run_phase(running *now)
     if (list->kinds & OPS_WRITING)
         now->state = list->load ? MAP_LOADED : MAP_CHANGED;
     engine_stats stats = plan->engine->describe(now->map);
-    if (plan->check && content_is_due(now))
+    if (plan->check && plan->engine->export_pairs && content_is_due(now))
         check_content(now);
     if (plan->check)
         require_right(now, checker_size(plan->check, stats.size));
@@ -193,9 +195,11 @@ static void run_phase(running *now)
     fields_count(&row->counters, "hits", sum.hits);
     fields_count(&row->counters, "items", sum.items);
     fields_count(&row->counters, "size", stats.size);
-    fields_count(&row->counters, "bytes", stats.bytes);
-    fields_count(&row->counters, "held_bytes", stats.held_bytes);
-    fields_count(&row->details, "peak_bytes", stats.peak_bytes);
+    if (!plan->engine->plugin || plan->engine->plugin->bytes) {
+        fields_count(&row->counters, "bytes", stats.bytes);
+        fields_count(&row->counters, "held_bytes", stats.held_bytes);
+        fields_count(&row->details, "peak_bytes", stats.peak_bytes);
+    }
     if (stage_measures(plan->on, list))
         costs_report(now->run->device, plan->measure, plan->on->parts[ANSWER_COSTS].host,
                      list->count, row);

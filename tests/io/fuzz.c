@@ -8,7 +8,8 @@
 enum { FORMAT, TYPE, COLUMN, NAME, SEALING, LINE_END, OPTION_BYTES };
 
 static const char *const columns[] = {NULL, "1", "2", "key"};
-static const char *const names[] = {"in", "in.csv", "in_uint32", "in.gr", "in.gz"};
+static const char *const names[] = {"in",    "in.csv", "in_uint32", "in.gr",
+                                    "in.gz", "in.el",  "lookups"};
 
 void fuzz_seal(blob trace)
 {
@@ -75,9 +76,12 @@ const char *fuzz_check(blob input)
     if (input.size < OPTION_BYTES)
         return NULL;
     gpc_reader_options options = {
-        .format = (gpc_format)choice(input, FORMAT, GPC_FORMAT_DIMACS + 1),
+        .format = (gpc_format)choice(input, FORMAT, GPC_FORMAT_EDGES + 1),
         .type = (gpc_key_type)choice(input, TYPE, GPC_F64 + 1),
         .column = columns[choice(input, COLUMN, sizeof columns / sizeof *columns)],
+        .keys = (gpc_key_spelling)(choice(input, SEALING, 32) / 2 % 4),
+        .skip_missing = choice(input, SEALING, 32) / 8 % 2 == 1,
+        .no_comments = choice(input, SEALING, 32) / 16,
     };
     const char *name = names[choice(input, NAME, sizeof names / sizeof *names)];
     blob content = {malloc(input.size), input.size - OPTION_BYTES};

@@ -61,7 +61,7 @@ static const example spellings[] = {
     {BYTES("5\n1e\n"), .error = "is not a number"},
     {BYTES("5\n--1\n"), .error = "is not a number"},
     {BYTES("5\n.\n"), .error = "is not a number"},
-    {BYTES("5\n0x10\n"), .error = "is not a number"},
+    {BYTES("5\n0x10\n"), .keys = "u64 5 16"},
     {BYTES("5\n1.2.3\n"), .error = "is not a number"},
 };
 
@@ -151,7 +151,7 @@ START_TEST(reals_round_as_the_c_library_does)
     }
     ck_assert(fclose(lines) == 0 && fclose(keys) == 0);
     check_example(
-        &(example){input, .keys = wanted.data, .type = type, .note = is_wide ? NULL : "rounds"});
+        &(example){input, .keys = wanted.data, .type = type, .note = _i == 3 ? NULL : "rounds"});
     free(input.data);
     free(wanted.data);
 }

@@ -64,7 +64,7 @@ static const example lists[] = {
     {BYTES("5\n6\n1,5\n7\n"), .error = "in:3: '1,5' is ambiguous"},
     {BYTES("\"1,234\"\n"), .error = "in:1: '1,234' is ambiguous"},
     {BYTES("1 234\n"), .error = "in:1: '1 234' is ambiguous"},
-    {BYTES("5\n6\n1,234,567\n7\n"), .error = "remove the thousands separators"},
+    {BYTES("5\n6\n1,234,567\n7\n"), .error = "thousands separators, remove them"},
     {BYTES("5\n\"7\n9\n"), .error = "in:2: a quote in '\"7' is not closed"},
     {BYTES("5\n7\033[0m\0\n"), .error = "a\\x0ab:2: '7\\x1b[0m\\x00' is not", .name = "a\nb"},
     {BYTES("\xff\xfe"
@@ -96,8 +96,7 @@ static const example tables[] = {
     {BYTES("My report\na b\n1 2\n"), .keys = "u64 2", .column = "2", .note = "'My report'"},
     {BYTES("Made, today\n\na,b\n1,2\n"), .keys = "u64 2", .column = "2", .note = "'Made, today'"},
     {BYTES("b\na,b\n1,2\n"), .keys = "u64 2", .column = "b", .note = "title row 'b'"},
-    {BYTES("a,b\nx,2\n#1 hit,3\n"), .keys = "u64 2", .column = "b",
-     .note = "in:3: skipped '#1 hit"},
+    {BYTES("a,b\nx,2\n#1 hit,3\n"), .keys = "u64 2", .column = "b", .note = "in:3: skipped 1 row"},
     {BYTES("a;b\n1;2,5\n3;-1,234\n4;7\n"), .keys = "f64 2.5 -1.234 7", .column = "b"},
     {BYTES("1;2,5\n3;4,5\n"), .keys = "f64 2.5 4.5", .column = "2"},
     {BYTES("a;b\n1;2.5\n3;1.234\n"), .keys = "f64 2.5 1.234", .column = "b"},
@@ -130,7 +129,7 @@ static const example tables[] = {
     {BYTES("a\tb\n1\t1,234\n"), .error = "in:2: '1,234' is ambiguous", .column = "b"},
     {BYTES("a;b\n0,5;1.234\n"), .error = "in:2: '1.234' is ambiguous", .column = "b"},
     {BYTES("a;b\n1;1,234\n2;2.5\n"), .error = "in:2: '1,234' is ambiguous", .column = "b"},
-    {BYTES("a;b\n1;1.234,5\n"), .error = "remove the thousands separators", .column = "b"},
+    {BYTES("a;b\n1;1.234,5\n"), .keys = "f64 1234.5", .column = "b"},
 };
 
 START_TEST(lists_of_keys)

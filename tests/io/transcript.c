@@ -207,7 +207,7 @@ transcript transcribe(const blob *files, size_t count, const char *name, gpc_rea
     require(fclose(writing.items) == 0 && fclose(options.note_context) == 0);
 
     read.format = info.format;
-    const char *kind = info.format == GPC_FORMAT_DIMACS ? "graph" : gpc_key_type_name(info.type);
+    const char *kind = gpc_format_is_graph(info.format) ? "graph" : gpc_key_type_name(info.type);
     require(read.status == GPC_END ? asprintf(&read.text, "%s%s", kind, items.data) >= 0
                                    : asprintf(&read.text, "%s", gpc_reader_message(reader)) >= 0);
     gpc_reader_destroy(reader);

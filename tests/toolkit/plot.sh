@@ -47,6 +47,25 @@ expect_equal "$(words histogram.json)" \
     "p, one, card, 1,024 keys, not checked count, by cycles find 0-31 5 32 10"
 expect_equal "$(words histogram.json --metric verified --title T)" "T verified find 0"
 
+# Real reports: what differs between them names the series, and only like inputs share a line.
+run() {
+    gen-trace "${@:2}" | sl-bench --device cpu --repeat 1 --report json ${1:+"$1"}
+}
+sizes() {
+    words --metric size --title T --phases load "$@"
+}
+run --sizes=10,20 -n 30 >two.json
+expect_equal "$(sizes two.json)" "T size, by size of the input load 10 10 20 20"
+expect_equal "$({ run '' -n 10 && run '' -n 20 --dist uniform; } | sizes)" "T size load normal 10 uniform 20"
+expect_equal "$({ run '' -n 10 && run '' -n 20 --dist uniform; } | sizes --x input)" \
+    "T size load normal 10 uniform 20"
+expect_equal "$({ run --label=a -n 10 && run --label=a -n 20 --dist uniform; } | sizes)" \
+    "T size, by size of the input load 10 10 20 20"
+expect_equal "$(for n in 10 20; do run --batch=2 -n $n && run --batch=4 -n $n; done | sizes --x batch)" \
+    "T size, by operations in a batch load 2 10 keys 10 20 keys 20 4 10 keys 10 20 keys 20"
+expect_equal "$(for n in 10 20; do run --entries=0 -n $n --workload a && run --entries=8 -n $n --workload a; done |
+    sizes)" "T size, by size of the input load 10 entries 0 10 entries 8 10 20 entries 0 20 entries 8 20"
+
 expect_failure 1 "is empty" bench-plot /dev/null
 expect_failure 1 "No such file" bench-plot absent.json
 head -c 90 a.json >cut.json
@@ -57,7 +76,7 @@ expect_failure 1 "no row has a histogram" bench-plot a.json --plot histogram
 expect_failure 1 "no row sweeps" bench-plot a.json --plot sweep
 expect_failure 1 "no row has the phase" bench-plot a.json --phases erase
 expect_failure 1 "more than 32 series" bench-plot <(report 1 p/e{1..33}/load=1)
-expect_failure 2 "name the format with --to" bench-plot a.json -o a.pdf
+expect_failure 2 "name the format with --to" bench-plot a.json -o a.jpg
 
 command -v gnuplot >/dev/null || skip "no gnuplot"
 
@@ -71,6 +90,8 @@ for input in a.json "a.json b.json" sweep.json histogram.json zero.json; do
 done
 bench-plot a.json -o plot.png
 expect_equal "$(head -c 4 plot.png | tail -c 3)" PNG
+bench-plot two.json -o plot.pdf
+expect_equal "$(head -c 4 plot.pdf)" %PDF
 bench-plot a.json --to gnuplot | gnuplot | cmp - <(bench-plot a.json --to svg)
 
 # What means something to gnuplot, a terminal or XML stays text, in every place that takes a label.

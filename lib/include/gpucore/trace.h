@@ -24,8 +24,11 @@ typedef enum gpc_format {
     GPC_FORMAT_SOSD = 4,
     GPC_FORMAT_NPY = 5,
     GPC_FORMAT_RAW = 6,
-    GPC_FORMAT_YCSB = 7,  /* read only */
-    GPC_FORMAT_DIMACS = 8 /* read only */
+    GPC_FORMAT_YCSB = 7,   /* read only */
+    GPC_FORMAT_DIMACS = 8, /* read only, like the rest */
+    GPC_FORMAT_OPS = 9,
+    GPC_FORMAT_MTX = 10,
+    GPC_FORMAT_EDGES = 11
 } gpc_format;
 
 typedef enum gpc_compression {
@@ -34,12 +37,14 @@ typedef enum gpc_compression {
     GPC_COMPRESSION_ZSTD = 2
 } gpc_compression;
 
-/* "trace" to "dimacs"; NULL for any other number. */
+/* "trace" to "edges"; NULL for any other number. */
 const char *gpc_format_name(gpc_format format);
 /* The format with this name, or GPC_FORMAT_AUTO. */
 gpc_format gpc_format_named(const char *name);
 /* 1 if a writer offers the format, else 0. */
 int gpc_format_writable(gpc_format format);
+/* 1 if it holds a graph, else 0. */
+int gpc_format_is_graph(gpc_format format);
 
 #define GPC_MAX_PHASE_NAME 63                /* bytes: a letter or digit, then also _ - . : + */
 #define GPC_MAX_ORIGIN 4095                  /* bytes; a writer cuts a longer one */
@@ -76,6 +81,14 @@ typedef struct gpc_chunk {
     const uint64_t *weights;
 } gpc_chunk;
 
+/* How a cell of text becomes a key. The numbers are part of the ABI. */
+typedef enum gpc_key_spelling {
+    GPC_KEYS_NUMBER = 0, /* decimal, 0x and hexadecimal, or a time */
+    GPC_KEYS_HEX = 1,
+    GPC_KEYS_TIME = 2, /* ISO 8601, as an i64 of nanoseconds since 1970 */
+    GPC_KEYS_HASH = 3  /* XXH3 of any text */
+} gpc_key_spelling;
+
 typedef struct gpc_reader_options {
     size_t struct_size;
     gpc_format format;
@@ -86,6 +99,9 @@ typedef struct gpc_reader_options {
     void (*note)(void *context, const char *text);
     void *note_context;
     gpc_allocator allocator; /* for host memory */
+    gpc_key_spelling keys;
+    int skip_missing;     /* keys that are empty, NaN or n/a, which are otherwise errors */
+    uint64_t no_comments; /* 1 takes a table's rows that start with # for data */
 } gpc_reader_options;
 
 /* The reader's option that may help against a failure or a note. The numbers are part of the ABI.
@@ -96,7 +112,11 @@ typedef enum gpc_remedy {
     GPC_REMEDY_COLUMN = 2,        /* pick a column, by name or number */
     GPC_REMEDY_COLUMN_NUMBER = 3, /* pick one by number */
     GPC_REMEDY_SKIP = 4,          /* skip the line, if it is a title or a header */
-    GPC_REMEDY_RAW = 5            /* name the raw format, if the file is a bare array */
+    GPC_REMEDY_RAW = 5,           /* name the raw format, if the file is a bare array */
+    GPC_REMEDY_HEX = 6,           /* read the keys as hexadecimal, or by hash */
+    GPC_REMEDY_HASH = 7,          /* read them by hash */
+    GPC_REMEDY_MISSING = 8,       /* skip the missing ones */
+    GPC_REMEDY_NO_COMMENTS = 9
 } gpc_remedy;
 
 typedef struct gpc_reader_info {
@@ -105,7 +125,7 @@ typedef struct gpc_reader_info {
     gpc_compression compression;
     const char *origin; /* how a trace was made, or ""; lasts until the next call on the reader */
     uint64_t declared_count; /* the keys or arcs that its header claims, or 0 */
-    uint64_t declared_nodes; /* the nodes that a graph's `p` line claims, or 0 */
+    uint64_t declared_nodes; /* the nodes that a graph's header claims, or 0 */
     gpc_key_type type;       /* of the keys so far, or GPC_KEY_NONE */
     /* 1 while the type is only inferred from text. It may then change from one chunk to the next,
      * from u64 to i64 to f64, and gpc_keys_widen brings the earlier keys along. */
