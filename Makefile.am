@@ -57,6 +57,7 @@ include lib/search/local.mk
 include lib/skiplist/local.mk
 include lib/pqueue/local.mk
 include lib/io/local.mk
+if PROGRAMS
 include src/common/local.mk
 include src/gen-trace/local.mk
 include src/sl-bench/local.mk
@@ -64,4 +65,7 @@ include src/cdf-place/local.mk
 include src/pq-bench/local.mk
 include src/bench-plot/local.mk
 include bench/local.mk
+endif
+include cmake/local.mk
+include python/local.mk
 include toolkit.mk

@@ -21,10 +21,14 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([ZSTD], [libzstd])
 PKG_CHECK_MODULES([HWY], [libhwy-contrib >= 1.0.3 libhwy])
-PKG_CHECK_MODULES([GSL], [gsl])
-PKG_CHECK_MODULES([JANSSON], [jansson])
-AC_CHECK_HEADER([Random123/philox.h], [],
-  [AC_MSG_ERROR([Random123 is missing (Debian: librandom123-dev)])])
+AC_ARG_ENABLE([programs],
+  [AS_HELP_STRING([--disable-programs], [build the library alone, which needs no GSL])])
+AS_IF([test "$enable_programs" != no], [
+  PKG_CHECK_MODULES([GSL], [gsl])
+  PKG_CHECK_MODULES([JANSSON], [jansson])
+  AC_CHECK_HEADER([Random123/philox.h], [],
+    [AC_MSG_ERROR([Random123 is missing (Debian: librandom123-dev)])])])
+AM_CONDITIONAL([PROGRAMS], [test "$enable_programs" != no])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([fast_float/fast_float.h], [],
   [AC_MSG_ERROR([fast_float or a C++ compiler is missing (Debian: libfast-float-dev, g++)])])
@@ -57,7 +61,7 @@ AC_SUBST([WARN_NVCCFLAGS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 
-AC_CONFIG_FILES([Makefile gpucore.pc])
+AC_CONFIG_FILES([Makefile gpucore.pc cmake/gpucoreConfigVersion.cmake])
 AC_OUTPUT
 
 AC_MSG_NOTICE([

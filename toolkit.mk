@@ -2,7 +2,7 @@
 # tests of the package as a whole.
 dist_man_MANS += man/gpucore.7 man/gpc_device.3
 EXTRA_DIST += README.md quickstart completion/gpucore.bash docs/architecture.md \
-	docs/performance.md docs/skiplist.png examples/arrays.py examples/events.cc
+	docs/performance.md docs/skiplist.png examples/events.cc
 
 # bash-completion loads the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions
@@ -29,6 +29,6 @@ TOOLKIT_TESTS = tests/toolkit/install.sh tests/toolkit/options.sh tests/toolkit/
 TESTS += $(TOOLKIT_TESTS)
 EXTRA_DIST += $(TOOLKIT_TESTS) tests/release
 
-.PHONY: check-release
+.PHONY: bench check-release
 check-release: all
 	@$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/release/promises.sh

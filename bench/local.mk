@@ -15,6 +15,5 @@ if HAVE_CUDA
 BENCH_HELPERS = bin/map-costs bin/map-operations bin/sort-forms
 endif
 
-.PHONY: bench
 bench: all $(BENCH_HELPERS)
 	@PATH='$(abs_builddir)/bin':"$$PATH" bash $(srcdir)/bench/run $(BENCH)

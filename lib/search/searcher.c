@@ -15,7 +15,8 @@ struct gpc_searcher {
     unsigned rank_bytes;
     gpc_search_view view;
     gpci_buffer index;
-    gpci_buffer copy; /* of an array on the host */
+    gpci_buffer borrowed; /* a caller's memory, in the place of that */
+    gpci_buffer copy;     /* of an array on the host */
 };
 
 /* The fewest levels that leave no more knots than a block's shared memory should hold. A size has
@@ -117,10 +118,17 @@ static gpc_status begin(gpc_searcher *searcher, uint64_t size, gpc_stream stream
     return gpci_begin(&searcher->handle, stream);
 }
 
+static void *index_memory(const gpc_searcher *searcher)
+{
+    return searcher->borrowed.data ? searcher->borrowed.data : searcher->index.data;
+}
+
 /* The present index stays whole, so that a call that fails later changes nothing. */
 static gpc_status reserve(gpc_searcher *searcher, uint64_t size)
 {
     gpc_search_view *view = &searcher->view;
+    if (searcher->borrowed.data)
+        return room_for(view->key_bytes, size) <= searcher->borrowed.bytes ? GPC_OK : GPC_ERR_LIMIT;
     GPCI_TRY(gpci_reserve(&searcher->handle, &searcher->index, room_for(view->key_bytes, size),
                           bytes_in_use(view)));
     lay_out(&view->index, view->key_bytes, view->size, searcher->index.data);
@@ -142,11 +150,25 @@ static void aim(gpc_search_view *view, const void *sorted, uint64_t size)
     view->index = (gpci_index){0};
 }
 
+gpc_status gpc_searcher_borrow(gpc_searcher *searcher, void *memory, uint64_t bytes)
+{
+    if (!searcher || (uintptr_t)memory % GPC_ALIGNMENT != 0)
+        return GPC_ERR_ARGUMENT;
+    pthread_mutex_lock(&searcher->handle.lock);
+    const bool viewed = searcher->handle.viewed;
+    if (!viewed) {
+        aim(&searcher->view, NULL, 0);
+        searcher->borrowed = (gpci_buffer){memory, bytes};
+    }
+    pthread_mutex_unlock(&searcher->handle.lock);
+    return viewed ? GPC_ERR_BUSY : GPC_OK;
+}
+
 static gpc_status build(gpc_searcher *searcher)
 {
     gpc_search_view *view = &searcher->view;
     const gpci_index *index = &view->index;
-    if (lay_out(&view->index, view->key_bytes, view->size, searcher->index.data) == 0)
+    if (lay_out(&view->index, view->key_bytes, view->size, index_memory(searcher)) == 0)
         return GPC_OK;
     GPCI_TRY(gpci_copy_bound_loop(&searcher->handle, view, index->last_child[0] + 1, NULL));
     return gpci_index_build(&searcher->handle, index);

@@ -81,13 +81,28 @@ if grep -q 'HAVE_CUDA 1' "$BUILD_DIR/config.h"; then
     done
 fi
 
-for python in python3 /usr/bin/python3; do
-    if [ $linking = --libs ] && $python -c 'import numpy' 2>/dev/null; then
-        expect_equal "$($python arrays.py | sed -n 1p)" \
-            "NumPy: 100000 keys; found [1, 0, 1], values [100, 0, 144]"
-        break
-    fi
-done
+if command -v cmake >/dev/null; then
+    cp -a stage moved
+    mkdir project
+    cat >project/CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.18)
+project(user C)
+find_package(gpucore 0.2 REQUIRED)
+add_executable(join ../as_of_join.c)
+target_link_libraries(join gpucore::gpucore)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(count ../count_keys.cu)
+  set_target_properties(count PROPERTIES CUDA_STANDARD 17 CUDA_ARCHITECTURES 75)
+  target_link_libraries(count gpucore::gpucore)
+endif()
+EOF
+    { cmake -S project -B project/build -Dgpucore_DIR="${lib/stage/moved}/cmake/gpucore" \
+        ${nvcc:+-DCMAKE_CUDA_COMPILER="${nvcc[0]}"} && MAKEFLAGS='' cmake --build project/build; } >cmake.log 2>&1 ||
+        fail "$(tail cmake.log)"
+    ! grep -rqF "$PWD/stage" project/build/CMakeFiles/join.dir || fail "CMake used the old prefix"
+    expect_equal "$(LD_LIBRARY_PATH='' project/build/join)" "$(./as_of_join)"
+fi
 
 staged_make uninstall
 expect_equal "$(find stage ! -type d)" ""

@@ -52,6 +52,10 @@ GPC_CHECKED gpc_status gpc_searcher_reserve(gpc_searcher *searcher, uint64_t siz
                                             gpc_stream stream);
 GPC_CHECKED gpc_status gpc_searcher_estimate(gpc_key_type type, uint64_t size, uint64_t *bytes);
 
+/* Later indexes go in this device memory, aligned to GPC_ALIGNMENT, and one that needs more gives
+ * GPC_ERR_LIMIT. NULL undoes that. Afterwards the searcher has indexed an empty array. */
+GPC_CHECKED gpc_status gpc_searcher_borrow(gpc_searcher *searcher, void *memory, uint64_t bytes);
+
 /* Builds the index of a sorted array, which must stay as it is while it is searched. Only an array
  * that the device can't read is copied. */
 GPC_CHECKED gpc_status gpc_searcher_index(gpc_searcher *searcher, const void *sorted, uint64_t size,

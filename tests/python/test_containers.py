@@ -1,0 +1,153 @@
+"""The map against a dict, and the queue against a list."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import gpucore
+
+BATCHES = st.lists(st.integers(-20, 20), max_size=12)
+STEPS = st.lists(st.tuples(st.sampled_from("insert put add find_or_insert erase erase_range".split()), BATCHES))
+DTYPES = st.sampled_from(["int32", "int64", "float32", "float64"])
+
+
+def lists(kind, parts):
+    return [kind.read(part).tolist() for part in parts]
+
+
+def check_reads(kind, m, model, dtype):
+    keys = sorted(model)
+    sought = list(range(-22, 23))
+    asked = kind.make(numpy.array(sought, dtype))
+    assert len(m) == len(model)
+    assert lists(kind, m.find(asked)) == [[model.get(key, 0) for key in sought], [key in model for key in sought]]
+    floors = [max((other for other in keys if other <= key), default=None) for key in sought]
+    ceilings = [min((other for other in keys if other >= key), default=None) for key in sought]
+    for call, wanted in (m.floor, floors), (m.ceiling, ceilings):
+        got = zip(*lists(kind, call(asked)), strict=True)
+        assert [(key, value) if found else None for key, value, found in got] == [
+            None if key is None else (key, model[key]) for key in wanted
+        ]
+    assert kind.read(m.rank(asked)).tolist() == [sum(other < key for other in keys) for key in sought]
+    pairs = [keys, [model[key] for key in keys]]
+    assert lists(kind, m.items()) == lists(kind, m.select(kind.make(numpy.arange(len(keys))))) == pairs
+    assert lists(kind, m.range(-3, 7))[0] == [key for key in keys if -3 <= key <= 7]
+
+
+@given(steps=STEPS, key_dtype=DTYPES, value_dtype=DTYPES)
+def test_map(kind, steps, key_dtype, value_dtype):
+    m = gpucore.OrderedMap(key_dtype, value_dtype, kind.device)
+    m.insert(kind.make(numpy.array([0], key_dtype)), 9)
+    frozen, model = m.snapshot(), {0: 9}
+    for value, (name, keys) in enumerate(steps):
+        batch = kind.make(numpy.array(keys, key_dtype))
+        if name == "erase":
+            assert kind.read(m.erase(batch)).sum() == sum(model.pop(key, None) is not None for key in keys)
+        elif name == "erase_range":
+            gone = [key for key in model if any(low <= key <= low + 2 for low in keys)]
+            assert m.erase_range(batch, batch + 2) == len([model.pop(key) for key in gone])
+        else:
+            before = len(model)
+            result = kind.read(getattr(m, name)(batch, value))
+            for key in keys:
+                model[key] = {"put": value, "add": model.get(key, 0) + value}.get(name, model.get(key, value))
+            if name == "find_or_insert":
+                assert result.tolist() == [model[key] for key in keys]
+            else:
+                assert result.sum() == len(model) - before
+    check_reads(kind, m, model, key_dtype)
+    del m
+    check_reads(kind, frozen, {0: 9}, key_dtype)
+
+
+@given(steps=st.lists(st.tuples(BATCHES, st.integers(0, 9))), dtype=DTYPES)
+def test_queue(kind, steps, dtype):
+    q, model = gpucore.PriorityQueue(dtype, "int16", kind.device), []
+    for keys, count in steps:
+        q.push(kind.make(numpy.array(keys, dtype)), kind.make(numpy.array(keys, "int64") * 2))
+        model = sorted(model + keys)
+        first, model = model[:count], model[count:]
+        assert lists(kind, q.peek(count)) == lists(kind, q.pop(count)) == [first, [2 * key for key in first]]
+        assert len(q) == len(model)
+
+
+def test_floats_order_as_in_numpy(kind):
+    keys = kind.make(numpy.array([-numpy.nan, -0.0, numpy.inf], "float32"))
+    q, m = gpucore.PriorityQueue(device=kind.device), gpucore.OrderedMap("float32", device=kind.device)
+    q.push(keys, [0, 1, 2])
+    m.insert(keys, [0, 1, 2])
+    assert lists(kind, [q.pop(3)[1], m.items()[1]]) == [[1, 2, 0]] * 2
+    assert 0.0 in m and 0.1 not in m
+
+
+def test_times():
+    m = gpucore.OrderedMap("datetime64[s]", "bool")
+    m.insert(numpy.array(["2024-03-05", "NaT"], "M8[D]"), True)
+    assert_array_equal(m.floor("2024-03-06")[0], numpy.datetime64("2024-03-05"))
+    assert_array_equal(m.items()[0], numpy.array(["2024-03-05", "NaT"], "M8[s]"))
+    with pytest.raises(ValueError, match="would change"):
+        m.find(numpy.datetime64("2024-03-05T00:00:00.5"))
+
+
+def test_pickles(kind):
+    m, q = gpucore.OrderedMap("int8", "float64", kind.device), gpucore.PriorityQueue(device=kind.device)
+    m.insert([2, 1], [0.5, 0.25])
+    q.push([2, 1], [7, 8])
+    copies = pickle.loads(pickle.dumps([m, m.snapshot(), q]))
+    assert list(map(repr, copies)) == list(map(repr, [m, m, q]))
+    assert [part.tolist() for part in (*copies[1].items(), *copies[2].pop(5))] == [[1, 2], [0.25, 0.5], [1, 2], [8, 7]]
+    assert copies[0].erase(1)
+    with pytest.raises(TypeError, match="snapshot"):
+        copies[1].erase(1)
+
+
+def test_pickles_of_each_version():
+    m, q = pickle.loads((Path(__file__).parents[2] / "data/version-1.pickle").read_bytes())
+    assert [part.tolist() for part in (*m.items(), *q.pop(5))] == [[1, 2], [0.25, 0.5], [1, 2], [8, 7]]
+    with pytest.raises(ValueError, match="version 2"):
+        m.__setstate__(m.__getstate__() | {"version": 2})
+
+
+def test_threads_share_a_map():
+    m = gpucore.OrderedMap()
+
+    def work(number):
+        m.add(numpy.arange(5000), 1)
+        m.insert([-1 - number], 0)
+        return (numpy.diff(m.items()[0]) > 0).all()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(40)))
+    assert (m.find(numpy.arange(5000))[0] == 40).all()
+
+
+@pytest.mark.parametrize(
+    ("error", "cause", "call"),
+    [
+        (ValueError, "would change", lambda m: m.insert([2**40], [1])),
+        (ValueError, "would change", lambda m: m.insert([1], numpy.array([0.1]))),
+        (ValueError, "would change", lambda m: m.insert([1], [1e300])),
+        (ValueError, "would change", lambda m: m.insert([1], [2**24 + 1])),
+        (ValueError, "would change", lambda m: m.find(numpy.array([2**32 - 1], "uint32"))),
+        (TypeError, "float64", lambda m: m.find([1.5])),
+        (TypeError, "object", lambda m: m.find(None)),
+        (ValueError, "shape", lambda m: m.put([1, 2], [1])),
+        (ValueError, "outside", lambda m: m.select([-1])),
+        (ValueError, "single keys", lambda m: m.range([1, 2], [3, 4])),
+        (ValueError, "'tpu'", lambda m: gpucore.OrderedMap(device="tpu")),
+        (ValueError, "cuda:99", lambda m: gpucore.OrderedMap(device="cuda:99")),
+        (TypeError, "complex64", lambda m: gpucore.PriorityQueue("complex64")),
+        (ValueError, "negative", lambda m: gpucore.PriorityQueue().pop(-1)),
+    ],
+)
+def test_refusals(error, cause, call):
+    m = gpucore.OrderedMap("int32", "float32")
+    with pytest.raises(error, match=cause):
+        call(m)
+    assert len(m) == 0
