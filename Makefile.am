@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 # lib/ is on the path for quoted includes such as "core/handle.h", which only the library uses.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src \
 	$(CUDA_CPPFLAGS) $(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(GSL_CFLAGS) \
-	$(HWY_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
+	$(HWY_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS) $(patsubst -I%,-isystem %,$(MPI_CFLAGS))
 AM_CFLAGS = -std=c11 -pthread $(CPU_CFLAGS) $(WARN_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -pthread -fno-exceptions -fopenmp-simd $(CPU_CFLAGS) $(WARN_CXXFLAGS)
 
@@ -57,6 +57,7 @@ include lib/search/local.mk
 include lib/skiplist/local.mk
 include lib/pqueue/local.mk
 include lib/io/local.mk
+include lib/mpi/local.mk
 if PROGRAMS
 include src/common/local.mk
 include src/gen-trace/local.mk
@@ -64,6 +65,7 @@ include src/sl-bench/local.mk
 include src/cdf-place/local.mk
 include src/pq-bench/local.mk
 include src/bench-plot/local.mk
+include src/mpi/local.mk
 include bench/local.mk
 endif
 include cmake/local.mk

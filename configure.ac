@@ -43,6 +43,20 @@ AS_CASE([$host_cpu], [x86_64], [AC_SUBST([CPU_CFLAGS], [-mpopcnt])])
 
 GPC_CUDA
 
+AC_ARG_WITH([mpi],
+  [AS_HELP_STRING([--with-mpi@<:@=PACKAGE@:>@],
+    [build libgpucore-mpi, with that pkg-config package (default: if one is found)])],
+  [], [with_mpi=check])
+AS_CASE([$with_mpi], [yes|check], [mpi_packages='mpi-c ompi mpich'], [no], [mpi_packages=],
+  [mpi_packages=$with_mpi])
+have_mpi=no
+for mpi_package in $mpi_packages; do
+  PKG_CHECK_MODULES([MPI], [$mpi_package], [have_mpi=$mpi_package; break], [:])
+done
+AS_CASE([$have_mpi,$with_mpi], [no,check|no,no], [], [no,*],
+  [AC_MSG_ERROR([MPI was asked for, but pkg-config finds none (Debian: libopenmpi-dev)])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" != no])
+
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [turn on strict warnings and make them errors])])
 WARN_CFLAGS='-Wall -Wextra'
@@ -61,11 +75,12 @@ AC_SUBST([WARN_NVCCFLAGS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 
-AC_CONFIG_FILES([Makefile gpucore.pc cmake/gpucoreConfigVersion.cmake])
+AC_CONFIG_FILES([Makefile gpucore.pc lib/mpi/gpucore-mpi.pc cmake/gpucoreConfigVersion.cmake])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
   gpucore $VERSION
   prefix          $prefix
   CUDA            $cuda_summary
+  MPI             $have_mpi
   library tests   $have_check (they need Check)])

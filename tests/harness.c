@@ -20,18 +20,6 @@ void test_add(Suite *suite, const TTest *test)
     test_add_loop(suite, test, 1);
 }
 
-uint64_t test_random(uint64_t *state)
-{
-    return gpci_scramble(*state += UINT64_C(0x9e3779b97f4a7c15));
-}
-
-void *test_allocate(uint64_t count, size_t element_bytes)
-{
-    void *memory = calloc(count + 1, element_bytes);
-    ck_assert_ptr_nonnull(memory);
-    return memory;
-}
-
 void *test_upload(const void *host, uint64_t bytes)
 {
     void *memory = NULL;

@@ -4,6 +4,8 @@
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
+#include "basics.h"
+
 #include <check.h>
 #include <gpucore.h>
 #include <stdbool.h>
@@ -23,12 +25,8 @@ extern gpc_device_kind test_device_kind;
 #define ck_assert_status(call, status) ck_assert_int_eq((call), (status))
 #define ck_assert_ok(call) ck_assert_status(call, GPC_OK)
 
-/* The next number of a seeded sequence. */
-uint64_t test_random(uint64_t *state);
-
-/* Zeroed host memory, and a device copy of a host array; both fail the test rather than return
- * NULL. Free them with free() and gpc_device_free(). */
-void *test_allocate(uint64_t count, size_t element_bytes);
+/* A device copy of a host array, for gpc_device_free(). It fails the test rather than return NULL.
+ */
 void *test_upload(const void *host, uint64_t bytes);
 
 /* A device of the kind under test whose host and device allocations are counted and can fail. */

@@ -1,6 +1,6 @@
 #include "keys.h"
 
-#include "harness.h"
+#include "basics.h"
 
 #include <gpucore/detail/cdf_curve.h>
 #include <stdlib.h>

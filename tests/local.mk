@@ -14,7 +14,7 @@ if HAVE_CHECK
 check_LTLIBRARIES += tests/libharness.la tests/libprivate.la
 tests_libprivate_la_SOURCES = $(libgpucore_la_SOURCES)
 tests_libprivate_la_LIBADD = $(libgpucore_la_LIBADD)
-tests_libharness_la_SOURCES = tests/harness.c tests/harness.h
+tests_libharness_la_SOURCES = tests/harness.c tests/harness.h tests/basics.h
 endif
 
 # `make check-tsan` builds the structures and their suites again, for the CPU and under

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(gpci_array) <= GPCI_STATE_BYTES, "the state must fit");
 
@@ -153,6 +154,28 @@ gpc_status gpci_array_next(gpc_reader *reader, gpc_chunk *chunk)
     while (chunk->count == 0)
         GPCI_TRY(read_some(reader, chunk));
     return gpci_adopt_keys(reader, chunk, ((const gpci_array *)reader->file.state)->type);
+}
+
+gpc_status gpc_reader_seek(gpc_reader *reader, uint64_t key)
+{
+    if (!reader)
+        return GPC_ERR_ARGUMENT;
+    GPCI_TRY(reader->context.status);
+    gpci_file *file = &reader->file;
+    gpci_source *source = file->source;
+    const gpci_array *array = file->state;
+    if (!file->format || file->format->put != gpci_array_put || source != &file->raw ||
+        source->size == GPCI_SIZE_UNKNOWN || array->element_bytes == GPCI_LOOKUP_BYTES ||
+        reader->options.skip_missing || key > file->declared_count)
+        return GPC_ERR_ARGUMENT;
+    const int64_t distance = (int64_t)((key - file->item_count) * array->element_bytes);
+    if (lseek(source->descriptor, distance - (int64_t)gpci_source_buffered(source), SEEK_CUR) < 0)
+        return gpci_fail_system(&reader->context, "cannot seek");
+    source->offset += (uint64_t)distance;
+    source->start = source->end;
+    source->ended = file->ended = false;
+    file->item_count = key;
+    return GPC_OK;
 }
 
 gpc_status gpci_array_put(gpc_writer *writer, const gpc_chunk *chunk)

@@ -70,7 +70,8 @@ void gpc_sorter_destroy(gpc_sorter *sorter)
 {
     if (!sorter)
         return;
-    gpci_handle_destroy(&sorter->handle, (gpci_buffer *[]){&sorter->sample, &sorter->scratch}, 2);
+    gpci_handle_destroy(&sorter->handle,
+                        (gpci_buffer *[]){&sorter->sample, &sorter->scratch, &sorter->counters}, 3);
     gpci_host_free(sorter->handle.device, sorter);
 }
 

@@ -18,6 +18,7 @@ struct gpc_sorter {
     bool has_model;
     gpci_buffer sample; /* the model's quantiles, as keys */
     gpci_buffer scratch;
+    gpci_buffer counters; /* of a partition */
 };
 
 static inline uint64_t gpci_sample_bytes(const gpci_sort_form *form)

@@ -1,5 +1,6 @@
 bin_PROGRAMS += bin/cdf-place
-bin_cdf_place_SOURCES = src/cdf-place/main.c src/cdf-place/place.h src/cdf-place/workload.c \
+CDF_PLACE_CORE = src/cdf-place/command.c src/cdf-place/place.h src/cdf-place/keys.c
+bin_cdf_place_SOURCES = $(CDF_PLACE_CORE) src/cdf-place/main.c src/cdf-place/workload.c \
 	src/cdf-place/sorting.c src/cdf-place/probe.c src/cdf-place/accuracy.c \
 	src/cdf-place/check.c src/cdf-place/check.h src/cdf-place/plot.c src/cdf-place/log2.c \
 	src/cdf-place/probe_items.h src/cdf-place/log2_items.h src/cdf-place/searching.c \

@@ -4,167 +4,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { TUNED, PROBE, SORT };
-static const char *const engine_names[] = {
-    [TUNED] = "tuned", [PROBE] = "probe", [SORT] = "sort", NULL};
 const engine *const engines[] = {
     [TUNED] = &tuned_engine, [PROBE] = &probe_engine, [SORT] = &sort_engine};
-
-static const char *const phase_names[] = {
-    [PHASE_FIT] = "fit", [PHASE_PLACE] = "place", [PHASE_SEARCH] = "search", NULL};
-
-enum { DEFAULT_SCALE = 2, MAX_SCALE = 1024, DEFAULT_RESERVE = 10000, DEFAULT_LOG2_LIMIT = 262144 };
-#define MAX_RESERVE (UINT64_C(1) << 40)
-#define MAX_LOG2_LIMIT (UINT64_C(1) << 40)
-
-static const option_program about = {
-    "cdf-place", "[OPTION]... [FILE]...",
-    "Learn the distribution of keys, place or sort them by it, check the result and time it.",
-    "  gen-trace -n 16M | cdf-place --engine tuned,sort\n"
-    "  gen-trace -n 64K | cdf-place --engine probe --scale 1,2,4\n"
-    "  cdf-place --plot --save-model keys.cdf keys.txt"};
-
-static void option_scales(const option_spec *spec, const char *text, void *target)
-{
-    const option_list *scales = target;
-    option_real_list(spec, text, target);
-    for (size_t i = 0; i < scales->count; i++)
-        if (scales->items[i].real <= 0 || scales->items[i].real > MAX_SCALE)
-            option_refuse(spec, text, "must be above 0 and at most %d", MAX_SCALE);
-}
-
-#define AT(field) .offset = offsetof(place_settings, field)
-
-static const option_spec placing_specs[] = {
-    {"engine", "LIST", "tuned, probe or sort, side by side (default tuned)", option_choice_list,
-     AT(engines), .choices = engine_names},
-    {"phases", "LIST", "fit, place or search (default fit,place)", option_choice_list, AT(phases),
-     .choices = phase_names, .yields = true},
-    {"values", "BYTES", "that travel with each key: 0, 4 or 8 (default 0)", option_value_bytes,
-     AT(value_bytes)},
-    {"always-learn", NULL, "tuned: sort by the model even where another way is faster", option_flag,
-     AT(always_learn)},
-    {0}};
-
-static const option_spec order_specs[] = {
-    {"stable", NULL, "equal keys keep their order", option_flag, AT(stable), .yields = true},
-    {"descending", NULL, "the greatest key comes first", option_flag, AT(descending),
-     .yields = true},
-    {"bits", "N", "the keys use only their low N bits", option_count, AT(bits), .min = 1, .max = 64,
-     .yields = true},
-    {0}};
-
-static const option_spec model_specs[] = {
-    {"sample", "LIST", "keys in the sample (default 4096 for tuned, 1023 for probe)",
-     option_count_list, AT(samples), .min = 2, .max = GPC_CDF_MAX_SAMPLE},
-    {"sampling", "HOW", "random, first or stride (default random)", option_choice, AT(sampling),
-     .choices = sampling_names},
-    {"model", "FILE", "use a saved model in place of a fit", option_text, AT(model)},
-    {"save-model", "FILE", "save the model", option_text, AT(save_model)},
-    {"plot", NULL, "draw the model against the true CDF", option_flag, AT(plot)},
-    {0}};
-
-static const option_spec probe_specs[] = {
-    {"scale", "LIST", "slots for each key (default 2)", option_scales, AT(scales)},
-    {"search", "LIST", "of the knots: binary or eytzinger (default binary)", option_choice_list,
-     AT(searches), .choices = search_names},
-    {"reserve", "N", "spare slots at the end (default 10000)", option_count, AT(reserve),
-     .max = MAX_RESERVE},
-    {"dump", "FILE", "write each key with its CDF, offset and slot, as CSV", option_text, AT(dump)},
-    {0}};
-
-static const option_spec experiment_specs[] = {
-    {"launch", "LIST", "BLOCKSxTHREADS, for probe and --log2", option_launch_list, AT(launches)},
-    {"log2", "LIMIT", "compare three integer logarithms on 2 to LIMIT (default 262144)",
-     option_count, AT(log2_limit), .optional = true, .min = 2, .max = MAX_LOG2_LIMIT},
-    {0}};
-
-/* An option that would do nothing is more likely a mistake than a wish. */
-static void refuse_given(const option_spec *specs, const char *reason)
-{
-    for (; specs->name; specs++)
-        option_forbid(specs->name, reason);
-}
-
-static bool same_path(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
-static void check_engines(const place_settings *s)
-{
-    bool sorts = false;
-    bool models = false;
-    for (size_t i = 0; i < s->engines.count; i++) {
-        sorts |= engines[s->engines.items[i].choice]->sorts;
-        models |= engines[s->engines.items[i].choice]->uses_a_model;
-    }
-    if (!models)
-        refuse_given(model_specs, "needs --engine tuned or probe");
-    if (!option_list_has(&s->engines, TUNED))
-        option_forbid("always-learn", "needs --engine tuned");
-    if (!option_list_has(&s->engines, PROBE)) {
-        refuse_given(probe_specs, "needs --engine probe");
-        refuse_given(experiment_specs, "needs --engine probe or --log2");
-    }
-    if (sorts)
-        return;
-    refuse_given(order_specs, "needs --engine tuned or sort");
-    if (option_list_has(&s->phases, PHASE_SEARCH))
-        die_usage("the phase search needs --engine tuned or sort");
-    if (s->output.path)
-        die_usage("-o needs --engine tuned or sort: probe leaves the keys out of order");
-}
-
-static void check_combination(const place_settings *s)
-{
-    if (s->model && (option_given("sample") || option_given("sampling")))
-        die_usage("--model replaces the fit, so it can't go with --sample or --sampling");
-    if (s->dump && (s->samples.count > 1 || s->scales.count > 1 || s->searches.count > 1 ||
-                    s->launches.count > 1))
-        die_usage("--dump needs one value for each of --sample, --scale, --search and --launch");
-    if (same_path(s->output.path, s->save_model) || same_path(s->output.path, s->dump) ||
-        same_path(s->save_model, s->dump))
-        die_usage("only one of -o, --save-model and --dump can write to each file");
-}
-
-static void parse(place_settings *s, int argc, char **argv)
-{
-    *s = (place_settings){.engines = {1, {{.choice = TUNED}}},
-                          .phases = {2, {{.choice = PHASE_FIT}, {.choice = PHASE_PLACE}}},
-                          .scales = {1, {{.real = DEFAULT_SCALE}}},
-                          .searches = {1, {{.choice = 0}}},
-                          .reserve = DEFAULT_RESERVE,
-                          .log2_limit = DEFAULT_LOG2_LIMIT};
-    enum { GROUPS_ABOUT_KEYS = 6 };
-    const option_group groups[] = {{"Placing", placing_specs, s},
-                                   {"The order of tuned and sort", order_specs, s},
-                                   {"The model", model_specs, s},
-                                   {"The probe engine", probe_specs, s},
-                                   input_group(&s->input),
-                                   output_group(&s->output),
-                                   {"Experiments", experiment_specs, s},
-                                   bench_group(&s->bench),
-                                   common_group(&s->common),
-                                   {0}};
-    option_files files = options_parse(&about, groups, argc, argv);
-    s->input.files = files.names;
-    s->input.file_count = files.count;
-    if (!option_given("log2")) {
-        check_engines(s);
-        check_combination(s);
-        return;
-    }
-    if (files.count > 0)
-        die_usage("--log2 reads no input, but '%s' was given; a limit is written --log2=LIMIT",
-                  files.names[0]);
-    for (size_t i = 0; i < GROUPS_ABOUT_KEYS; i++)
-        refuse_given(groups[i].specs, "can't go with --log2");
-    option_forbid("batch", "can't go with --log2");
-    option_forbid("sizes", "can't go with --log2");
-}
 
 typedef struct outputs {
     output *keys;
@@ -201,16 +43,6 @@ static NO_RETURN void die_past_reserve(const workload *work)
     die("at scale %s the keys run past the reserve of %" PRIu64 " slots; use --reserve %" PRIu64
         ", or a larger --scale or --sample",
         text_real(work->overrun_scale).text, work->settings->reserve, work->overrun_reserve);
-}
-
-/* Each phase needs those before it, so they run even where they are not asked for. */
-static void drop_unasked_phases(report *results, const option_list *asked)
-{
-    for (int phase = PHASE_FIT; phase <= PHASE_PLACE; phase++)
-        if (!option_list_has(asked, phase)) {
-            report_drop_phase(results, phase_names[phase]);
-            report_drop_phase(results, "fit+place");
-        }
 }
 
 typedef struct placing {
@@ -262,7 +94,7 @@ static void place_keys(bench *run, place_settings *s)
 int main(int argc, char **argv)
 {
     place_settings settings;
-    parse(&settings, argc, argv);
+    place_parse(&settings, argc, argv);
     bench *run = bench_open(&settings.common, &settings.bench);
     if (option_given("log2")) {
         compare_logarithms(run, &settings);

@@ -4,9 +4,11 @@
 
 #include "common/bench.h"
 
-#include <gpucore/cdf.h>
+#include <gpucore/sort.h>
 
+enum { TUNED, PROBE, SORT }; /* the choices of --engine */
 enum { PHASE_FIT, PHASE_PLACE, PHASE_SEARCH };
+enum { SEARCH_BINARY, SEARCH_EYTZINGER }; /* the choices of --search */
 
 typedef struct place_settings {
     common_settings common;
@@ -33,6 +35,12 @@ typedef struct place_settings {
     uint64_t log2_limit;
 } place_settings;
 
+/* Ends the program with status 2 unless the options agree with each other. */
+void place_parse(place_settings *s, int argc, char **argv);
+extern const char *const phase_names[];
+/* Each phase needs those before it, so they run even where they are not asked for. */
+void drop_unasked_phases(report *results, const option_list *asked);
+
 /* The keys, and what the engines leave for the program to write. A key's value is its index. */
 typedef struct workload {
     const place_settings *settings;
@@ -55,8 +63,6 @@ typedef struct workload {
 } workload;
 
 typedef struct engine {
-    bool sorts;
-    bool uses_a_model;
     memory_need (*need)(const workload *work); /* beyond the workload's own */
     void (*run)(workload *work);               /* every combination of its options */
 } engine;
@@ -65,6 +71,11 @@ extern const engine tuned_engine, probe_engine, sort_engine;
 extern const engine *const engines[]; /* by the choices of --engine */
 extern const char *const search_names[];
 extern const char *const sampling_names[];
+
+void keys_make_bare(input_data *data);
+void keys_require_bits(const workload *work, unsigned bits);
+gpc_sorter_options keys_sorter_options(const workload *work, gpc_sort_method method);
+void keys_describe_sort(const gpc_sorter_options *options, bench_case *which);
 
 /* These read bare keys, and take and upload them. Each ends the program if the run would not fit in
  * memory. */

@@ -9,10 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SEARCH_BINARY, SEARCH_EYTZINGER };
-const char *const search_names[] = {
-    [SEARCH_BINARY] = "binary", [SEARCH_EYTZINGER] = "eytzinger", NULL};
-
 enum { DEFAULT_SAMPLE = 1023 };
 /* The default launch fills a GPU, and gives each host thread one block. */
 enum { GPU_BLOCKS_PER_MULTIPROCESSOR = 4, GPU_THREADS = 256, CPU_THREADS = 1024 };
@@ -322,4 +318,4 @@ static memory_need need(const workload *work)
     return (memory_need){both + bytes[HOMES] + slots, both + bytes[HOMES] + slots};
 }
 
-const engine probe_engine = {.uses_a_model = true, .need = need, .run = run_probe};
+const engine probe_engine = {.need = need, .run = run_probe};

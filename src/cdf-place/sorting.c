@@ -19,17 +19,6 @@ typedef struct sorting {
     searching *searching; /* NULL without that phase */
 } sorting;
 
-static gpc_sorter_options sorter_options(const workload *work, gpc_sort_method method)
-{
-    return (gpc_sorter_options){.struct_size = sizeof(gpc_sorter_options),
-                                .method = method,
-                                .value_bytes = (unsigned)work->value_bytes,
-                                .seed = work->settings->common.seed,
-                                .stable = work->settings->stable,
-                                .descending = work->settings->descending,
-                                .bits = (unsigned)work->settings->bits};
-}
-
 /* A sort without a model waits for no fit, so its row has no operations. */
 static report_row *time_fit(const sorting *s)
 {
@@ -126,7 +115,8 @@ static gpc_sort_method tuned_method(const workload *work)
 static bool run_case(workload *work, bench_case *which, gpc_cdf *model)
 {
     bench *run = work->run;
-    gpc_sorter_options options = sorter_options(work, model ? tuned_method(work) : GPC_SORT_RADIX);
+    gpc_sorter_options options =
+        keys_sorter_options(work, model ? tuned_method(work) : GPC_SORT_RADIX);
     sorting s = {.work = work,
                  .engine = which->engine,
                  .model = model,
@@ -143,13 +133,7 @@ static bool run_case(workload *work, bench_case *which, gpc_cdf *model)
     device_require(run->device, gpc_sorter_method_for(s.sorter, work->count, &method),
                    "ask the sorter");
     s.learns = method == GPC_SORT_LEARNED;
-    fields_count(&which->fixed, "values", work->value_bytes);
-    if (options.stable)
-        fields_count(&which->fixed, "stable", 1);
-    if (options.descending)
-        fields_count(&which->fixed, "descending", 1);
-    if (options.bits)
-        fields_count(&which->fixed, "bits", options.bits);
+    keys_describe_sort(&options, which);
     if (option_list_has(&work->settings->phases, PHASE_SEARCH))
         s.searching = searching_open(work, which->engine, model != NULL);
     bench_repeat(run, which, trial, &s);
@@ -186,7 +170,7 @@ static void run_sort(workload *work)
 static memory_need need(const workload *work)
 {
     gpc_device *device = work->run->device;
-    gpc_sorter_options options = sorter_options(work, tuned_method(work));
+    gpc_sorter_options options = keys_sorter_options(work, tuned_method(work));
     uint64_t items = work->count * (work->key_bytes + work->value_bytes);
     uint64_t scratch = 0;
     device_require(device, gpc_sorter_estimate(device, work->type, &options, work->count, &scratch),
@@ -195,5 +179,5 @@ static memory_need need(const workload *work)
     return (memory_need){items + work->count + search.host, items + scratch + search.device};
 }
 
-const engine tuned_engine = {.sorts = true, .uses_a_model = true, .need = need, .run = run_tuned};
-const engine sort_engine = {.sorts = true, .need = need, .run = run_sort};
+const engine tuned_engine = {.need = need, .run = run_tuned};
+const engine sort_engine = {.need = need, .run = run_sort};

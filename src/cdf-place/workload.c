@@ -9,24 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const sampling_names[] = {
-    [GPC_CDF_RANDOM] = "random", [GPC_CDF_FIRST] = "first", [GPC_CDF_STRIDE] = "stride", NULL};
-
-/* A trace of inserts, such as YCSB's load, is as good as bare keys. */
-static void *inserted_keys(const input_data *data, size_t key_bytes)
-{
-    input_require_ops(data, 1U << GPC_OP_INSERT, "only keys and inserts can be placed");
-    char *keys = allocate(data->count, key_bytes);
-    uint64_t count = 0;
-    for (size_t p = 0; p < data->phase_count; p++) {
-        const input_phase *phase = &data->phases[p];
-        if (phase->count > 0)
-            memcpy(keys + count * key_bytes, phase->keys, phase->count * key_bytes);
-        count += phase->count;
-    }
-    return keys;
-}
-
 static void require_memory(const workload *work, bool keys_are_read)
 {
     const option_list *chosen = &work->settings->engines;
@@ -55,21 +37,6 @@ static void foresee(bench *run, void *context, gpc_key_type type, uint64_t count
     require_memory(context, false);
 }
 
-static void require_bits(const workload *work, unsigned bits)
-{
-    if (work->type == GPC_F32 || work->type == GPC_F64)
-        die("--bits is for integers, and the keys are %s", gpc_key_type_name(work->type));
-    if (bits > 8 * work->key_bytes)
-        die("--bits %u is more than %s keys have", bits, gpc_key_type_name(work->type));
-    const uint64_t zero = reference_rank(work->type, 0);
-    for (uint64_t i = 0; i < work->count; i++) {
-        uint64_t key = word_at(work->keys, work->key_bytes, i);
-        if (reference_rank(work->type, key) < zero || key >> (bits - 1) > 1)
-            die("--bits %u is for keys from 0 to 2^%u - 1, but the key at index %" PRIu64 " is %s",
-                bits, bits, i, text_key(work->type, key).text);
-    }
-}
-
 static void upload(workload *work)
 {
     work->device_keys = bench_upload(work->run, work->keys, work->count * work->key_bytes);
@@ -87,12 +54,7 @@ void workload_read(input_data *data, bench *run, const place_settings *settings)
     workload work = {.settings = settings, .run = run, .value_bytes = settings->value_bytes};
     bench_load(run, settings->input, foresee, &work, data);
     fields_count(&run->results.context, "value_bytes", work.value_bytes);
-    if (data->kind == INPUT_KEYS)
-        return;
-    const input_data bare = {data->info, INPUT_KEYS, data->count,
-                             .keys = inserted_keys(data, gpc_key_bytes(data->info.type))};
-    input_free(data);
-    *data = bare;
+    keys_make_bare(data);
 }
 
 void workload_open(workload *work, bench *run, const place_settings *settings, input_data *data)
@@ -104,7 +66,7 @@ void workload_open(workload *work, bench *run, const place_settings *settings, i
     if (work->value_bytes == 4 && work->count > (UINT64_C(1) << 32))
         die("4-byte values can't number %s keys; use --values 8", text_count(work->count).text);
     if (settings->bits)
-        require_bits(work, (unsigned)settings->bits);
+        keys_require_bits(work, (unsigned)settings->bits);
     if (settings->model)
         work->given_model = model_file_read(run->device, settings->model, work->type);
     require_memory(work, true);

@@ -4,6 +4,7 @@
 #include "common/bits.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ bench *bench_open(const common_settings *common, bench_settings *settings)
     bench *run = allocate(1, sizeof *run);
     run->state = allocate(1, sizeof *run->state);
     run->state->format = settings->report;
-    run->device = device_open(settings->device, common->threads);
+    run->device = team_open_device(settings->device, common->threads);
     device_require(run->device, gpc_stream_create(run->device, &run->stream), "create a stream");
     device_require(run->device, gpc_timer_create(run->device, &run->state->timer),
                    "create a timer");
@@ -51,7 +52,7 @@ void bench_close(bench *run)
     report_free(&run->results);
     gpc_timer_destroy(run->state->timer);
     gpc_stream_destroy(run->device, run->stream);
-    gpc_device_close(run->device);
+    team_close_device(run->device);
     free(run->state);
     free(run);
 }
@@ -73,7 +74,7 @@ void bench_load(bench *run, input_options options, bench_foresight *foresee, voi
 {
     options.foresee = option_given("sizes") ? NULL : pass_header_on;
     options.foresee_context = &(forecast){run, foresee, context};
-    input_load(&options, data);
+    team_load(&options, data);
     bench_describe_data(run, data);
 }
 
@@ -197,6 +198,7 @@ void bench_start(bench *run)
 {
     bench_aside(run, ASIDE_OTHER);
     device_require(run->device, gpc_stream_wait(run->device, run->stream), "prepare a phase");
+    team_sum(0); /* so that all start together */
     run->state->cpu_start = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     device_require(run->device, gpc_timer_start(run->state->timer, run->stream), "start the timer");
 }
@@ -206,7 +208,8 @@ bench_time bench_pause(bench *run)
     double seconds = 0;
     device_require(run->device, gpc_timer_stop(run->state->timer, run->stream), "finish a phase");
     device_require(run->device, gpc_timer_read(run->state->timer, &seconds), "finish a phase");
-    return (bench_time){seconds, clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - run->state->cpu_start};
+    const double cpu_seconds = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - run->state->cpu_start;
+    return (bench_time){team_longest(seconds), cpu_seconds};
 }
 
 report_row *bench_stop(bench *run, const char *phase, uint64_t ops)
@@ -225,7 +228,7 @@ report_row *bench_record(bench *run, const char *phase, uint64_t ops, double sec
                         .phase = text_printable(phase),
                         .label = label_of(which, phase),
                         .repetition = state->repetition,
-                        .ops = ops,
+                        .ops = team_sum(ops),
                         .seconds = seconds,
                         .cpu_seconds = cpu_seconds};
     fields_copy(&row->options, &which->swept);
@@ -254,5 +257,6 @@ void bench_report(bench *run, bool to_stderr)
 {
     bench_aside(run, ASIDE_OTHER);
     bench_describe_method(run, run->state->aside_seconds);
-    report_write(&run->results, run->state->format, to_stderr ? stderr : stdout);
+    if (team_rank() == 0)
+        report_write(&run->results, run->state->format, to_stderr ? stderr : stdout);
 }

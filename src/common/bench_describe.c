@@ -2,6 +2,7 @@
 #include "common/bench_describe.h"
 
 #include "common/progress.h"
+#include "common/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,6 +47,10 @@ static void describe_device(bench *run, const gpc_device_info *info, gpc_device_
         text_append(heading, "the CPU: %s, %u thread%s\n", info->name, info->threads,
                     info->threads == 1 ? "" : "s");
     }
+    if (*team_suffix()) {
+        fields_count(context, "ranks", team_size());
+        text_append(heading, "Ranks: %u, of which that is the first\n", team_size());
+    }
     if (info->why_cpu)
         text_append(heading, "No GPU is used: %s\n", info->why_cpu);
 }
@@ -87,9 +92,10 @@ void bench_describe_data(bench *run, const input_data *data)
 {
     static const char *const things[] = {
         [INPUT_KEYS] = "keys", [INPUT_PHASES] = "operations", [INPUT_GRAPH] = "arcs"};
-    bench_describe_input(run, data->info.name, data->info.type, data->count, things[data->kind]);
+    bench_describe_input(run, data->info.name, data->info.type, team_sum(data->count),
+                         things[data->kind]);
     if (data->phase_count > 0 && strcmp(data->phases[0].name, "load") == 0)
-        fields_count(&run->results.context, "loaded_count", data->phases[0].count);
+        fields_count(&run->results.context, "loaded_count", team_sum(data->phases[0].count));
     if (!data->info.origin[0])
         return;
     fields_text(&run->results.context, "input_origin", data->info.origin);

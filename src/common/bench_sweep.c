@@ -2,6 +2,7 @@
 #include "common/bench.h"
 #include "common/bits.h"
 #include "common/memory.h"
+#include "common/team.h"
 
 #include <string.h>
 
@@ -32,12 +33,13 @@ static input_data copy_input(const input_data *data, uint64_t count)
 
 static void check_sizes(bench *run, const option_list *sizes, const input_data *data)
 {
+    const uint64_t whole = team_sum(data->count);
     if (data->kind != INPUT_KEYS)
         option_forbid("sizes", "is for bare keys");
     for (size_t i = 0; i < sizes->count; i++)
-        if (sizes->items[i].count > data->count)
+        if (sizes->items[i].count > whole)
             die("--sizes asks for %s keys, but %s has %s", text_count(sizes->items[i].count).text,
-                data->info.name, text_count(data->count).text);
+                data->info.name, text_count(whole).text);
     if (sizes->count != 1)
         return;
     fields_count(&run->results.context, "input_count", sizes->items[0].count);
@@ -53,12 +55,14 @@ void bench_sweep(bench *run, bench_settings *settings, input_data *data, bench_w
     const size_t points = max_of(sizes->count, 1) * batch_count;
     check_sizes(run, sizes, data);
     for (size_t point = 0; point < points; point++) {
-        const uint64_t count = sizes->count ? sizes->items[point / batch_count].count : data->count;
+        const uint64_t size = sizes->items[point / batch_count].count;
+        const uint64_t count =
+            sizes->count ? input_before(data->shares, data->count, size) : data->count;
         settings->batch = batches->count ? batches->items[point % batch_count].count : 0;
         if (batches->count > 1)
             fields_count(&run->swept, "batch", settings->batch);
         if (sizes->count > 1)
-            fields_count(&run->swept, "keys", count);
+            fields_count(&run->swept, "keys", size);
         run->last_sweep = point + 1 == points;
         if (run->last_sweep) {
             data->count = count;

@@ -3,12 +3,14 @@
 #define COMMON_DEVICE_H
 
 #include <gpucore/device.h>
+#include <stdbool.h>
 
 GPC_BEGIN_DECLS
 
 typedef struct device_choice {
     gpc_device_kind kind;
     int ordinal;
+    bool numbered; /* by the user */
 } device_choice;
 
 /* `threads` is 0 for one on each core. */

@@ -19,6 +19,7 @@ typedef struct input_options {
     gpc_key_spelling keys; /* --keys */
     int skip_missing;      /* --missing */
     bool no_comments;      /* --no-comments */
+    bool by_owner;         /* among ranks, a key goes to its team_owner */
     bool graphs;           /* the program takes a graph; otherwise one is an error */
     /* May be NULL. input_load tells it the number of keys that a header claims, before it reads
      * them, so that a run that can't fit may end first. */
@@ -43,6 +44,8 @@ input_stream *input_open(const input_options *options);
 const input_info *input_describe(const input_stream *stream);
 /* The next chunk, valid until the next call; false at the end. */
 bool input_next(input_stream *stream, gpc_chunk *chunk);
+/* Goes to a key of the only file, if that is an array which allows it. */
+bool input_seek(input_stream *stream, uint64_t key);
 void input_close(input_stream *stream);
 
 /* Loading. Every array comes from malloc, and a caller that takes one sets its field to NULL. */
@@ -77,6 +80,15 @@ typedef enum input_kind {
     INPUT_GRAPH
 } input_kind;
 
+/* What one of several ranks has of a phase, or of the bare keys. */
+typedef struct input_share {
+    uint64_t whole_count;
+    uint64_t *positions; /* of its items in the whole, ascending; NULL for a slice of a file */
+} input_share;
+
+/* How many of a share's `count` items lie before a position. Without a share, all are there. */
+uint64_t input_before(const input_share *share, uint64_t count, uint64_t position);
+
 typedef struct input_data {
     input_info info;
     input_kind kind;
@@ -85,10 +97,14 @@ typedef struct input_data {
     size_t phase_count;
     input_phase *phases;
     input_graph graph;
-    double seconds; /* that the reading took */
+    const input_share *shares; /* the team's, or NULL */
+    double seconds;            /* that the reading took */
 } input_data;
 
 void input_load(const input_options *options, input_data *data);
+/* The same from another source of chunks, which are of the info's type. */
+typedef bool input_source(void *context, gpc_chunk *chunk);
+void input_collect(const input_info *info, input_source *next, void *context, input_data *data);
 void input_free(input_data *data);
 /* Ends the program if a phase has an operation whose bit, 1 << op, `offered` lacks. The message
  * ends with `limit`. */

@@ -31,7 +31,7 @@ NO_RETURN static void fail_memory(loader *load, uint64_t count, size_t item_byte
     bool more = true;
     gpc_chunk chunk;
     for (double start = clock_seconds(CLOCK_MONOTONIC);
-         clock_seconds(CLOCK_MONOTONIC) - start < COUNTING_SECONDS &&
+         load->files.reader && clock_seconds(CLOCK_MONOTONIC) - start < COUNTING_SECONDS &&
          (more = input_files_next(&load->files, &chunk));)
         count += chunk.count;
     die("%s: holding %s%s items needs %s%s of host memory, but %s is available; try fewer than %s",
@@ -252,6 +252,29 @@ void input_load(const input_options *options, input_data *data)
     }
     input_files_close(&load.files);
     data->seconds = clock_seconds(CLOCK_MONOTONIC) - start;
+}
+
+void input_collect(const input_info *info, input_source *next, void *context, input_data *data)
+{
+    *data = (input_data){.info = *info};
+    loader load = {.files.name = info->name, .data = data};
+    for (gpc_chunk chunk; next(context, &chunk); data->count += chunk.count) {
+        if (chunk.kind == GPC_CHUNK_PHASE)
+            start_phase(&load, chunk.phase, false);
+        else if (chunk.count > 0)
+            add_items(&load, &chunk);
+        else if (chunk.kind == GPC_CHUNK_KEYS && !load.bare)
+            start_phase(&load, "load", true);
+    }
+    finish_phases(data);
+}
+
+uint64_t input_before(const input_share *share, uint64_t count, uint64_t position)
+{
+    uint64_t before = 0;
+    for (uint64_t span = count; share && span > 0; span /= 2)
+        before += share->positions[before + span / 2] < position ? span - span / 2 : 0;
+    return share ? before : min_of(position, count);
 }
 
 void input_free(input_data *data)

@@ -136,6 +136,12 @@ bool input_next(input_stream *stream, gpc_chunk *chunk)
     return true;
 }
 
+bool input_seek(input_stream *stream, uint64_t key)
+{
+    return stream->files.options->file_count == 1 && stream->files.descriptor != STDIN_FILENO &&
+           gpc_reader_seek(stream->files.reader, key) == GPC_OK;
+}
+
 void input_close(input_stream *stream)
 {
     input_files_close(&stream->files);

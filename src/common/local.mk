@@ -9,7 +9,7 @@ src_common_libcommon_la_SOURCES = src/common/message.c src/common/message.h \
 	src/common/settings.c src/common/settings.h src/common/bench.c src/common/bench.h \
 	src/common/report.c src/common/report.h src/common/report_table.c \
 	src/common/report_json.c src/common/report_csv.c \
-	src/common/bench_sweep.c src/common/bench_describe.c src/common/bench_describe.h \
+	src/common/team.c src/common/team.h src/common/bench_sweep.c src/common/bench_describe.c src/common/bench_describe.h \
 	src/common/permutation.c src/common/permutation.h \
 	src/common/reference_sort.c src/common/reference_sort.h
 src_common_libcommon_la_SOURCES += src/common/input.h src/common/input_files.c \

@@ -1,6 +1,7 @@
 /* Reads a command line by its tables, and prints --help from them. */
 #include "common/options.h"
 
+#include "common/team.h"
 #include "common/text.h"
 
 #include <getopt.h>
@@ -82,7 +83,7 @@ static void print_paragraph(const char *text)
 
 static void print_help(const option_program *program, const option_group *groups)
 {
-    printf("Usage: %s %s\n", program->name, program->usage);
+    printf("Usage: %s %s\n", program_name(), program->usage);
     print_paragraph(program->summary);
     for (; groups->specs; groups++)
         print_group(groups);
@@ -91,7 +92,7 @@ static void print_help(const option_program *program, const option_group *groups
         putchar('\n');
         print_paragraph(program->examples);
     }
-    printf("\nThe manual: man %s\n", program->name);
+    printf("\nThe manual: man %s\n", program_name());
 }
 
 static void learn(const option_group *group)
@@ -157,7 +158,9 @@ static NO_RETURN void refuse_word(int code, const char *word)
 option_files options_parse(const option_program *program, const option_group *groups, int argc,
                            char **argv)
 {
-    message_start(program->name);
+    static char name[32];
+    snprintf(name, sizeof name, "%s%s", program->name, team_suffix());
+    message_start(name);
     for (const option_group *group = groups; group->specs; group++)
         learn(group);
     learn(&built_in_group);
@@ -176,13 +179,13 @@ option_files options_parse(const option_program *program, const option_group *gr
         if (built_in.help)
             print_help(program, groups);
         if (built_in.version)
-            printf("%s (gpucore) %s\n", program->name, gpc_version());
+            printf("%s (gpucore) %s\n", program_name(), gpc_version());
         if (built_in.help || built_in.version)
             exit(EXIT_SUCCESS);
     }
     option_words = argv + 1; /* getopt_long has moved the files to the end */
     option_word_count = optind - 1;
-    message_set_quiet(built_in.quiet);
+    message_set_quiet(built_in.quiet || team_rank() > 0);
     return (option_files){argv + optind, (size_t)(argc - optind)};
 }
 

@@ -93,13 +93,13 @@ static void option_device(const option_spec *spec, const char *text, void *targe
     device_choice *choice = target;
     uint64_t ordinal = 0;
     if (strcmp(text, "auto") == 0)
-        *choice = (device_choice){GPC_DEVICE_AUTO, 0};
+        *choice = (device_choice){.kind = GPC_DEVICE_AUTO};
     else if (strcmp(text, "cpu") == 0)
-        *choice = (device_choice){GPC_DEVICE_CPU, 0};
+        *choice = (device_choice){.kind = GPC_DEVICE_CPU};
     else if (strcmp(text, "gpu") == 0 ||
              (strncmp(text, numbered, strlen(numbered)) == 0 &&
               parse_count(text + strlen(numbered), &ordinal) && ordinal <= INT_MAX))
-        *choice = (device_choice){GPC_DEVICE_GPU, (int)ordinal};
+        *choice = (device_choice){GPC_DEVICE_GPU, (int)ordinal, strchr(text, ':') != NULL};
     else
         option_refuse(spec, text, "is not one of auto, cpu, gpu, gpu:N");
 }

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/permutation.h"
 #include "common/reference_sort.h"
+#include "common/team.h"
 #include "sl-bench/ranks.h"
 
 #include <stdlib.h>
@@ -66,7 +67,8 @@ static uint64_t window_batch(uint64_t count, const workload_options *options)
 /* The window moves by a quarter of the keys, or until the rounds are up. */
 static uint64_t window_rounds(uint64_t count, const workload_options *options)
 {
-    return min_of(max_of(count / QUARTERS / window_batch(count, options), 1), options->rounds);
+    return team_max(
+        min_of(max_of(count / QUARTERS / window_batch(count, options), 1), options->rounds));
 }
 
 static void plan_window(workload *work, uint64_t count, const workload_options *options)
@@ -231,6 +233,20 @@ static void draw_line(const draw *from, op_list *list, uint64_t first, uint64_t 
                  reference_key(from->type, rank_in_line(from, first + i)));
 }
 
+/* The keys that follow the greatest of the whole team. */
+static void draw_append(const draw *from, op_list *list)
+{
+    const uint64_t greatest = team_max(rank_in_line(from, from->loaded.count) - 1);
+    draw after = {.type = from->type, .loaded = {(uint64_t[]){greatest}, 1}};
+    const uint64_t count = min_of(list->count, room_above(&after));
+    after.loaded = (rank_array){allocate(count, sizeof(uint64_t)), count};
+    for (uint64_t i = 0; i < count; i++)
+        after.loaded.items[i] = greatest + 1 + i;
+    ranks_make_own(from->type, from->loaded, after.loaded);
+    draw_line(&after, list, 0, count);
+    free(after.loaded.items);
+}
+
 /* Each round asks for the least key by a scan of one pair, from where the loaded keys began. */
 static void draw_window(const draw *from, op_list *lists, size_t count)
 {
@@ -291,7 +307,7 @@ void bare_fill(workload *work, input_data *input, const workload_options *option
         } else if (part->list_count == CHURN_LISTS) {
             draw_churn(&from, list, options->rounds);
         } else if (part->name == bare_phase_names[BARE_APPEND]) {
-            draw_line(&from, list, from.loaded.count, min_of(list->count, room_above(&from)));
+            draw_append(&from, list);
             list->usual_batch = APPEND_BATCH;
         } else {
             uint64_t absent = part->name == bare_phase_names[BARE_MISS]

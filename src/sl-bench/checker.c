@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/reference_sort.h"
+#include "common/team.h"
 
 #include "common/bits.h"
 #include <inttypes.h>
@@ -210,9 +211,10 @@ const char *checker_answers(checker *check, const op_list *list, const answers *
                                    cut->kinds,
                                    {sorted->ranks + cut->begin, cut->end - cut->begin},
                                    sorted->indices + cut->begin});
-    if (list->load && given->added != check->size - size_before)
+    const uint64_t added = team_sum(given->added), fresh = team_sum(check->size - size_before);
+    if (list->load && added != fresh)
         checker_fault(check, NULL, 0, "the load says that it added %s keys, but %s were new",
-                      text_count(given->added).text, text_count(check->size - size_before).text);
+                      text_count(added).text, text_count(fresh).text);
     return verdict(check);
 }
 

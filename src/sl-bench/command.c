@@ -1,5 +1,7 @@
 #include "sl-bench/command.h"
 
+#include "common/team.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +32,8 @@ static void option_engines(const option_spec *spec, const char *text, void *targ
         int choice = 0;
         if (list->count == OPTION_LIST_MAX)
             option_refuse(spec, text, "has more than %d values", OPTION_LIST_MAX);
-        const bool is_path = strchr(item, '/') || (suffix && strcmp(suffix, ".so") == 0);
+        const bool is_path =
+            !*team_suffix() && (strchr(item, '/') || (suffix && strcmp(suffix, ".so") == 0));
         if (!is_path)
             option_choice(spec, item, &choice);
         list->items[list->count] = is_path ? plugin_open(item) : *engine_types[choice];
@@ -145,6 +148,7 @@ void command_parse(command *line, int argc, char **argv)
     option_files files = options_parse(&about, groups, argc, argv);
     line->input.files = files.names;
     line->input.file_count = files.count;
+    line->input.by_owner = true;
     line->workload.seed = line->common.seed;
     require_agreement(line);
 }

@@ -85,6 +85,11 @@ typedef struct engine_type {
     engine_stats (*describe)(void *map);
     /* Every pair in order; the arrays have room for the size. A plug-in may lack it. */
     void (*export_pairs)(void *map, void *keys, void *values, uint64_t size);
+    /* Only for a map that is sharded; those two are then about the keys that this rank owns. The
+     * first adds to a row what has happened since its last call, and the second gives the keys of
+     * this rank's shard, on the host, for free(). */
+    void (*annotate)(void *map, report_row *row);
+    void *(*shard_keys)(void *map, uint64_t *count);
 } engine_type;
 
 extern const engine_type tuned_engine, lockfree_engine, classic_engine, array_engine;

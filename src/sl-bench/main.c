@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/model_file.h"
 #include "common/progress.h"
+#include "common/team.h"
 #include "sl-bench/command.h"
 #include "sl-bench/trial.h"
 
@@ -60,7 +61,9 @@ static void require_offered(bench *run, const engine_type *engine, const workloa
                     gpc_op_name((gpc_op)lowest_bit(lacking)));
     if (left_out)
         bench_remark(run, "The %s engine %s, so it skips: %s.", engine->name,
-                     engine->plugin ? reason : "is read-only after loading", left_out);
+                     engine->plugin || engine->kinds & OPS_WRITING ? reason
+                                                                   : "is read-only after loading",
+                     left_out);
     if (engine->plugin)
         remark_on_plugin(run, engine);
     free(reason);
@@ -132,9 +135,12 @@ static void foresee_keys(bench *run, void *context, gpc_key_type type, uint64_t 
 }
 
 static void run_engines(const command *line, bench *run, const workload *work, const gpc_cdf *model,
-                        output *out)
+                        output **out)
 {
-    trial plan = {.measure = line->measure, .serial = line->serial, .keys_left = out};
+    trial plan = {.measure = line->measure,
+                  .serial = line->serial,
+                  .keys_left = run->last_sweep && line->output.path ? &line->output : NULL,
+                  .out = out};
     if (run->verify) {
         progress_stage("preparing the checker");
         bench_aside(run, ASIDE_CHECK);
@@ -186,7 +192,7 @@ static void run_input(bench *run, void *context, input_data *input)
                          work.bare ? "keys" : "operations");
     (work.bare ? bare_fill : trace_fill)(&work, input, &line->workload, run->device);
     remark_on_single_batches(run, &work);
-    run_engines(line, run, &work, job->model, run->last_sweep ? job->out : NULL);
+    run_engines(line, run, &work, job->model, &job->out);
     workload_free(&work);
 }
 
@@ -195,8 +201,10 @@ int main(int argc, char **argv)
     static errand job;
     static input_data input;
     command *line = &job.line;
+    team_start();
     command_parse(line, argc, argv);
-    job.out = output_open_if_asked(&line->output);
+    job.out = team_open_output(&line->output);
+    team_release();
     bench *run = bench_open(&line->common, &line->bench);
     if (!run->gpu && option_given("launch"))
         bench_remark(run, "--launch has no effect on the CPU; --threads does.");
@@ -210,5 +218,6 @@ int main(int argc, char **argv)
     bench_report(run, names_stdout(line->output.path));
     gpc_cdf_destroy(job.model);
     bench_close(run);
+    team_end();
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "sl-bench/ops.h"
 
 #include "common/memory.h"
+#include "common/team.h"
 
 #include <stdlib.h>
 
@@ -20,13 +21,17 @@ static op_batch batch_of(const op_list *list, uint64_t begin, uint64_t end)
     return batch;
 }
 
+/* The ranks of a team each have their part of every batch. */
 void op_list_cut(op_list *list, uint64_t size)
 {
-    size = size && size < list->count ? size : max_of(list->count, 1);
-    list->batch_count = divide_up(list->count, size);
+    const uint64_t whole = team_sum(list->count);
+    size = size && size < whole ? size : max_of(whole, 1);
+    list->batch_count = divide_up(whole, size);
     list->batches = allocate(list->batch_count, sizeof(op_batch));
-    for (uint64_t i = 0; i < list->batch_count; i++)
-        list->batches[i] = batch_of(list, i * size, min_of((i + 1) * size, list->count));
+    for (uint64_t i = 0, begin = 0, end = 0; i < list->batch_count; i++, begin = end) {
+        end = (uint64_t)((__uint128_t)min_of((i + 1) * size, whole) * list->count / whole);
+        list->batches[i] = batch_of(list, begin, end);
+    }
 }
 
 void op_list_cut_at(op_list *list, const uint64_t *starts, uint64_t batch_count)

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/reference_sort.h"
+#include "common/team.h"
 #include "common/text.h"
 #include "sl-bench/ops.h"
 
@@ -116,6 +117,22 @@ static uint64_t share_below(gpc_key_type type, rank_array taken, uint64_t count)
     return count - above;
 }
 
+void ranks_make_own(gpc_key_type type, rank_array taken, rank_array drawn)
+{
+    const unsigned me = team_rank();
+    for (uint64_t i = 0, at = 0; i < drawn.count && team_size() > 1; i++) {
+        uint64_t rank = i > 0 ? max_of(drawn.items[i], drawn.items[i - 1] + 1) : drawn.items[i];
+        for (;; rank++) {
+            at = ranks_seek(taken, at, rank);
+            if (rank >= ranks_greatest(type))
+                die("%s has no room for more keys; use a wider --type", gpc_key_type_name(type));
+            if (team_owner(rank) == me && (at == taken.count || taken.items[at] != rank))
+                break;
+        }
+        drawn.items[i] = rank;
+    }
+}
+
 rank_array ranks_draw_new(gpc_device *device, gpc_key_type type, rank_array taken, uint64_t count,
                           uint64_t seed)
 {
@@ -141,5 +158,6 @@ rank_array ranks_draw_new(gpc_device *device, gpc_key_type type, rank_array take
     for (uint64_t i = 1; i <= outside - below; i++)
         *next++ = taken.items[taken.count - 1] + i;
     free(dealt);
+    ranks_make_own(type, taken, drawn);
     return drawn;
 }

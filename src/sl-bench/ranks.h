@@ -39,6 +39,10 @@ uint64_t ranks_greatest(gpc_key_type type);
 /* The keys of the type beside the distinct `taken`, of which there is at least one. */
 uint64_t ranks_room(gpc_key_type type, rank_array taken);
 
+/* In a team, moves each of the ascending `drawn` up to a key that this process owns, and that is
+ * neither taken nor drawn. So it is absent on all ranks. */
+void ranks_make_own(gpc_key_type type, rank_array taken, rank_array drawn);
+
 /* Draws `count` ranks, ascending, that differ from each other and from the distinct, ascending
  * `taken`. Each falls at random in a random gap; once those are full, beyond the ends. */
 rank_array ranks_draw_new(gpc_device *device, gpc_key_type type, rank_array taken, uint64_t count,

@@ -1,6 +1,7 @@
 #include "sl-bench/trial.h"
 
 #include "common/progress.h"
+#include "common/team.h"
 #include "sl-bench/costs.h"
 
 #include <stdlib.h>
@@ -181,6 +182,8 @@ static void run_phase(running *now)
     if (now->part->from_loaded)
         start_from_loaded(now);
     tally sum = {0};
+    if (plan->engine->annotate)
+        plan->engine->annotate(now->map, NULL);
     report_row *row = run_steps(now, &sum);
     if (list->kinds & OPS_WRITING)
         now->state = list->load ? MAP_LOADED : MAP_CHANGED;
@@ -192,14 +195,16 @@ static void run_phase(running *now)
     if (!row)
         return;
     row->verified = plan->check;
-    fields_count(&row->counters, "hits", sum.hits);
-    fields_count(&row->counters, "items", sum.items);
-    fields_count(&row->counters, "size", stats.size);
+    fields_count(&row->counters, "hits", team_sum(sum.hits));
+    fields_count(&row->counters, "items", team_sum(sum.items));
+    fields_count(&row->counters, "size", team_sum(stats.size));
     if (!plan->engine->plugin || plan->engine->plugin->bytes) {
-        fields_count(&row->counters, "bytes", stats.bytes);
-        fields_count(&row->counters, "held_bytes", stats.held_bytes);
-        fields_count(&row->details, "peak_bytes", stats.peak_bytes);
+        fields_count(&row->counters, "bytes", team_sum(stats.bytes));
+        fields_count(&row->counters, "held_bytes", team_sum(stats.held_bytes));
+        fields_count(&row->details, "peak_bytes", team_sum(stats.peak_bytes));
     }
+    if (plan->engine->annotate)
+        plan->engine->annotate(now->map, row);
     if (stage_measures(plan->on, list))
         costs_report(now->run->device, plan->measure, plan->on->parts[ANSWER_COSTS].host,
                      list->count, row);
@@ -223,11 +228,17 @@ static void run_phases(bench *run, void *context)
     }
 }
 
-static void write_keys(const running *now, output *out)
+static void write_keys(const running *now)
 {
-    answers pairs = export_map(now);
-    output_start(out, now->work->type, "sl-bench", pairs.added);
-    output_keys(out, pairs.scan_keys, pairs.added);
+    const trial *plan = now->plan;
+    answers pairs = {0};
+    void *shard =
+        plan->engine->shard_keys ? plan->engine->shard_keys(now->map, &pairs.added) : NULL;
+    if (!shard)
+        pairs = export_map(now);
+    team_write_keys(plan->out, plan->keys_left, now->work->type, "sl-bench",
+                    shard ? shard : pairs.scan_keys, pairs.added);
+    free(shard);
 }
 
 void trial_repeat(const trial *plan, const engine_setup *setup, bench_case *which)
@@ -235,6 +246,6 @@ void trial_repeat(const trial *plan, const engine_setup *setup, bench_case *whic
     running now = {plan, setup->run, plan->on->work, setup, .map = plan->engine->create(setup)};
     bench_repeat(setup->run, which, run_phases, &now);
     if (plan->keys_left)
-        write_keys(&now, plan->keys_left);
+        write_keys(&now);
     plan->engine->destroy(now.map);
 }

@@ -12,7 +12,8 @@ typedef struct trial {
     measure_kind measure;
     bool serial;
     const engine_type *engine;
-    output *keys_left; /* gets the keys after the last phase; may be NULL */
+    const output_options *keys_left; /* where they go after the last phase; may be NULL */
+    output **out;
 } trial;
 
 /* Whether the engine offers every operation of the phase. trial_repeat passes over the others. */

@@ -2,6 +2,7 @@
 #include "sl-bench/workload.h"
 
 #include "common/memory.h"
+#include "common/team.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ static op_list plan_list(const input_phase *source, uint64_t *pairs)
                     .adds = source->op_counts[GPC_OP_INSERT] + source->op_counts[GPC_OP_PUT]};
     for (unsigned op = 0; op < INPUT_OP_KINDS; op++)
         list.kinds |= source->op_counts[op] ? OP_BIT(op) : 0;
+    list.kinds = (unsigned)team_or(list.kinds);
     list.load = list.kinds == OP_BIT(GPC_OP_INSERT) && is_load(source);
     *pairs += list.adds;
     for (uint64_t i = 0; source->op_counts[GPC_OP_SCAN] && i < list.count; i++)
@@ -68,6 +70,17 @@ static void take_arrays(op_list *list, input_phase *source, uint64_t pairs)
     }
 }
 
+static void cut_in_order(op_list *list, const input_share *share, uint64_t batch)
+{
+    const uint64_t whole = share ? share->whole_count : list->count;
+    const uint64_t batches = divide_up(whole, batch);
+    uint64_t *starts = allocate(batches + 1, sizeof *starts);
+    for (uint64_t i = 1; i <= batches; i++)
+        starts[i] = input_before(share, list->count, i * min_of(batch, whole));
+    op_list_cut_at(list, starts, batches);
+    free(starts);
+}
+
 void trace_fill(workload *work, input_data *input, const workload_options *options,
                 gpc_device *device)
 {
@@ -81,7 +94,7 @@ void trace_fill(workload *work, input_data *input, const workload_options *optio
             op_list_make_values(list, device, work->width, serial);
         serial += list->count;
         if (options->batch)
-            op_list_cut(list, options->batch);
+            cut_in_order(list, input->shares ? &input->shares[i] : NULL, options->batch);
         else
             op_list_cut_at(list, source->batch_starts, source->batch_count);
     }

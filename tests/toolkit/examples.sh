@@ -36,6 +36,7 @@ run_page() {
 }
 
 for page in "$SOURCE_DIR"/man/*.[1357]; do
+    [[ $page != *-mpi.1 ]] || { command -v mpirun cdf-place-mpi | grep -c . | grep -qx 2 && ! is_sanitized; } || continue
     man_commands "$page" | run_page "${page##*/}"
 done
 readme_commands "$SOURCE_DIR/README.md" | run_page README.md

@@ -49,7 +49,14 @@ fi
 read -ra flags <<<"$(pkg-config --define-variable=includedir="$include" \
     --define-variable=libdir="$lib" --cflags --libs $linking gpucore)"
 
+mpi_flags=()
+if [ -e "$include/gpucore/mpi.h" ]; then
+    read -ra mpi_flags <<<"$(pkg-config --define-variable=includedir="$include" \
+        --define-variable=libdir="$lib" --cflags --libs $linking gpucore-mpi)"
+fi
+
 for header in "$include"/gpucore.h "$include"/gpucore/*.h; do
+    [[ $header != */mpi.h ]] || continue
     echo "#include <${header#"$include/"}>" >header.c
     cc -std=c11 -Wall -Wextra -Wpedantic -Werror -I"$include" -fsyntax-only header.c
     c++ -x c++ -std=c++11 -Wall -Wextra -Werror -I"$include" -fsyntax-only header.c
@@ -63,6 +70,14 @@ for page in "$SOURCE_DIR"/man/*.[37]; do
         { text = /^\./ ? "" : text $0 "\n" }'
 done
 rm header.c
+for example in gpc_mpi.3*.c; do
+    if [ ${#mpi_flags[@]} != 0 ]; then
+        cc "$example" "${mpi_flags[@]}" -o example
+        expect_equal "$(timeout 60 mpirun -n 2 ./example | sort | paste -sd ,)" \
+            "rank 0 has 1000 keys from 0,rank 1 has 1000 keys from 1000"
+    fi
+    rm "$example"
+done
 seq 10 >keys.txt
 for example in *.c; do
     cc "$example" "${flags[@]}" -o example

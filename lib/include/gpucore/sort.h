@@ -91,6 +91,26 @@ typedef struct gpc_sort_batch {
     uint64_t scratch_bytes;
 } gpc_sort_batch;
 
+#define GPC_PARTITION_MAX_SPLITTERS 2047
+
+/* A stable partition, in a sorter's order. No output overlaps another array. */
+typedef struct gpc_partition_batch {
+    size_t struct_size;
+    uint64_t count;
+    const void *keys;
+    const void *values;
+    const void *splitters; /* in order; a key goes after each that it equals or follows */
+    uint64_t splitter_count;
+    /* If 1, each splitter also has a part for the keys that equal it, so that a caller can share
+     * them out. Of equal splitters the first gets them. */
+    uint64_t equal_parts;
+    /* Each of these may be NULL. */
+    void *parted_keys;
+    void *parted_values;
+    uint64_t *places; /* where each item went */
+    uint64_t *counts; /* of the parts: splitter_count + 1, or with equal parts twice that less 1 */
+} gpc_partition_batch;
+
 /* NULL options mean the defaults. `type` is that of the first column. */
 GPC_CHECKED gpc_status gpc_sorter_create(gpc_device *device, gpc_key_type type,
                                          const gpc_sorter_options *options, gpc_sorter **sorter);
@@ -118,6 +138,13 @@ GPC_CHECKED gpc_status gpc_sorter_set_model(gpc_sorter *sorter, const gpc_cdf *m
                                             gpc_stream stream);
 
 GPC_CHECKED gpc_status gpc_sort(gpc_sorter *sorter, const gpc_sort_batch *batch, gpc_stream stream);
+
+/* These two are for a sorter of one column, without `indices`. They allocate a little at first. */
+GPC_CHECKED gpc_status gpc_partition(gpc_sorter *sorter, const gpc_partition_batch *batch,
+                                     gpc_stream stream);
+/* One key at random from each of `samples` equal stretches, of which there are at most `count`. */
+GPC_CHECKED gpc_status gpc_sample(gpc_sorter *sorter, const void *keys, uint64_t count,
+                                  uint64_t samples, void *sample, gpc_stream stream);
 
 /* The rest are short forms of gpc_sort, for one column. */
 

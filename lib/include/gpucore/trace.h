@@ -140,6 +140,9 @@ void gpc_reader_destroy(gpc_reader *reader);
 GPC_CHECKED gpc_status gpc_reader_open(gpc_reader *reader, int descriptor, const char *name);
 /* The next chunk, or GPC_END once the whole file has been found sound. */
 GPC_CHECKED gpc_status gpc_reader_next(gpc_reader *reader, gpc_chunk *chunk);
+/* Goes to a key, from 0, of a regular, uncompressed SOSD, .npy or raw file. With any other input,
+ * or when skipping missing keys, it returns GPC_ERR_ARGUMENT and changes nothing. */
+GPC_CHECKED gpc_status gpc_reader_seek(gpc_reader *reader, uint64_t key);
 GPC_CHECKED gpc_status gpc_reader_describe(const gpc_reader *reader, gpc_reader_info *info);
 /* The failure in one line free of control bytes, such as "keys.txt:17: '12x' is not a number". */
 const char *gpc_reader_message(const gpc_reader *reader);
