@@ -26,7 +26,12 @@ def build_library(work: Path, package: Path) -> None:
             shutil.copytree(ROOT / name, work / name, ignore=leftovers)
         else:
             shutil.copy(ROOT / name, work)
-    configure = ["--disable-programs", "--disable-static", "--without-mpi", *shlex.split(os.environ.get("GPUCORE_CONFIGURE", ""))]
+    configure = [
+        "--disable-programs",
+        "--disable-static",
+        "--without-mpi",
+        *shlex.split(os.environ.get("GPUCORE_CONFIGURE", "")),
+    ]
     # The run path passes through make and the shell.
     linking = f"LDFLAGS={os.environ.get('LDFLAGS', '')} -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN'"
     subprocess.run(["autoreconf", "--install"], cwd=work, check=True)

@@ -3,8 +3,10 @@
 EXTRA_DIST += bench/run bench/helpers.bash bench/make-keys
 
 # Only `make bench` builds these.
-EXTRA_PROGRAMS += bin/map-costs bin/map-operations bin/sort-forms
-CLEANFILES += bin/map-costs bin/map-operations bin/sort-forms
+EXTRA_PROGRAMS += bin/loop-costs bin/map-costs bin/map-operations bin/sort-forms
+CLEANFILES += bin/loop-costs bin/map-costs bin/map-operations bin/sort-forms
+bin_loop_costs_SOURCES = bench/loop_costs.cu
+bin_loop_costs_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
 bin_map_costs_SOURCES = bench/map_costs.c bench/timing.h
 bin_map_costs_LDADD = libgpucore.la
 bin_map_operations_SOURCES = bench/map_operations.cu
@@ -12,7 +14,7 @@ bin_map_operations_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
 bin_sort_forms_SOURCES = bench/sort_forms.cu
 bin_sort_forms_LDADD = libgpucore.la $(CUDA_LIBS) -lstdc++
 if HAVE_CUDA
-BENCH_HELPERS = bin/map-costs bin/map-operations bin/sort-forms
+BENCH_HELPERS = bin/loop-costs bin/map-costs bin/map-operations bin/sort-forms
 endif
 
 bench: all $(BENCH_HELPERS)

@@ -61,6 +61,32 @@ table_hold() {
     done
 }
 
+table_loops() {
+    local sizes rows label times
+    read -ra sizes <<<"$(sized "20 24" "16 18")"
+    heading "Loops that stay on the GPU" \
+        "A map or a queue of 2^${sizes[0]} with a capacity, and 2^${sizes[1]} items for hold; microseconds a round, over 9 runs."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns round median slowest
+    record loop-costs "${sizes[@]}"
+    rows=$(loop-costs "${sizes[@]}")
+    while IFS=$'\t' read -r label times; do
+        row "$label" "$(figure "${times% *}")" "$(figure "${times#* }")"
+    done <<<"$rows"
+}
+
+table_paths() {
+    local graph delta
+    heading "Shortest paths" "The graphs of \`bench/make-keys\`; milliseconds."
+    [ -n "$KEYS" ] || { echo "Not run: it needs --keys." && return; }
+    columns graph delta "\`tuned\`" "\`nearfar\`"
+    for graph in grid:8000 grid:32000 rmat:30 rmat:125; do
+        delta=${graph#*:}
+        measure_files pq-bench --engine tuned,nearfar --delta "$delta" "$KEYS/${graph%:*}.gr"
+        row "${graph%:*}" "$delta" "$(milliseconds tuned/sssp)" "$(milliseconds nearfar/sssp)"
+    done
+}
+
 table_cpu_hold() {
     local n
     n=$(sized 2^22 2^18)

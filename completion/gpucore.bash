@@ -24,7 +24,7 @@ _gpucore_values() {
     cdf-place--phases) echo fit place search ;;
     *--sampling) echo random first stride ;;
     *--search) echo binary eytzinger ;;
-    pq-bench--engine) echo tuned sort heap ;;
+    pq-bench--engine) echo tuned sort heap nearfar ;;
     pq-bench--phases) echo push pop hold sssp ;;
     bench-plot--plot) echo auto engines size batch input sweep histogram ;;
     bench-plot--x) echo size batch input ;;

@@ -15,6 +15,15 @@ check_LTLIBRARIES += tests/libharness.la tests/libprivate.la
 tests_libprivate_la_SOURCES = $(libgpucore_la_SOURCES)
 tests_libprivate_la_LIBADD = $(libgpucore_la_LIBADD)
 tests_libharness_la_SOURCES = tests/harness.c tests/harness.h tests/basics.h
+
+check_PROGRAMS += tests/graphs/graphs.test
+TESTS += tests/graphs/graphs.test
+tests_graphs_graphs_test_SOURCES = tests/graphs/graphs.c tests/graphs/world.h tests/graphs/capture.h \
+	tests/graphs/model.c tests/graphs/model.h
+if HAVE_CUDA
+tests_graphs_graphs_test_SOURCES += tests/graphs/world.cu
+endif
+tests_graphs_graphs_test_LDADD = $(SUITE_LIBS)
 endif
 
 # `make check-tsan` builds the structures and their suites again, for the CPU and under

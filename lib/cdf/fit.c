@@ -59,6 +59,7 @@ static gpc_status fit_sample(gpc_cdf *model, const void *keys, uint64_t count)
 
 gpc_status gpc_cdf_fit(gpc_cdf *model, const void *keys, uint64_t count, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!model || (!keys && count > 0))
         return GPC_ERR_ARGUMENT;
     gpci_handle *handle = &model->handle;

@@ -85,6 +85,7 @@ static gpc_status map_keys(const gpc_cdf *model, gpci_cdf_task task, gpc_stream 
 gpc_status gpc_cdf_evaluate(const gpc_cdf *model, const void *keys, uint64_t count, double *cdf,
                             gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_cdf_task task = {.action = GPCI_CDF_EVALUATE, .count = count, .keys = keys};
     task.results = cdf;
     return map_keys(model, task, stream);
@@ -93,6 +94,7 @@ gpc_status gpc_cdf_evaluate(const gpc_cdf *model, const void *keys, uint64_t cou
 gpc_status gpc_cdf_predict(const gpc_cdf *model, const void *keys, uint64_t count, uint64_t range,
                            uint64_t *offsets, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_cdf_task task = {.action = GPCI_CDF_PREDICT, .count = count, .keys = keys, .range = range};
     task.results = offsets;
     return range == 0 && count > 0 ? GPC_ERR_ARGUMENT : map_keys(model, task, stream);
@@ -100,6 +102,7 @@ gpc_status gpc_cdf_predict(const gpc_cdf *model, const void *keys, uint64_t coun
 
 gpc_status gpc_cdf_quantiles(const gpc_cdf *model, void *keys, uint64_t count, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!model || !keys || count < 2)
         return GPC_ERR_ARGUMENT;
     if (count - 1 > UINT32_MAX)
@@ -114,6 +117,7 @@ gpc_status gpc_cdf_quantiles(const gpc_cdf *model, void *keys, uint64_t count, g
 gpc_status gpc_cdf_view_begin(gpc_cdf *model, unsigned version, gpc_cdf_view *view,
                               gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!model || !view)
         return GPC_ERR_ARGUMENT;
     if (version != GPC_CDF_VIEW_VERSION)
@@ -126,6 +130,7 @@ gpc_status gpc_cdf_view_begin(gpc_cdf *model, unsigned version, gpc_cdf_view *vi
 
 gpc_status gpc_cdf_view_end(gpc_cdf *model, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!model)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_begin_closing_view(&model->handle, stream));

@@ -34,6 +34,7 @@ gpc_status gpc_cdf_slot(const gpc_cdf *model, const void *keys, uint64_t count, 
                         uint64_t reserve, uint64_t *slots, gpc_cdf_slot_stats *stats,
                         gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!model || (count > 0 && (!keys || !slots || range == 0)))
         return GPC_ERR_ARGUMENT;
     if (range > GPCI_MAX_BYTES || reserve > GPCI_MAX_BYTES)

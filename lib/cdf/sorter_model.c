@@ -16,6 +16,7 @@ static gpc_status copy_model(gpc_sorter *sorter, const gpc_cdf *model)
 
 gpc_status gpc_sorter_set_model(gpc_sorter *sorter, const gpc_cdf *model, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!sorter || (model && (model->handle.device != sorter->handle.device ||
                               model->view.type != sorter->form.type)))
         return GPC_ERR_ARGUMENT;

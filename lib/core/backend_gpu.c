@@ -4,7 +4,19 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <gpucore/detail/atomics.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
+
+int gpci_open_range(const char *name)
+{
+    return nvtxRangePushA(name);
+}
+
+void gpci_close_range(const int *range)
+{
+    (void)range;
+    nvtxRangePop();
+}
 
 gpc_status gpci_cuda_status(gpc_device *device, int error)
 {
@@ -86,14 +98,15 @@ static bool is_on_host(gpc_device *device, const void *memory)
            (where.type == cudaMemoryTypeUnregistered || where.type == cudaMemoryTypeHost);
 }
 
-/* If the question fails, so does the next use of the stream. */
+/* Work on the default stream would join a blocking stream's capture, and ruin it. If the question
+ * fails otherwise, so does the next use of the stream. */
 static bool is_capturing(gpc_stream stream)
 {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaError_t error = cudaStreamIsCapturing(stream, &capture);
     if (error != cudaSuccess)
         (void)cudaGetLastError();
-    return capture != cudaStreamCaptureStatusNone;
+    return capture != cudaStreamCaptureStatusNone || error == cudaErrorStreamCaptureImplicit;
 }
 
 static gpc_status copy(gpc_device *device, void *to, const void *from, uint64_t bytes,
@@ -110,6 +123,7 @@ static gpc_status fill(gpc_device *device, void *memory, uint8_t byte, uint64_t 
 
 static gpc_status wait_stream(gpc_device *device, gpc_stream stream)
 {
+    GPCI_TRY(gpci_may_wait(device, stream));
     return checked(device, cudaStreamSynchronize(stream));
 }
 

@@ -47,10 +47,9 @@ void gpci_host_free(gpc_device *device, void *memory)
         device->host_allocator.release(device->host_allocator.context, memory);
 }
 
-gpc_status gpci_device_allocate(gpc_device *device, uint64_t bytes, void **memory)
+gpc_status gpci_granted(gpc_device *device, const void *memory, uint64_t bytes)
 {
-    *memory = device->allocator.allocate(device->allocator.context, gpci_max(bytes, 1));
-    if (*memory)
+    if (memory)
         return GPC_OK;
     GPCI_STORE(&device->refused_bytes, bytes, RELAXED);
     return GPC_ERR_DEVICE_MEMORY;
@@ -87,7 +86,8 @@ gpc_status gpc_device_open(const gpc_device_options *options, gpc_device **devic
     GPCI_TRY(gpci_read_struct(&given, sizeof given, options));
     if ((unsigned)given.kind > GPC_DEVICE_GPU || given.ordinal < 0 ||
         given.threads > GPCI_MAX_THREADS || is_half_given(&given.allocator) ||
-        is_half_given(&given.host_allocator))
+        is_half_given(&given.host_allocator) ||
+        !given.stream_allocator.allocate != !given.stream_allocator.release)
         return GPC_ERR_ARGUMENT;
 
     const gpc_allocator system = {gpci_system_allocate, gpci_system_release, NULL};
@@ -96,6 +96,7 @@ gpc_status gpc_device_open(const gpc_device_options *options, gpc_device **devic
         .process = getpid(),
         .threads = given.threads ? given.threads : gpci_usable_cores(),
         .allocator = given.allocator,
+        .stream_allocator = given.stream_allocator,
         .host_allocator = given.host_allocator.allocate ? given.host_allocator : system,
     };
     GPCI_TRY(choose_backend(&draft, given.kind));
@@ -161,7 +162,8 @@ gpc_status gpc_device_allocate(gpc_device *device, uint64_t bytes, void **memory
         return GPC_ERR_ARGUMENT;
     *memory = NULL;
     GPCI_TRY(gpci_enter(device, &outer));
-    return gpci_leave(device, outer, gpci_device_allocate(device, bytes, memory));
+    *memory = device->allocator.allocate(device->allocator.context, gpci_max(bytes, 1));
+    return gpci_leave(device, outer, gpci_granted(device, *memory, bytes));
 }
 
 void gpc_device_free(gpc_device *device, void *memory)
@@ -184,8 +186,11 @@ gpc_status gpc_device_copy(gpc_device *device, void *to, const void *from, uint6
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_enter(device, &outer));
     const gpci_backend *backend = device->backend;
-    gpc_status status = backend->copy(device, to, from, bytes, stream);
-    if (status == GPC_OK && !(backend->holds(device, to) && backend->holds(device, from)))
+    const bool waits = !(backend->holds(device, to) && backend->holds(device, from));
+    gpc_status status = waits ? gpci_may_wait(device, stream) : GPC_OK;
+    if (status == GPC_OK)
+        status = backend->copy(device, to, from, bytes, stream);
+    if (status == GPC_OK && waits)
         status = backend->wait(device, stream);
     return gpci_leave(device, outer, status);
 }

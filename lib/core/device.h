@@ -25,6 +25,16 @@ GPC_BEGIN_DECLS
 #define GPCI_ON_GPU(call) GPC_ERR_NO_DEVICE
 #endif
 
+/* The first line of a public call that takes a stream: profilers show the call as an NVTX range. */
+#if HAVE_CUDA
+int gpci_open_range(const char *name);
+void gpci_close_range(const int *range);
+#define GPCI_RANGE \
+    __attribute__((cleanup(gpci_close_range), unused)) const int range_ = gpci_open_range(__func__)
+#else
+#define GPCI_RANGE (void)0
+#endif
+
 /* A point in a stream: a CUDA event, or on the CPU the time at which it was passed. */
 typedef struct gpci_event {
     void *handle;
@@ -79,8 +89,9 @@ struct gpc_device {
     gpci_context_calls contexts; /* on a GPU */
     gpc_allocator allocator;
     gpc_allocator host_allocator;
-    uint64_t refused_bytes; /* atomic */
-    const char *last_error; /* atomic */
+    gpc_stream_allocator stream_allocator; /* or zeros */
+    uint64_t refused_bytes;                /* atomic */
+    const char *last_error;                /* atomic */
     const char *why_cpu;
     char name[256];
 };
@@ -105,6 +116,16 @@ gpc_status gpci_cuda_status(gpc_device *device, int error);
 gpc_status gpci_enter(gpc_device *device, int *outer);
 gpc_status gpci_leave(gpc_device *device, int outer, gpc_status status);
 
+/* GPC_ERR_CAPTURE if the stream is capturing, which a wait would ruin. The device must be current.
+ */
+static inline gpc_status gpci_may_wait(const gpc_device *device, gpc_stream stream)
+{
+    return device->backend->is_capturing(stream) ? GPC_ERR_CAPTURE : GPC_OK;
+}
+
+/* For the result of an allocation of device memory. */
+gpc_status gpci_granted(gpc_device *device, const void *memory, uint64_t bytes);
+
 /* The default allocator of host memory. */
 void *gpci_system_allocate(void *context, size_t bytes);
 void gpci_system_release(void *context, void *memory);
@@ -112,9 +133,6 @@ void gpci_system_release(void *context, void *memory);
 /* Zeroed host memory from the device's host allocator, or NULL. Freeing accepts NULL. */
 void *gpci_host_allocate(gpc_device *device, size_t bytes);
 void gpci_host_free(gpc_device *device, void *memory);
-
-/* Device memory, with the device current. */
-gpc_status gpci_device_allocate(gpc_device *device, uint64_t bytes, void **memory);
 
 /* Copies a caller's struct that starts with struct_size, or NULL, into ours, of `size` bytes.
  * Fields that it lacks become 0; fields that we lack must be 0, or it is GPC_ERR_VERSION. */

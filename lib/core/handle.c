@@ -10,10 +10,14 @@ gpc_status gpci_handle_init(gpci_handle *handle, gpc_device *device, uint64_t ma
                       device->backend->event_create(device, false, &handle->last_call));
 }
 
+/* All work that uses the buffer has ended, or for a stream allocator is on the handle's stream. */
 static void release_idle(gpci_handle *handle, gpci_buffer *buffer)
 {
     const gpc_allocator *source = &handle->device->allocator;
-    if (buffer->data)
+    const gpc_stream_allocator *ordered = &handle->device->stream_allocator;
+    if (buffer->data && ordered->release)
+        ordered->release(ordered->context, buffer->data, buffer->bytes, handle->stream);
+    else if (buffer->data)
         source->release(source->context, buffer->data);
     handle->reserved_bytes -= buffer->bytes;
     *buffer = (gpci_buffer){0};
@@ -28,6 +32,7 @@ void gpci_handle_destroy(gpci_handle *handle, gpci_buffer *const *buffers, size_
     /* Even a GPU that has failed must give the memory back to a caller's allocator. */
     bool entered = gpci_enter(device, &outer) == GPC_OK;
     (void)device->backend->wait_all(device);
+    handle->stream = NULL;
     for (size_t i = 0; i < count; i++)
         release_idle(handle, buffers[i]);
     for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
@@ -167,8 +172,13 @@ gpc_status gpci_reserve(gpci_handle *handle, gpci_buffer *buffer, uint64_t bytes
     if (bytes > GPCI_MAX_BYTES ||
         (handle->max_bytes != 0 && handle->reserved_bytes + bytes > handle->max_bytes))
         return GPC_ERR_LIMIT;
-    gpci_buffer larger = {.bytes = bytes};
-    GPCI_TRY(gpci_device_allocate(handle->device, bytes, &larger.data));
+    const gpc_allocator *source = &handle->device->allocator;
+    const gpc_stream_allocator *ordered = &handle->device->stream_allocator;
+    gpci_buffer larger = {ordered->allocate
+                              ? ordered->allocate(ordered->context, bytes, handle->stream)
+                              : source->allocate(source->context, bytes),
+                          bytes};
+    GPCI_TRY(gpci_granted(handle->device, larger.data, bytes));
     handle->reserved_bytes += bytes;
     handle->peak_bytes = gpci_max(handle->peak_bytes, handle->reserved_bytes);
     gpc_status status = gpci_copy(handle, larger.data, buffer->data, gpci_min(keep, buffer->bytes));
@@ -188,7 +198,7 @@ gpc_status gpci_reserve_scratch(gpci_handle *handle, gpci_buffer *buffer, uint64
 void gpci_release(gpci_handle *handle, gpci_buffer *buffer)
 {
     /* If the wait fails the device has stopped, and the call's next step reports that. */
-    if (buffer->data)
+    if (buffer->data && !handle->device->stream_allocator.release)
         (void)gpci_wait(handle);
     release_idle(handle, buffer);
 }
@@ -212,6 +222,24 @@ gpc_status gpci_wait(gpci_handle *handle)
 
 gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uint64_t bytes)
 {
+    if (handle->capturing)
+        return GPC_ERR_CAPTURE;
     GPCI_TRY(gpci_copy(handle, host, from, bytes));
     return gpci_wait(handle);
+}
+
+gpc_status gpci_report_standing(gpci_handle *handle, const uint64_t *own_size,
+                                gpc_status *own_status, uint64_t *size, gpc_status *status)
+{
+    static const gpc_status nothing = GPC_OK;
+    gpc_device *device = handle->device;
+    const bool waits = !own_status || (size && !device->backend->holds(device, size)) ||
+                       (status && !device->backend->holds(device, status));
+    if (waits && handle->capturing)
+        return GPC_ERR_CAPTURE;
+    GPCI_TRY(gpci_copy(handle, size, own_size, size ? sizeof *size : 0));
+    GPCI_TRY(
+        gpci_copy(handle, status, own_status ? own_status : &nothing, status ? sizeof *status : 0));
+    GPCI_TRY(gpci_fill(handle, own_status, 0, status && own_status ? sizeof *status : 0));
+    return waits ? gpci_wait(handle) : GPC_OK;
 }

@@ -88,6 +88,11 @@ gpc_status gpci_wait(gpci_handle *handle);
 /* Copies to the host and waits. */
 gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uint64_t bytes);
 
+/* The work of gpc_skiplist_check and gpc_pqueue_check, from the structure's own two words. Without
+ * a capacity, its size is on the host and it has no status. */
+gpc_status gpci_report_standing(gpci_handle *handle, const uint64_t *own_size,
+                                gpc_status *own_status, uint64_t *size, gpc_status *status);
+
 /* The true count of an array that has room for `limit`. `live` may be NULL. */
 GPCI_INLINE uint64_t gpci_live_count(uint64_t limit, const uint64_t *live)
 {

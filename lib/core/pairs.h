@@ -5,21 +5,7 @@
 
 #include "core/handle.h"
 
-#include <gpucore/detail/keycode.h>
-
-/* In bytes. A key has 4 or 8, or in a sort 16; a value 0, 4 or 8, but not 8 beside a key of 16. */
-typedef struct gpci_widths {
-    unsigned key;
-    unsigned value;
-} gpci_widths;
-
-/* Reading encodes each key and writing decodes it, so an array of codes has a coding of zeros, as
- * keys of 16 bytes always do. NULL values read as zeros. */
-typedef struct gpci_pairs {
-    void *keys;
-    void *values;
-    gpci_coding coding;
-} gpci_pairs;
+#include <gpucore/detail/pairs.h>
 
 static inline gpci_pairs gpci_carve_pairs(gpci_layout *layout, gpci_widths widths, uint64_t count)
 {

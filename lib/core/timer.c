@@ -42,7 +42,9 @@ static gpc_status record(gpc_device *device, gpci_event *event, gpc_stream strea
 {
     int outer = 0;
     GPCI_TRY(gpci_enter(device, &outer));
-    return gpci_leave(device, outer, device->backend->event_record(device, event, stream));
+    const gpc_status status = gpci_may_wait(device, stream);
+    return gpci_leave(device, outer,
+                      status ? status : device->backend->event_record(device, event, stream));
 }
 
 gpc_status gpc_timer_start(gpc_timer *timer, gpc_stream stream)

@@ -2,6 +2,7 @@
  * send only counts. */
 #include "mpi/team.h"
 
+#include <gpucore/detail/pairs.h>
 #include <stdlib.h>
 
 gpc_status gpci_splitting_start(gpci_splitting *splitting, gpc_mpi *team, gpc_key_type type,
@@ -82,8 +83,7 @@ gpc_status gpci_choose_splitters(gpci_splitting *splitting, const void *keys, ui
     }
     for (int i = 0; status == GPC_OK && i < borders; i++)
         gpci_set_word(splitting->splitters, width, (unsigned)i,
-                      width == 4 ? gpci_decode32(splitting->order.coding, (uint32_t)codes[i])
-                                 : gpci_decode64(splitting->order.coding, codes[i]));
+                      gpci_decode(splitting->order.coding, width, codes[i]));
     free(sample);
     (void)gpci_lap(team, &team->stats.sampling_seconds, stream);
     return status;

@@ -168,11 +168,19 @@ static gpc_status count_below(gpci_handle *handle, gpci_widths widths, const gpc
     return GPC_OK;
 }
 
+static gpc_status run_crew(gpci_handle *handle, gpci_pq_state *state, const gpci_pq_call *call)
+{
+    (void)handle;
+    gpci_pq_run(state, call);
+    return GPC_OK;
+}
+
 const gpci_pqueue_primitives *gpci_pqueue_on_cpu(void)
 {
-    static const gpci_pqueue_primitives primitives = {.head_ratio = HEAD_RATIO,
-                                                      .least_head = LEAST_HEAD,
+    static const gpci_pqueue_primitives primitives = {.tuning = {HEAD_RATIO, LEAST_HEAD, 0},
+                                                      .crew_tuning = {HEAD_RATIO, LEAST_HEAD, 0},
                                                       .merge = merge,
+                                                      .run_crew = run_crew,
                                                       .count_below = count_below};
     return &primitives;
 }

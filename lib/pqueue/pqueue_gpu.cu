@@ -22,6 +22,9 @@ constexpr uint64_t MOST_INSERTED = 4096;
 /* A head of this size is rewritten in less time than a launch takes. */
 constexpr uint64_t LEAST_HEAD = 262144;
 constexpr uint64_t HEAD_RATIO = 6;
+/* A crew has a warp for each item of a round, and for each tile of its head. */
+constexpr unsigned CREW_THREADS = 512;
+constexpr uint64_t CREW_HEAD = 65536;
 
 /* Writes item `index` of a sorted result. */
 template <class It> __device__ void emit(const gpci_outlet &to, uint64_t index, It it)
@@ -198,15 +201,28 @@ gpc_status count_below(gpci_handle *handle, gpci_widths widths, const gpci_censu
     });
 }
 
+__global__ __launch_bounds__(CREW_THREADS,
+                             1) void run_call(gpci_pq_state *state,
+                                              const __grid_constant__ gpci_pq_call call)
+{
+    gpci_pq_run(state, &call);
+}
+
+gpc_status run_crew(gpci_handle *handle, gpci_pq_state *state, const gpci_pq_call *call)
+{
+    return gpci_launch_crew(handle, run_call, 1, CREW_THREADS, state, *call);
+}
+
 } // namespace
 
 const gpci_pqueue_primitives *gpci_pqueue_on_gpu(void)
 {
-    static const gpci_pqueue_primitives primitives = {.head_ratio = HEAD_RATIO,
-                                                      .least_head = LEAST_HEAD,
-                                                      .most_inserted = MOST_INSERTED,
-                                                      .merge = merge,
-                                                      .insert = insert,
-                                                      .count_below = count_below};
+    static const gpci_pqueue_primitives primitives = {
+        .tuning = {HEAD_RATIO, LEAST_HEAD, MOST_INSERTED},
+        .crew_tuning = {HEAD_RATIO, CREW_HEAD, GPCI_CREW_MOST_INSERTED},
+        .merge = merge,
+        .insert = insert,
+        .run_crew = run_crew,
+        .count_below = count_below};
     return &primitives;
 }

@@ -15,14 +15,13 @@ static uint64_t round_capacity(uint64_t size)
 
 /* Places a side's arrays in `layout`, which may have no base. The first has the sort's scratch. */
 static gpc_status lay_out(gpc_device *device, gpci_widths widths, uint64_t capacity, bool is_first,
-                          gpci_layout *layout, gpci_side *side)
+                          gpci_layout *layout, gpci_side *side, gpci_pairs *items)
 {
     const gpci_sort_job largest_sort = {.widths = widths, .count = capacity};
     uint64_t sort_bytes = 0;
     if (is_first)
         GPCI_TRY(gpci_sort_scratch(device, &largest_sort, true, &sort_bytes));
-    side->keys = gpci_carve(layout, capacity * widths.key);
-    side->values = gpci_carve(layout, capacity * widths.value);
+    *items = gpci_carve_pairs(layout, widths, capacity);
     side->counter = gpci_carve(layout, sizeof *side->counter);
     side->sort_scratch = gpci_carve(layout, sort_bytes);
     side->capacity = capacity;
@@ -37,7 +36,8 @@ gpc_status gpci_pqueue_measure(gpc_device *device, gpci_widths widths, uint64_t 
     if (capacity > GPC_PQUEUE_MAX_SIZE)
         return GPC_ERR_LIMIT;
     for (unsigned i = 0; capacity > 0 && i < 2; i++)
-        GPCI_TRY(lay_out(device, widths, round_capacity(capacity), i == 0, &layout, &side));
+        GPCI_TRY(lay_out(device, widths, round_capacity(capacity), i == 0, &layout, &side,
+                         &(gpci_pairs){0}));
     *bytes = layout.bytes;
     return GPC_OK;
 }
@@ -48,25 +48,36 @@ static gpc_status replace(gpc_pqueue *queue, gpci_side *side, uint64_t capacity)
     gpc_device *device = queue->handle.device;
     const bool is_first = side == queue->sides;
     gpci_layout layout = {0};
-    GPCI_TRY(lay_out(device, queue->widths, capacity, is_first, &layout, &(gpci_side){0}));
+    gpci_pairs items;
+    GPCI_TRY(
+        lay_out(device, queue->stack.widths, capacity, is_first, &layout, &(gpci_side){0}, &items));
     gpci_release(&queue->handle, &side->buffer);
     *side = (gpci_side){0};
     GPCI_TRY(gpci_reserve(&queue->handle, &side->buffer, layout.bytes, 0));
     layout = (gpci_layout){.base = side->buffer.data};
-    return lay_out(device, queue->widths, capacity, is_first, &layout, side);
+    GPCI_TRY(lay_out(device, queue->stack.widths, capacity, is_first, &layout, side, &items));
+    queue->stack.ends[!is_first] = gpci_pairs_from(queue->stack.widths, items, capacity);
+    return GPC_OK;
+}
+
+/* Moves `count` items, from a height down, off a side and onto the other. */
+static gpc_status cross(gpc_pqueue *queue, unsigned side, uint64_t height, uint64_t count)
+{
+    return gpci_pqueue_copy(queue, gpci_pq_at(&queue->stack, side, height),
+                            gpci_pq_at(&queue->stack, !side, height), count);
 }
 
 /* Moves all that lies on a side to the other. */
 static gpc_status vacate(gpc_pqueue *queue, unsigned side)
 {
-    if (queue->loose > 0 && gpci_pqueue_top_side(queue) == side)
-        GPCI_TRY(gpci_pqueue_cross(queue, side, queue->size, queue->loose));
-    queue->loose_side = !side;
+    if (queue->stack.loose > 0 && gpci_pq_top_side(&queue->stack) == side)
+        GPCI_TRY(cross(queue, side, queue->stack.size, queue->stack.loose));
+    queue->stack.loose_side = !side;
     uint64_t height = 0;
-    for (gpci_run *run = queue->runs; run < queue->runs + queue->depth; run++) {
+    for (gpci_run *run = queue->stack.runs; run < queue->stack.runs + queue->stack.depth; run++) {
         height += run->count;
         if (run->side == side)
-            GPCI_TRY(gpci_pqueue_cross(queue, side, height, run->count));
+            GPCI_TRY(cross(queue, side, height, run->count));
         run->side = !side;
     }
     return GPC_OK;
@@ -92,7 +103,7 @@ static gpc_status choose_capacity(const gpc_pqueue *queue, uint64_t size, uint64
     for (;; spare /= 2) {
         uint64_t bytes = 0;
         *capacity = round_capacity(size + spare);
-        GPCI_TRY(gpci_pqueue_measure(queue->handle.device, queue->widths, *capacity, &bytes));
+        GPCI_TRY(gpci_pqueue_measure(queue->handle.device, queue->stack.widths, *capacity, &bytes));
         if (queue->handle.max_bytes == 0 || bytes <= queue->handle.max_bytes)
             return GPC_OK;
         if (spare == 0)

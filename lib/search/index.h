@@ -32,30 +32,6 @@ GPCI_INLINE void gpci_copy_bound(const gpc_search_view *view, uint64_t line)
     view->index.bounds[line] = start > 0 ? gpci_search_code(view, view->key_bytes, start - 1) : 0;
 }
 
-GPCI_INLINE void gpci_scale_node(const gpci_index *index, uint32_t number)
-{
-    unsigned level = 0;
-    while (number >= index->first_node[level + 1])
-        level++;
-    const uint64_t first = (uint64_t)(number - index->first_node[level]) * GPCI_INDEX_FAN;
-    const unsigned last = (unsigned)gpci_min(index->last_child[level] - first, GPCI_INDEX_FAN - 1);
-    uint64_t bounds[GPCI_INDEX_FAN];
-    GPCI_UNROLL
-    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
-        bounds[i] = index->bounds[(first + gpci_min(i, last)) * index->stride[level]];
-    index->nodes[number] = gpci_scaled_node(bounds, last);
-}
-
-/* From the bounds: first the knots, and then the nodes. */
-GPCI_INLINE void gpci_build_index(const gpci_index *index, uint64_t item)
-{
-    if (item >> index->depth)
-        gpci_scale_node(index, (uint32_t)item - (UINT32_C(1) << index->depth));
-    else
-        index->knots[item ? gpci_tree_node((uint32_t)item, index->depth) : 0] =
-            gpci_index_bound(index, item * index->stride[index->levels]);
-}
-
 GPCI_DEFINE_LOOP(gpci_copy_bound, gpc_search_view)
 GPCI_DEFINE_LOOP(gpci_build_index, gpci_index)
 

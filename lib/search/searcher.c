@@ -137,6 +137,7 @@ static gpc_status reserve(gpc_searcher *searcher, uint64_t size)
 
 gpc_status gpc_searcher_reserve(gpc_searcher *searcher, uint64_t size, gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(begin(searcher, size, stream));
     return gpci_end(&searcher->handle, reserve(searcher, size));
 }
@@ -193,6 +194,7 @@ static gpc_status index_array(gpc_searcher *searcher, const void *sorted, uint64
 gpc_status gpc_searcher_index(gpc_searcher *searcher, const void *sorted, uint64_t size,
                               gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!sorted && size > 0)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(begin(searcher, size, stream));
@@ -230,6 +232,7 @@ static gpc_status run(gpc_searcher *searcher, gpci_search_batch *batch)
 gpc_status gpc_searcher_bounds(gpc_searcher *searcher, const void *keys, uint64_t count,
                                gpc_bound bound, void *ranks, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_search_batch batch = {.keys = keys, .count = count, .bound = bound, .ranks = ranks};
     GPCI_TRY(begin(searcher, 0, stream));
     gpc_status status = stage(searcher, searcher->view.keys, searcher->view.size, &batch);
@@ -256,6 +259,7 @@ static gpc_status search_once(gpc_searcher *searcher, const void *sorted, uint64
 gpc_status gpc_search(gpc_searcher *searcher, const void *sorted, uint64_t size, const void *keys,
                       uint64_t count, gpc_bound bound, void *ranks, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_search_batch batch = {.keys = keys, .count = count, .bound = bound, .ranks = ranks};
     if (!sorted && size > 0)
         return GPC_ERR_ARGUMENT;
@@ -266,6 +270,7 @@ gpc_status gpc_search(gpc_searcher *searcher, const void *sorted, uint64_t size,
 gpc_status gpc_searcher_view_begin(gpc_searcher *searcher, unsigned version, gpc_search_view *view,
                                    gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!view)
         return GPC_ERR_ARGUMENT;
     if (version != GPC_SEARCH_VIEW_VERSION)
@@ -278,6 +283,7 @@ gpc_status gpc_searcher_view_begin(gpc_searcher *searcher, unsigned version, gpc
 
 gpc_status gpc_searcher_view_end(gpc_searcher *searcher, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!searcher)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_begin_closing_view(&searcher->handle, stream));

@@ -16,6 +16,5 @@ gpci_index gpci_index_shape(uint32_t last, unsigned most_depth)
 
 gpc_status gpci_index_build(gpci_handle *handle, const gpci_index *index)
 {
-    return gpci_build_index_loop(
-        handle, index, (UINT64_C(1) << index->depth) + index->first_node[index->levels], NULL);
+    return gpci_build_index_loop(handle, index, gpci_index_items(index), NULL);
 }

@@ -154,7 +154,7 @@ GPCI_INLINE void GPCI_W(count_absent)(const gpci_sl_job *job, uint64_t operation
     GPCI_WORD value = 0;
     if (op != GPC_OP_INSERT && op != GPC_OP_PUT && op != GPC_OP_ERASE)
         return;
-    uint64_t *tally = job->list.control->tally;
+    uint64_t *tally = job->tally;
     if (op == GPC_OP_ERASE)
         gpci_sl_add(&tally[GPCI_SL_REMOVED], 1);
     else if (GPCI_W(gpci_sl_find)(&job->list, true, &cursor, key, &value))

@@ -13,7 +13,7 @@ static gpc_status stage(gpc_skiplist *list, gpci_sl_batch *batch)
         arrays->values = arrays->result_values = arrays->scan_values = NULL;
     batch->format = list->format;
     batch->value_type = list->value_type;
-    batch->highs = gpci_input(handle, batch->highs, count, key);
+    arrays->highs = gpci_input(handle, arrays->highs, count, key);
     batch->ranks = gpci_input(handle, batch->ranks, count, sizeof *batch->ranks);
     arrays->ops = gpci_input(handle, arrays->ops, count, sizeof *arrays->ops);
     arrays->keys = gpci_input(handle, arrays->keys, count, key);
@@ -49,23 +49,6 @@ static gpc_status call_read(gpc_skiplist *list, gpci_sl_batch batch, bool is_who
     return gpci_end(&list->handle, work_staged(list, &batch, is_whole, work));
 }
 
-/* *change gets the difference that the call makes to the size. */
-static gpc_status call_write(gpc_skiplist *list, gpci_sl_batch batch, bool is_whole,
-                             batch_work *work, uint64_t *change, gpc_stream stream)
-{
-    GPCI_TRY(gpci_sl_begin(list, true, stream));
-    const uint64_t before = list->size;
-    const gpc_status status = work_staged(list, &batch, is_whole, work);
-    if (change)
-        *change = gpci_max(list->size, before) - gpci_min(list->size, before);
-    return gpci_end(&list->handle, status);
-}
-
-static gpc_status load_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    return gpci_sl_apply(list, batch, true);
-}
-
 /* A mixed batch's scans run after all else. */
 static gpc_status finish_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
@@ -76,10 +59,54 @@ static gpc_status finish_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
                      arrays->scan_counts ? arrays->count * sizeof(uint64_t) : 0);
 }
 
-static gpc_status write_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
+static gpc_status write_growing(gpc_skiplist *list, gpci_sl_batch *batch)
 {
-    GPCI_TRY(gpci_sl_apply(list, batch, false));
-    return finish_mixed(list, batch);
+    const uint64_t before = list->books.size;
+    const gpc_status status = work_staged(list, batch, true, gpci_sl_apply);
+    if (batch->arrays.changed)
+        *batch->arrays.changed =
+            gpci_max(list->books.size, before) - gpci_min(list->books.size, before);
+    return status;
+}
+
+static gpc_status write_fixed(gpc_skiplist *list, gpci_sl_batch *batch)
+{
+    gpci_handle *handle = &list->handle;
+    gpc_skiplist_batch *arrays = &batch->arrays;
+    if (arrays->live_count &&
+        handle->device->backend->is_on_host(handle->device, arrays->live_count)) {
+        arrays->count = gpci_live_count(arrays->count, arrays->live_count);
+        arrays->live_count = NULL;
+    }
+    if (arrays->count > list->room.batch)
+        return GPC_ERR_LIMIT;
+    arrays->live_count = gpci_input(handle, arrays->live_count, 1, sizeof *arrays->live_count);
+    arrays->changed = gpci_output(handle, arrays->changed, 1, sizeof *arrays->changed);
+    GPCI_TRY(stage(list, batch));
+    return gpci_sl_run_errand(list, GPCI_SL_WRITE_BATCH, batch);
+}
+
+static gpc_status call_write(gpc_skiplist *list, gpc_skiplist_batch arrays, gpc_stream stream)
+{
+    static const unsigned ops[] = {[GPC_SKIPLIST_LOAD] = GPC_OP_INSERT,
+                                   [GPC_SKIPLIST_INSERT] = GPC_OP_INSERT,
+                                   [GPC_SKIPLIST_PUT] = GPC_OP_PUT,
+                                   [GPC_SKIPLIST_FIND_OR_INSERT] = GPCI_SL_OP_FIND_OR_INSERT,
+                                   [GPC_SKIPLIST_ADD] = GPCI_SL_OP_ADD,
+                                   [GPC_SKIPLIST_ERASE] = GPC_OP_ERASE,
+                                   [GPC_SKIPLIST_ERASE_RANGE] = GPC_OP_ERASE};
+    gpci_sl_batch batch = {arrays, .op = ops[arrays.call]};
+    if (arrays.call == GPC_SKIPLIST_ADD && gpc_skiplist_value_type(list) == GPC_KEY_NONE)
+        return GPC_ERR_ARGUMENT;
+    GPCI_TRY(gpci_sl_begin(list, true, stream));
+    gpc_status status =
+        arrays.count > 0 &&
+                (!arrays.keys || (arrays.call == GPC_SKIPLIST_ERASE_RANGE && !arrays.highs))
+            ? GPC_ERR_ARGUMENT
+            : (list->capacity ? write_fixed : write_growing)(list, &batch);
+    if (status == GPC_OK && batch.arrays.count > 0)
+        status = finish_mixed(list, &batch);
+    return gpci_end(&list->handle, status);
 }
 
 /* With nowhere for them to go, there is no work. */
@@ -87,33 +114,30 @@ static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     if (!batch->arrays.scan_counts)
         return GPC_OK;
-    return (batch->highs ? gpci_sl_count_ranges : gpci_sl_read)(list, batch);
+    return (batch->arrays.highs ? gpci_sl_count_ranges : gpci_sl_read)(list, batch);
 }
 
-static gpci_sl_batch write_of(unsigned op, const void *keys, const void *values, uint64_t count,
-                              uint8_t *hits)
+static gpc_skiplist_batch write_of(gpc_skiplist_call call, const void *keys, const void *values,
+                                   uint64_t count, uint8_t *hits)
 {
-    return (gpci_sl_batch){
-        .op = op, .arrays = {.count = count, .keys = keys, .values = values, .hits = hits}};
+    return (gpc_skiplist_batch){
+        .call = call, .count = count, .keys = keys, .values = values, .hits = hits};
 }
 
 static gpci_sl_batch read_of(unsigned op, const void *keys, uint64_t count, void *result_keys,
                              void *values, uint8_t *found)
 {
-    gpci_sl_batch batch = write_of(op, keys, NULL, count, found);
-    batch.arrays.result_keys = result_keys;
-    batch.arrays.result_values = values;
-    return batch;
+    return (gpci_sl_batch){{.count = count,
+                            .keys = keys,
+                            .hits = found,
+                            .result_keys = result_keys,
+                            .result_values = values},
+                           .op = op};
 }
 
 static gpci_sl_batch ranges_of(gpc_op op, const void *lows, const void *highs, uint64_t count)
 {
-    return (gpci_sl_batch){.op = op, .arrays = {.count = count, .keys = lows}, .highs = highs};
-}
-
-static gpc_status write_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream stream)
-{
-    return call_write(list, batch, batch.arrays.keys, write_batch, NULL, stream);
+    return (gpci_sl_batch){{.count = count, .keys = lows, .highs = highs}, .op = op};
 }
 
 static gpc_status read_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream stream)
@@ -124,50 +148,61 @@ static gpc_status read_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream 
 gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *values,
                              uint64_t count, uint64_t *added, gpc_stream stream)
 {
-    return call_write(list, write_of(GPC_OP_INSERT, keys, values, count, NULL), keys, load_batch,
-                      added, stream);
+    GPCI_RANGE;
+    gpc_skiplist_batch batch = write_of(GPC_SKIPLIST_LOAD, keys, values, count, NULL);
+    batch.changed = added;
+    return call_write(list, batch, stream);
 }
 
 gpc_status gpc_skiplist_insert(gpc_skiplist *list, const void *keys, const void *values,
                                uint64_t count, uint8_t *added, gpc_stream stream)
 {
-    return write_keys(list, write_of(GPC_OP_INSERT, keys, values, count, added), stream);
+    GPCI_RANGE;
+    return call_write(list, write_of(GPC_SKIPLIST_INSERT, keys, values, count, added), stream);
 }
 
 gpc_status gpc_skiplist_put(gpc_skiplist *list, const void *keys, const void *values,
                             uint64_t count, uint8_t *added, gpc_stream stream)
 {
-    return write_keys(list, write_of(GPC_OP_PUT, keys, values, count, added), stream);
+    GPCI_RANGE;
+    return call_write(list, write_of(GPC_SKIPLIST_PUT, keys, values, count, added), stream);
 }
 
 gpc_status gpc_skiplist_find_or_insert(gpc_skiplist *list, const void *keys, const void *values,
                                        uint64_t count, void *standing, uint8_t *added,
                                        gpc_stream stream)
 {
-    gpci_sl_batch batch = write_of(GPCI_SL_OP_FIND_OR_INSERT, keys, values, count, added);
-    batch.arrays.result_values = standing;
-    return write_keys(list, batch, stream);
+    GPCI_RANGE;
+    gpc_skiplist_batch batch = write_of(GPC_SKIPLIST_FIND_OR_INSERT, keys, values, count, added);
+    batch.result_values = standing;
+    return call_write(list, batch, stream);
 }
 
 gpc_status gpc_skiplist_add(gpc_skiplist *list, const void *keys, const void *amounts,
                             uint64_t count, uint8_t *added, gpc_stream stream)
 {
-    if (gpc_skiplist_value_type(list) == GPC_KEY_NONE)
-        return GPC_ERR_ARGUMENT;
-    return write_keys(list, write_of(GPCI_SL_OP_ADD, keys, amounts, count, added), stream);
+    GPCI_RANGE;
+    return call_write(list, write_of(GPC_SKIPLIST_ADD, keys, amounts, count, added), stream);
 }
 
 gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
                               uint8_t *removed, gpc_stream stream)
 {
-    return write_keys(list, write_of(GPC_OP_ERASE, keys, NULL, count, removed), stream);
+    GPCI_RANGE;
+    return call_write(list, write_of(GPC_SKIPLIST_ERASE, keys, NULL, count, removed), stream);
 }
 
 gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows, const void *highs,
                                     uint64_t count, uint64_t *removed, gpc_stream stream)
 {
-    return call_write(list, ranges_of(GPC_OP_ERASE, lows, highs, count), lows && highs,
-                      gpci_sl_erase_ranges, removed, stream);
+    GPCI_RANGE;
+    return call_write(list,
+                      (gpc_skiplist_batch){.call = GPC_SKIPLIST_ERASE_RANGE,
+                                           .count = count,
+                                           .keys = lows,
+                                           .highs = highs,
+                                           .changed = removed},
+                      stream);
 }
 
 /* A snapshot takes a mixed batch too, if the device shows that it has no write. */
@@ -176,6 +211,8 @@ static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
     gpci_sl_job job = gpci_sl_new_job(list);
     gpci_sl_control seen;
     job.batch = *batch;
+    if (list->handle.capturing)
+        return GPC_ERR_CAPTURE;
     GPCI_TRY(
         gpci_sl_run_counted(list, list->steps->count_absent, &job, batch->arrays.count, &seen));
     if (seen.tally[GPCI_SL_ADDED] || seen.tally[GPCI_SL_DEFERRED] || seen.tally[GPCI_SL_REMOVED])
@@ -184,28 +221,45 @@ static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
     return finish_mixed(list, batch);
 }
 
+/* Whether it names only arrays that its call has. */
+static bool is_coherent(const gpc_skiplist_batch *batch)
+{
+    const gpc_skiplist_call call = batch->call;
+    if (call == GPC_SKIPLIST_MIXED)
+        return (batch->ops || batch->count == 0) && !batch->highs;
+    return (unsigned)call <= GPC_SKIPLIST_ERASE_RANGE && !batch->ops && !batch->result_keys &&
+           !batch->scan_offsets && !batch->scan_counts &&
+           (!batch->result_values || call == GPC_SKIPLIST_FIND_OR_INSERT) &&
+           (!batch->highs || call == GPC_SKIPLIST_ERASE_RANGE) &&
+           (!batch->hits || (call != GPC_SKIPLIST_LOAD && call != GPC_SKIPLIST_ERASE_RANGE));
+}
+
 gpc_status gpc_skiplist_apply(gpc_skiplist *list, const gpc_skiplist_batch *batch,
                               gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_sl_batch mixed = {0};
     if (!list || !batch)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_read_struct(&mixed.arrays, sizeof mixed.arrays, batch));
-    if (mixed.arrays.count > 0 && !mixed.arrays.ops)
+    if (!is_coherent(&mixed.arrays) || (mixed.arrays.live_count && !list->capacity))
         return GPC_ERR_ARGUMENT;
-    return list->origin ? call_read(list, mixed, mixed.arrays.keys, read_mixed, stream)
-                        : write_keys(list, mixed, stream);
+    return list->frozen && mixed.arrays.call == GPC_SKIPLIST_MIXED && !mixed.arrays.changed
+               ? call_read(list, mixed, mixed.arrays.keys, read_mixed, stream)
+               : call_write(list, mixed.arrays, stream);
 }
 
 gpc_status gpc_skiplist_find(gpc_skiplist *list, const void *keys, uint64_t count, void *values,
                              uint8_t *found, gpc_stream stream)
 {
+    GPCI_RANGE;
     return read_keys(list, read_of(GPC_OP_FIND, keys, count, NULL, values, found), stream);
 }
 
 gpc_status gpc_skiplist_next(gpc_skiplist *list, const void *keys, uint64_t count, void *next_keys,
                              void *values, uint8_t *found, gpc_stream stream)
 {
+    GPCI_RANGE;
     return read_keys(list, read_of(GPC_OP_NEXT, keys, count, next_keys, values, found), stream);
 }
 
@@ -213,6 +267,7 @@ gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t 
                                  void *previous_keys, void *values, uint8_t *found,
                                  gpc_stream stream)
 {
+    GPCI_RANGE;
     return read_keys(list, read_of(GPC_OP_PREVIOUS, keys, count, previous_keys, values, found),
                      stream);
 }
@@ -220,6 +275,7 @@ gpc_status gpc_skiplist_previous(gpc_skiplist *list, const void *keys, uint64_t 
 gpc_status gpc_skiplist_ceiling(gpc_skiplist *list, const void *keys, uint64_t count,
                                 void *ceiling_keys, void *values, uint8_t *found, gpc_stream stream)
 {
+    GPCI_RANGE;
     return read_keys(list, read_of(GPCI_SL_OP_CEILING, keys, count, ceiling_keys, values, found),
                      stream);
 }
@@ -227,6 +283,7 @@ gpc_status gpc_skiplist_ceiling(gpc_skiplist *list, const void *keys, uint64_t c
 gpc_status gpc_skiplist_floor(gpc_skiplist *list, const void *keys, uint64_t count,
                               void *floor_keys, void *values, uint8_t *found, gpc_stream stream)
 {
+    GPCI_RANGE;
     return read_keys(list, read_of(GPCI_SL_OP_FLOOR, keys, count, floor_keys, values, found),
                      stream);
 }
@@ -234,6 +291,7 @@ gpc_status gpc_skiplist_floor(gpc_skiplist *list, const void *keys, uint64_t cou
 gpc_status gpc_skiplist_least(gpc_skiplist *list, void *key, void *value, uint8_t *found,
                               gpc_stream stream)
 {
+    GPCI_RANGE;
     return call_read(list, read_of(GPCI_SL_OP_LEAST, NULL, 1, key, value, found), true,
                      gpci_sl_read, stream);
 }
@@ -241,6 +299,7 @@ gpc_status gpc_skiplist_least(gpc_skiplist *list, void *key, void *value, uint8_
 gpc_status gpc_skiplist_greatest(gpc_skiplist *list, void *key, void *value, uint8_t *found,
                                  gpc_stream stream)
 {
+    GPCI_RANGE;
     return call_read(list, read_of(GPCI_SL_OP_GREATEST, NULL, 1, key, value, found), true,
                      gpci_sl_read, stream);
 }
@@ -248,6 +307,7 @@ gpc_status gpc_skiplist_greatest(gpc_skiplist *list, void *key, void *value, uin
 gpc_status gpc_skiplist_rank(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t *ranks,
                              gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_sl_batch batch = read_of(GPCI_SL_OP_RANK, keys, count, NULL, NULL, NULL);
     batch.arrays.scan_counts = ranks;
     return call_read(list, batch, keys, count_batch, stream);
@@ -256,6 +316,7 @@ gpc_status gpc_skiplist_rank(gpc_skiplist *list, const void *keys, uint64_t coun
 gpc_status gpc_skiplist_select(gpc_skiplist *list, const uint64_t *ranks, uint64_t count,
                                void *keys, void *values, uint8_t *found, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_sl_batch batch = read_of(GPC_OP_FIND, NULL, count, keys, values, found);
     batch.ranks = ranks;
     return call_read(list, batch, ranks, gpci_sl_select, stream);
@@ -273,6 +334,7 @@ gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t coun
                              void *scan_keys, void *scan_values, uint64_t *counts,
                              gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_sl_batch batch = read_of(GPC_OP_SCAN, keys, count, NULL, NULL, NULL);
     uint64_t room = 0;
     if (__builtin_mul_overflow(count, limit, &room))
@@ -286,6 +348,7 @@ gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t coun
 gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
                                     uint64_t count, uint64_t *counts, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_sl_batch batch = ranges_of(GPC_OP_FIND, lows, highs, count);
     batch.arrays.scan_counts = counts;
     return call_read(list, batch, lows && highs, count_batch, stream);
@@ -293,7 +356,7 @@ gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const 
 
 static gpc_status scan_ranges(gpc_skiplist *list, gpci_sl_batch batch, uint64_t *offsets)
 {
-    if (!offsets || (batch.arrays.count > 0 && !(batch.arrays.keys && batch.highs)))
+    if (!offsets || (batch.arrays.count > 0 && !(batch.arrays.keys && batch.arrays.highs)))
         return GPC_ERR_ARGUMENT;
     offsets = gpci_output(&list->handle, offsets, batch.arrays.count + 1, sizeof *offsets);
     GPCI_TRY(stage(list, &batch));
@@ -304,18 +367,35 @@ gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *
                               uint64_t count, uint64_t *offsets, void *keys, void *values,
                               uint64_t room, gpc_stream stream)
 {
+    GPCI_RANGE;
     const gpci_sl_batch batch = ranges_of(GPC_OP_SCAN, lows, highs, count);
     GPCI_TRY(gpci_sl_begin(list, false, stream));
     return gpci_end(&list->handle,
                     scan_ranges(list, with_scans(batch, keys, values, room), offsets));
 }
 
+static gpc_status export_staged(gpc_skiplist *list, void *keys, void *values, uint64_t room)
+{
+    gpci_handle *handle = &list->handle;
+    const gpci_backend *backend = handle->device->backend;
+    uint64_t size = list->books.size;
+    if (room < size && !list->capacity)
+        return GPC_ERR_ARGUMENT;
+    /* An array on the host need have room only for the pairs that come. */
+    if (list->capacity && ((keys && !backend->holds(handle->device, keys)) ||
+                           (values && !backend->holds(handle->device, values))))
+        GPCI_TRY(gpci_read_back(handle, &size, list->state.data, sizeof size));
+    size = gpci_min(size, room);
+    keys = gpci_output(handle, keys, size, gpc_key_bytes(list->type));
+    values = gpci_output(handle, values, size, gpc_key_bytes(list->value_type));
+    GPCI_TRY(handle->staging_status);
+    return gpci_sl_export(list, keys, values, size);
+}
+
 gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values, uint64_t room,
                                gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(gpci_sl_begin(list, false, stream));
-    gpci_sl_batch all =
-        with_scans(read_of(GPC_OP_SCAN, NULL, 1, NULL, NULL, NULL), keys, values, list->size);
-    all.scan_limit = list->size;
-    return gpci_end(&list->handle, work_staged(list, &all, room >= list->size, gpci_sl_run_scans));
+    return gpci_end(&list->handle, export_staged(list, keys, values, room));
 }

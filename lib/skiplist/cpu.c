@@ -1,5 +1,8 @@
 /* The skip list's primitives on the CPU: each thread takes a piece of a step's items. */
 #include "skiplist/items.h"
+#include "sort/sort.h"
+
+#include <gpucore/detail/crew.h>
 
 enum {
     /* Items in a piece: enough to hide the cost of taking one, but few enough for every thread. */
@@ -36,7 +39,7 @@ static void hand_in(const gpci_sl_job *job, const tally *seen)
         uint64_t count = seen->counts[outcome];
         if (count == 0)
             continue;
-        uint64_t first = GPCI_FETCH_ADD(&job->list.control->tally[outcome], count, RELAXED);
+        uint64_t first = GPCI_FETCH_ADD(&job->tally[outcome], count, RELAXED);
         if (outcome == GPCI_SL_DEFERRED)
             memcpy(job->batch.deferred + first, seen->deferred, count * sizeof *seen->deferred);
     }
@@ -55,19 +58,6 @@ static uint64_t grain_for(const gpci_handle *handle, uint64_t count)
     return gpci_min(gpci_max(count / handle->device->threads / 2, LEAST_PIECE), PIECE);
 }
 
-typedef enum pass { FIND, QUERY, UPDATE, SETTLE, CONTEND, SCAN } pass;
-
-/* clang-format off */
-#define GPCI_WIDTH 32
-#include "skiplist/cpu_repair.h"
-#include "skiplist/cpu_steps.h"
-#undef GPCI_WIDTH
-#define GPCI_WIDTH 64
-#include "skiplist/cpu_repair.h"
-#include "skiplist/cpu_steps.h"
-#undef GPCI_WIDTH
-/* clang-format on */
-
 static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, void *scratch,
                       uint64_t *scratch_bytes)
 {
@@ -80,6 +70,26 @@ static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count, vo
     }
     return GPC_OK;
 }
+
+/* Like every step, it can't fail on the CPU. Its scratch is where a crew has its spare arrays. */
+static void sort(const gpci_sl_errand *errand, gpci_pairs pairs, gpci_widths widths, uint64_t count)
+{
+    const gpci_sort_job job = {.widths = widths, .count = count, .from.pairs = pairs, .to = pairs};
+    (void)gpci_sort(errand->handle, &job, (gpci_sort_space){.scratch = errand->spare.keys});
+}
+
+typedef enum pass { FIND, QUERY, UPDATE, SETTLE, CONTEND, SCAN } pass;
+
+/* clang-format off */
+#define GPCI_WIDTH 32
+#include "skiplist/cpu_repair.h"
+#include "skiplist/cpu_steps.h"
+#undef GPCI_WIDTH
+#define GPCI_WIDTH 64
+#include "skiplist/cpu_repair.h"
+#include "skiplist/cpu_steps.h"
+#undef GPCI_WIDTH
+/* clang-format on */
 
 const gpci_sl_backend gpci_sl_cpu = {.width32 = &primitives32,
                                      .width64 = &primitives64,

@@ -115,7 +115,7 @@ GPCI_INLINE void GPCI_W(long_scan)(const gpci_sl_job *job, uint64_t item)
 GPCI_INLINE void GPCI_W(rank_leaves)(const gpci_sl_job *job, uint64_t segment)
 {
     gpci_sl_slab *slab = job->list.slabs[segment];
-    for (uint32_t leaf = 0, rank = 0; leaf < GPCI_SL_LEAVES; leaf++) {
+    for (uint32_t leaf = 0, rank = 0; slab && leaf < GPCI_SL_LEAVES; leaf++) {
         GPCI_SL_POKE(&slab->ranks[leaf], rank);
         rank += GPCI_W(count_under)(&job->list, slab, leaf, 0);
     }
@@ -157,8 +157,24 @@ static gpc_status GPCI_W(merge_step)(gpci_handle *handle, const gpci_sl_job *job
     return GPCI_W(merge_piece_step)(handle, job, gpci_min(most, gpci_sl_pieces_to_merge(job)));
 }
 
-static const gpci_sl_primitives GPCI_W(primitives) = {GPCI_SL_PLAIN_STEPS(ROW)
-                                                          GPCI_SL_TUNED_STEPS(ROW)};
+#undef STEP
+#define ERRAND(name) static void GPCI_W(name)
+#define STEP(name, count) (void)GPCI_W(name##_step)(errand->handle, &errand->job, count)
+#define FOR_EACH GPCI_EACH_THREAD
+#define SUM(numbers, count) (void)sum(NULL, numbers, count, numbers, &(uint64_t){0})
+#define SORT(pairs, widths, count) sort(errand, pairs, widths, count)
+#include "skiplist/errand.h"
+
+static gpc_status GPCI_W(run_errand)(gpci_handle *handle, const gpci_sl_errand *given)
+{
+    gpci_sl_errand errand = *given;
+    (void)handle;
+    GPCI_W(do_errand)(&errand);
+    return GPC_OK;
+}
+
+static const gpci_sl_primitives GPCI_W(primitives) = {
+    .run_errand = GPCI_W(run_errand), GPCI_SL_PLAIN_STEPS(ROW) GPCI_SL_TUNED_STEPS(ROW)};
 
 #undef STEP
 #undef EACH

@@ -30,10 +30,10 @@ GPCI_INLINE void GPCI_W(recount)(const gpci_sl_job *job, uint64_t item)
     if (packed)
         gpci_sl_add(&job->census[segment], total);
     /* The tally takes an emptied leaf for a removal, so each counts as added too. */
-    gpci_sl_add_together(&list->control->tally[GPCI_SL_ADDED],
+    gpci_sl_add_together(&job->tally[GPCI_SL_ADDED],
                          total % GPCI_SL_ONE_EMPTIED + total / GPCI_SL_ONE_EMPTIED);
     if (total >= GPCI_SL_ONE_EMPTIED)
-        gpci_sl_add(&list->control->tally[GPCI_SL_EMPTIED], total / GPCI_SL_ONE_EMPTIED);
+        gpci_sl_add(&job->tally[GPCI_SL_EMPTIED], total / GPCI_SL_ONE_EMPTIED);
 }
 
 /* Readies the ranks for their sum. */
@@ -62,7 +62,7 @@ GPCI_INLINE void GPCI_W(move_slab)(const gpci_sl_job *job, uint64_t node)
 /* A shared slab is left to its snapshots. Where there are any, the tally must start at 0. */
 GPCI_INLINE void GPCI_W(free_slab)(const gpci_sl_job *job, uint64_t segment)
 {
-    uint64_t *freed = &job->list.control->tally[GPCI_SL_ADDED];
+    uint64_t *freed = &job->tally[GPCI_SL_ADDED];
     if (gpci_sl_is_shared(job, segment))
         job->list.slabs[segment]->retired = 1;
     else

@@ -4,6 +4,7 @@
 
 #include <cub/device/device_scan.cuh>
 #include <cuda_pipeline.h>
+#include <gpucore/detail/crew_sort.h>
 
 namespace
 {
@@ -160,7 +161,7 @@ __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome 
         uint64_t total = 0;
         for (const uint32_t count : counts[threadIdx.x])
             total += count;
-        uint64_t *tally = &job.list.control->tally[threadIdx.x];
+        uint64_t *tally = &job.tally[threadIdx.x];
         if (total && threadIdx.x == GPCI_SL_DEFERRED)
             first_deferred = GPCI_FETCH_ADD(tally, total, RELAXED);
         else if (total)
@@ -236,12 +237,14 @@ gpc_status launch_blocks(gpci_handle *handle, const gpci_sl_job *job, uint64_t c
 #include "skiplist/gpu_batch.cuh"
 #include "skiplist/gpu_scan.cuh"
 #include "skiplist/gpu_repair.cuh"
+#include "skiplist/gpu_errand.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/gpu_batch.cuh"
 #include "skiplist/gpu_scan.cuh"
 #include "skiplist/gpu_repair.cuh"
+#include "skiplist/gpu_errand.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 /* clang-format on */

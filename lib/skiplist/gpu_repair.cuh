@@ -152,61 +152,77 @@ struct GPCI_W(merger) {
             to_values[to] = old_values[i];
         }
     }
+
+    __device__ __forceinline__ void run(const gpci_sl_job &job, uint64_t count)
+    {
+        count = gpci_min(count, gpci_sl_pieces_to_merge(&job));
+        for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
+            if (uint64_t piece = 0; gpci_sl_piece_to_merge(&job, item, &piece))
+                merge(job, piece);
+            __syncthreads();
+        }
+    }
+};
+
+/* The slab takes shape in shared memory, so that device memory sees only whole lines. */
+struct GPCI_W(builder) {
+    static constexpr unsigned PARTS = GPCI_SL_SLAB_NODES * sizeof(GPCI_SL_NODE) / sizeof(uint4);
+    static constexpr unsigned ROUNDS = (GPCI_SL_FULL_SEGMENT + REPAIR_THREADS - 1) / REPAIR_THREADS;
+    static constexpr unsigned FIRST_FOR_PARENTS = 128;
+    static constexpr unsigned FIRST_FOR_GROUPS = FIRST_FOR_PARENTS + GPCI_WARP;
+
+    alignas(gpci_sl_slab) uint4 parts[PARTS];
+    GPCI_WORD highs[GPCI_SL_LEAVES];
+
+    __device__ __forceinline__ void run(const gpci_sl_job &job, uint64_t count)
+    {
+        auto *slab = reinterpret_cast<gpci_sl_slab *>(parts);
+        const gpci_sl_repair &repair = job.repair;
+        for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
+            const gpci_sl_order order = repair.orders[item];
+            GPCI_WORD keys[ROUNDS] = {};
+            GPCI_WORD values[ROUNDS] = {};
+#pragma unroll
+            for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
+                if (i < order.count) {
+                    const uint64_t piece = gpci_sl_piece_of(&repair, order.first_piece,
+                                                            order.last_piece, order.rank + i);
+                    const uint64_t from = gpci_sl_merged_at(&repair, piece, order.rank + i);
+                    keys[round] = static_cast<const GPCI_WORD *>(repair.keys)[from];
+                    values[round] = static_cast<const GPCI_WORD *>(repair.values)[from];
+                }
+            for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
+                parts[i] = {};
+            __syncthreads();
+            const uint32_t leaves = gpci_sl_leaves_for(order.count);
+#pragma unroll
+            for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
+                if (i < order.count)
+                    GPCI_W(place_pair)(slab, highs, order.count,
+                                       ((i + 1) * leaves - 1) / order.count, i, keys[round],
+                                       values[round]);
+            __syncthreads();
+            if (threadIdx.x < FIRST_FOR_PARENTS)
+                GPCI_W(finish_leaf)(slab, highs, order.count, threadIdx.x);
+            else if (threadIdx.x < FIRST_FOR_GROUPS)
+                GPCI_W(finish_parent)(slab, highs, order.count, threadIdx.x - FIRST_FOR_PARENTS);
+            else if (threadIdx.x <= FIRST_FOR_GROUPS + GPCI_SL_GROUPS)
+                GPCI_W(finish_group)(slab, highs, order.count, threadIdx.x - FIRST_FOR_GROUPS);
+            __syncthreads();
+            for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
+                reinterpret_cast<uint4 *>(order.slab)[i] = parts[i];
+        }
+    }
 };
 
 KERNEL_OF(REPAIR_THREADS, merge, GPCI_WIDTH == 32 ? 5 : 4)
 {
     __shared__ GPCI_W(merger) merger;
-    count = gpci_min(count, gpci_sl_pieces_to_merge(&job));
-    for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
-        if (uint64_t piece = 0; gpci_sl_piece_to_merge(&job, item, &piece))
-            merger.merge(job, piece);
-        __syncthreads();
-    }
+    merger.run(job, count);
 }
 
-/* The slab takes shape in shared memory, so that device memory sees only whole lines. */
 KERNEL_OF(REPAIR_THREADS, build, 6)
 {
-    constexpr unsigned PARTS = GPCI_SL_SLAB_NODES * sizeof(GPCI_SL_NODE) / sizeof(uint4);
-    constexpr unsigned ROUNDS = (GPCI_SL_FULL_SEGMENT + REPAIR_THREADS - 1) / REPAIR_THREADS;
-    constexpr unsigned FIRST_FOR_PARENTS = 128;
-    constexpr unsigned FIRST_FOR_GROUPS = FIRST_FOR_PARENTS + GPCI_WARP;
-    __shared__ alignas(gpci_sl_slab) uint4 parts[PARTS];
-    __shared__ GPCI_WORD highs[GPCI_SL_LEAVES];
-    auto *slab = reinterpret_cast<gpci_sl_slab *>(parts);
-    const gpci_sl_repair &repair = job.repair;
-    for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
-        const gpci_sl_order order = repair.orders[item];
-        GPCI_WORD keys[ROUNDS] = {};
-        GPCI_WORD values[ROUNDS] = {};
-#pragma unroll
-        for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
-            if (i < order.count) {
-                const uint64_t piece =
-                    gpci_sl_piece_of(&repair, order.first_piece, order.last_piece, order.rank + i);
-                const uint64_t from = gpci_sl_merged_at(&repair, piece, order.rank + i);
-                keys[round] = static_cast<const GPCI_WORD *>(repair.keys)[from];
-                values[round] = static_cast<const GPCI_WORD *>(repair.values)[from];
-            }
-        for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
-            parts[i] = {};
-        __syncthreads();
-        const uint32_t leaves = gpci_sl_leaves_for(order.count);
-#pragma unroll
-        for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
-            if (i < order.count)
-                GPCI_W(place_pair)(slab, highs, order.count, ((i + 1) * leaves - 1) / order.count,
-                                   i, keys[round], values[round]);
-        __syncthreads();
-        if (threadIdx.x < FIRST_FOR_PARENTS)
-            GPCI_W(finish_leaf)(slab, highs, order.count, threadIdx.x);
-        else if (threadIdx.x < FIRST_FOR_GROUPS)
-            GPCI_W(finish_parent)(slab, highs, order.count, threadIdx.x - FIRST_FOR_PARENTS);
-        else if (threadIdx.x <= FIRST_FOR_GROUPS + GPCI_SL_GROUPS)
-            GPCI_W(finish_group)(slab, highs, order.count, threadIdx.x - FIRST_FOR_GROUPS);
-        __syncthreads();
-        for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
-            reinterpret_cast<uint4 *>(order.slab)[i] = parts[i];
-    }
+    __shared__ GPCI_W(builder) builder;
+    builder.run(job, count);
 }

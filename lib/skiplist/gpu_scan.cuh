@@ -62,7 +62,7 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(const gpci_sl_job &job
         const uint32_t next = forward ? forward : hint;
         busy = busy && room > 0 && (next || ++segment < job.segments);
         if (busy && !next)
-            slab = job.list.slabs[segment];
+            busy = (slab = job.list.slabs[segment]) != nullptr;
         if (busy)
             node = GPCI_W(gpci_sl_node_at)(&job.list, slab, next ? next : GPCI_SL_FIRST_LEAF);
     }
@@ -129,6 +129,8 @@ KERNEL(rank_leaves, 8)
     const unsigned leaf = threadIdx.x;
     for (uint64_t segment = blockIdx.x; segment < count; segment += gridDim.x) {
         gpci_sl_slab *slab = job.list.slabs[segment];
+        if (!slab)
+            break;
         uint32_t total = 0;
         const uint32_t rank = sum.before(
             leaf < GPCI_SL_LEAVES ? GPCI_W(count_under)(&job.list, slab, leaf, 0) : 0, total);

@@ -22,7 +22,8 @@ const gpci_sl_primitives GPCI_W(primitives) = {
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,
     .rank_leaves = launch_blocks<GPCI_W(rank_leaves_kernel), THREADS>,
     .merge = launch_blocks<GPCI_W(merge_kernel), REPAIR_THREADS, 20>,
-    .build = launch_blocks<GPCI_W(build_kernel), REPAIR_THREADS>
+    .build = launch_blocks<GPCI_W(build_kernel), REPAIR_THREADS>,
+    .run_errand = GPCI_W(run_errand)
 };
 /* clang-format on */
 

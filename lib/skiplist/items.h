@@ -3,7 +3,7 @@
 #define GPCI_SKIPLIST_ITEMS_H
 
 #include "search/shape.h"
-#include "skiplist/job.h"
+#include "skiplist/policy.h"
 
 #include <gpucore/detail/skiplist_protocol.h>
 
@@ -43,7 +43,10 @@ GPCI_INLINE uint64_t gpci_sl_scan_room(const gpci_sl_batch *batch, uint64_t oper
     *first = offsets ? offsets[operation] : operation * batch->scan_limit;
     uint64_t end = offsets ? gpci_min(offsets[operation + 1], batch->arrays.scan_room)
                            : *first + batch->scan_limit;
-    return end > *first && gpci_sl_op_of(batch, operation) == GPC_OP_SCAN ? end - *first : 0;
+    return end > *first && operation < gpci_live_count(UINT64_MAX, batch->arrays.live_count) &&
+                   gpci_sl_op_of(batch, operation) == GPC_OP_SCAN
+               ? end - *first
+               : 0;
 }
 
 GPCI_INLINE void gpci_sl_report_scan(const gpci_sl_batch *batch, uint64_t operation, uint64_t count)
@@ -115,6 +118,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
+#include "skiplist/fixed_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
@@ -125,6 +129,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
+#include "skiplist/fixed_items.h"
 #undef GPCI_WIDTH
 /* clang-format on */
 

@@ -2,7 +2,7 @@
 #ifndef GPCI_SKIPLIST_JOB_H
 #define GPCI_SKIPLIST_JOB_H
 
-#include "core/handle.h"
+#include "core/pairs.h"
 
 #include <gpucore/detail/skiplist_layout.h>
 #include <gpucore/key_code.h>
@@ -38,7 +38,6 @@ typedef struct gpci_sl_batch {
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit;   /* of every scan, if arrays.scan_offsets is NULL */
     uint64_t scan_parts;   /* that share each long scan, or each range to erase */
-    const void *highs;     /* of ranges, whose other ends are the keys */
     const uint64_t *ranks; /* to select */
 } gpci_sl_batch;
 
@@ -135,6 +134,7 @@ typedef struct gpci_sl_marking {
 typedef struct gpci_sl_job {
     gpci_sl_list list;
     uint64_t segments;
+    uint64_t *tally; /* of a step's outcomes */
     uint64_t *census;
     uint64_t *ranks; /* the pairs before each segment, and in all, once the host has summed them */
     bool leaves_ranked; /* so are those in the slabs' heads */
@@ -182,7 +182,11 @@ typedef struct gpci_sl_job {
     X(cut)                     \
     X(choose)                  \
     X(count_slabs)             \
-    X(list_segment)
+    X(list_segment)            \
+    X(adopt_segment)           \
+    X(list_absent)             \
+    X(count_distinct)          \
+    X(refuse)
 
 /* Steps that each back end arranges in its own way around those functions. The items of the last
  * four are segments or the like, and a GPU gives each a block. */
@@ -209,11 +213,56 @@ enum { GPCI_SL_HOT_BITS = 12, GPCI_SL_HOT_BYTES = sizeof(uint64_t) << GPCI_SL_HO
 /* Runs items 0 to count - 1 on the stream of the handle's call. */
 typedef gpc_status gpci_sl_step(gpci_handle *handle, const gpci_sl_job *job, uint64_t count);
 
+/* The counts that a list's policy goes by. */
+typedef struct gpci_sl_books {
+    uint64_t size;
+    uint64_t segments;
+    uint64_t used;          /* overflow nodes */
+    uint64_t emptied;       /* leaves, since the last repair */
+    uint64_t greatest_size; /* since then */
+    uint64_t repairs;
+} gpci_sl_books;
+
+enum { GPCI_SL_TALLIES = 3, GPCI_SL_MOST_BLOCKS = 1024 };
+
+/* What a list with a capacity keeps on the device. */
+typedef struct gpci_sl_state {
+    gpci_sl_books books;
+    uint64_t turn; /* steps so far */
+    /* In turn: while one counts, the one before may still be read, and the next is cleared. */
+    uint64_t tallies[GPCI_SL_TALLIES][GPCI_SL_DEFERRED + 1];
+    uint64_t block_sums[GPCI_SL_MOST_BLOCKS];
+} gpci_sl_state;
+
+typedef enum gpci_sl_errand_kind {
+    GPCI_SL_WRITE_BATCH,
+    GPCI_SL_CLEAR,
+    GPCI_SL_REBUILD,
+    GPCI_SL_RECOUNT
+} gpci_sl_errand_kind;
+
+/* A call that may change such a list. Each block of its crew works on its own copy. */
+typedef struct gpci_sl_errand {
+    gpci_sl_errand_kind kind;
+    gpci_sl_job job;
+    gpci_sl_state *state;
+    uint64_t capacity;
+    gpci_pairs sorted, drained, spare;
+    uint32_t *deferred[2], *absent;
+    /* The crew fills in the rest. */
+    gpci_sl_books books;
+    uint64_t turn;
+    uint64_t seen[GPCI_SL_DEFERRED + 1]; /* the latest tally */
+    gpci_sl_batch update;                /* an add or a find-or-insert, while its inserts run */
+    gpci_handle *handle;                 /* on the CPU */
+} gpci_sl_errand;
+
 typedef struct gpci_sl_primitives {
 #define GPCI_SL_MEMBER(name) gpci_sl_step *name;
     GPCI_SL_PLAIN_STEPS(GPCI_SL_MEMBER)
     GPCI_SL_TUNED_STEPS(GPCI_SL_MEMBER)
 #undef GPCI_SL_MEMBER
+    gpc_status (*run_errand)(gpci_handle *handle, const gpci_sl_errand *errand);
 } gpci_sl_primitives;
 
 typedef struct gpci_sl_backend {

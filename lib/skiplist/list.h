@@ -3,8 +3,7 @@
 #ifndef GPCI_SKIPLIST_LIST_H
 #define GPCI_SKIPLIST_LIST_H
 
-#include "core/pairs.h"
-#include "skiplist/job.h"
+#include "skiplist/policy.h"
 
 /* Operations are numbered by 32 bits in a write. */
 #define GPCI_SL_MAX_WRITE UINT32_MAX
@@ -13,8 +12,6 @@
 #define GPCI_SL_MAX_NODES (UINT64_C(1) << 28)
 
 enum {
-    /* More overflow nodes than this make a repair or a walk noticeably long. */
-    GPCI_SL_FEW_NODES = 1024,
     /* The pool grows by a 32nd or more, so these reach the largest size. */
     GPCI_SL_MAX_BLOCKS = 512
 };
@@ -92,17 +89,18 @@ struct gpc_skiplist {
     gpci_sl_work work;
     bool reserved; /* by the caller, so a load keeps the work buffer */
 
-    uint64_t size;
-    uint64_t segments;
-    uint64_t used;          /* overflow nodes */
-    uint64_t emptied;       /* leaves, since the last repair */
-    uint64_t greatest_size; /* since then */
-    uint64_t repairs;
+    /* With a capacity, the size and the segments are the most that it can have, and the rest 0. */
+    gpci_sl_books books;
     bool ranked; /* this and the next are as in gpci_sl_job */
     bool leaves_ranked;
     bool view_writes;
 
-    gpc_skiplist *origin; /* of a snapshot, which has the slabs and pays for the tables */
+    uint64_t capacity;
+    uint64_t most_view_writes;
+    gpci_buffer state; /* a gpci_sl_state */
+
+    bool frozen;          /* a snapshot */
+    gpc_skiplist *origin; /* which has its slabs and pays for its tables; NULL if it is a copy */
     gpci_sl_sharing sharing;
     uint64_t users; /* atomic: the list's caller, and its snapshots */
 };
@@ -114,7 +112,7 @@ gpc_status gpci_sl_begin(gpc_skiplist *list, bool writes, gpc_stream stream);
 
 /* memory.c */
 
-uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list);
+uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list, gpci_sl_books books);
 /* The room for any write of `batch` operations, in a mode that does or does not split many leaves.
  */
 gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits);
@@ -158,18 +156,33 @@ gpc_status gpci_sl_clear(gpc_skiplist *list);
 gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch);
 gpc_status gpci_sl_select(gpc_skiplist *list, const gpci_sl_batch *batch);
 gpc_status gpci_sl_run_scans(gpc_skiplist *list, const gpci_sl_batch *batch);
+/* The first `room` pairs, to arrays that the device can use. */
+gpc_status gpci_sl_export(gpc_skiplist *list, void *keys, void *values, uint64_t room);
 gpc_status gpci_sl_count_ranges(gpc_skiplist *list, const gpci_sl_batch *batch);
 /* Writes the batch's scan offsets to `offsets`, and then scans. */
 gpc_status gpci_sl_scan_ranges(gpc_skiplist *list, const gpci_sl_batch *batch, uint64_t *offsets);
 
 /* write.c */
 
-/* Runs a batch that may write, less its scans. With `in_order`, it is all inserts and of equal keys
- * the first wins. */
-gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order);
-gpc_status gpci_sl_erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch);
+/* Runs a batch that may write, less its scans. */
+gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);
+
+/* fixed.c */
+
+/* Gives an empty list its capacity. */
+gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options);
+/* `batch` is NULL unless it is to be written. */
+gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
+                              const gpci_sl_batch *batch);
+/* Loads an empty list with the pairs. */
+gpc_status gpci_sl_copy_fixed(gpc_skiplist *list, gpc_skiplist *copy);
+
+/* view.c */
+
+/* The overflow nodes that so many writes through a view may take, in a list of so many nodes. */
+uint64_t gpci_sl_nodes_for_view(uint64_t nodes, uint64_t writes);
 
 /* share.c */
 

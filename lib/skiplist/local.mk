@@ -10,18 +10,19 @@ libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplis
 	lib/skiplist/job.h lib/skiplist/items.h lib/skiplist/plan.h lib/skiplist/batch_items.h \
 	lib/skiplist/rank_items.h lib/skiplist/directory_items.h lib/skiplist/repair_items.h \
 	lib/skiplist/calls.c lib/skiplist/share.c lib/skiplist/query_items.h \
-	lib/skiplist/range_items.h lib/skiplist/share_items.h \
+	lib/skiplist/range_items.h lib/skiplist/share_items.h lib/skiplist/policy.h \
+	lib/skiplist/fixed.c lib/skiplist/fixed_items.h lib/skiplist/errand.h \
 	lib/skiplist/slab_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/cpu_repair.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
 	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_scan.cuh lib/skiplist/gpu_repair.cuh \
-	lib/skiplist/gpu_steps.cuh
+	lib/skiplist/gpu_steps.cuh lib/skiplist/gpu_errand.cuh
 endif
 
 if HAVE_CHECK
 SKIPLIST_SUITES = tests/skiplist/batches.test tests/skiplist/segments.test \
 	tests/skiplist/operations.test tests/skiplist/snapshots.test tests/skiplist/views.test \
-	tests/skiplist/linearizable.test
+	tests/skiplist/linearizable.test tests/skiplist/fixed.test
 SKIPLIST_MODEL = tests/skiplist/model.c tests/skiplist/model_reads.c tests/skiplist/history.c \
 	tests/skiplist/model.h
 check_PROGRAMS += $(SKIPLIST_SUITES)
@@ -32,6 +33,8 @@ tests_skiplist_segments_test_SOURCES = tests/skiplist/segments.c $(SKIPLIST_MODE
 tests_skiplist_segments_test_LDADD = $(SUITE_LIBS)
 tests_skiplist_operations_test_SOURCES = tests/skiplist/operations.c $(SKIPLIST_MODEL)
 tests_skiplist_operations_test_LDADD = $(SUITE_LIBS)
+tests_skiplist_fixed_test_SOURCES = tests/skiplist/fixed.c $(SKIPLIST_MODEL)
+tests_skiplist_fixed_test_LDADD = $(SUITE_LIBS)
 tests_skiplist_snapshots_test_SOURCES = tests/skiplist/snapshots.c $(SKIPLIST_MODEL)
 tests_skiplist_snapshots_test_LDADD = $(SUITE_LIBS)
 tests_skiplist_views_test_SOURCES = tests/skiplist/views.c tests/skiplist/crowd.h \

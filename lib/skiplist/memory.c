@@ -41,8 +41,8 @@ static uint64_t pool_wanted(const gpc_skiplist *list, gpci_sl_room room)
 
 bool gpci_sl_can_repair(const gpc_skiplist *list)
 {
-    return list->work_buffer.data && list->size <= list->room.size &&
-           gpci_sl_pool_for(list->sharing, list->size) <= list->pool;
+    return list->work_buffer.data && list->books.size <= list->room.size &&
+           gpci_sl_pool_for(list->sharing, list->books.size) <= list->pool;
 }
 
 static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *buffer,
@@ -69,11 +69,11 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
     return layout.bytes;
 }
 
-uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list)
+uint64_t gpci_sl_bytes_in_use(const gpc_skiplist *list, gpci_sl_books books)
 {
     gpci_sl_tables tables = {0};
-    return slab_bytes(list, list->segments + list->sharing.retired) + node_bytes(list, list->used) +
-           lay_out_tables(list, list->segments, NULL, &tables) + list->model.bytes;
+    return slab_bytes(list, books.segments + list->sharing.retired) + node_bytes(list, books.used) +
+           lay_out_tables(list, books.segments, NULL, &tables) + list->model.bytes;
 }
 
 gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
@@ -81,16 +81,18 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
     const gpci_sl_tables *tables = &list->tables;
     const uint64_t entries = list->entries_wanted;
     gpci_sl_job job = {
-        .list = {.index = gpci_index_shape((uint32_t)gpci_max(list->segments, 1) - 1, 0),
+        .list = {.index = gpci_index_shape((uint32_t)gpci_max(list->books.segments, 1) - 1, 0),
                  .slabs = tables->sides[0].slabs,
                  .entries = tables->entries,
                  .entry_count = list->entry_count,
                  .descends = entries == GPC_SKIPLIST_NO_ENTRIES ||
-                             (entries > 0 && entries < list->size / KEYS_AN_ENTRY),
+                             (entries > 0 && entries < list->books.size / KEYS_AN_ENTRY),
+                 .is_fixed = list->capacity > 0,
                  .control = tables->control,
                  .overflow = list->work.common,
                  .capacity = list->room.nodes},
-        .segments = list->segments,
+        .segments = list->books.segments,
+        .tally = tables->control->tally,
         .census = tables->sides[0].census,
         .ranks = tables->ranks,
         .leaves_ranked = list->leaves_ranked,
@@ -168,8 +170,8 @@ static uint64_t lay_out_work(const gpc_skiplist *list, plan *wanted, void *buffe
 
 static gpc_status plan_tables(gpc_skiplist *list, plan *made)
 {
-    GPCI_TRY(
-        list->backend->sum(&list->handle, NULL, made->pool + 1, NULL, &made->tables.sum_bytes));
+    GPCI_TRY(list->backend->sum(&list->handle, NULL, gpci_max(made->pool, made->room.batch) + 1,
+                                NULL, &made->tables.sum_bytes));
     made->table_bytes = lay_out_tables(list, made->pool, NULL, &made->tables);
     return GPC_OK;
 }
@@ -256,7 +258,7 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
     gpci_handle *handle = &list->handle;
     const gpci_sl_tables old = list->tables;
     const gpci_sl_tables *new = &list->tables;
-    const uint64_t bytes = list->segments * sizeof(uint64_t);
+    const uint64_t bytes = list->books.segments * sizeof(uint64_t);
     gpci_buffer old_buffer = list->table_buffer;
     lay_out_tables(list, wanted->pool, made.tables.data, &wanted->tables);
     list->tables = wanted->tables;
@@ -276,12 +278,12 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
                   {new->free, old.free, kept * sizeof(void *)}};
     gpc_status status =
         note_slabs(list, (char *)made.block.data + slab_bytes(list, taken), new->free + kept,
-                   list->pool - list->sharing.retired - list->segments - kept);
+                   list->pool - list->sharing.retired - list->books.segments - kept);
     for (size_t i = 0; i < sizeof copies / sizeof *copies && old_buffer.data && status == GPC_OK;
          i++)
         status = gpci_copy(handle, copies[i].to, copies[i].from, copies[i].bytes);
     gpci_release(handle, &old_buffer);
-    return status == GPC_OK && list->segments > 0 ? gpci_sl_build_guide(list) : status;
+    return status == GPC_OK && list->books.segments > 0 ? gpci_sl_build_guide(list) : status;
 }
 
 gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot)
@@ -312,7 +314,8 @@ void gpci_sl_release_work(gpc_skiplist *list)
 
 gpc_status gpci_sl_shrink_pool(gpc_skiplist *list)
 {
-    plan wanted = {.pool = gpci_max(gpci_sl_pool_for(list->sharing, list->size), list->segments)};
+    plan wanted = {
+        .pool = gpci_max(gpci_sl_pool_for(list->sharing, list->books.size), list->books.segments)};
     draft made;
     GPCI_TRY(plan_tables(list, &wanted));
     if (wanted.pool >= list->pool || list->sharing.segments + list->sharing.retired > 0 ||
@@ -321,22 +324,22 @@ gpc_status gpci_sl_shrink_pool(gpc_skiplist *list)
     gpci_sl_job job = gpci_sl_new_job(list);
     job.block.start = made.block.data;
     gpc_status status =
-        list->steps->move_slab(&list->handle, &job, list->segments * GPCI_SL_SLAB_NODES);
+        list->steps->move_slab(&list->handle, &job, list->books.segments * GPCI_SL_SLAB_NODES);
     if (status == GPC_OK)
-        status = note_slabs(list, made.block.data, job.list.slabs, list->segments);
+        status = note_slabs(list, made.block.data, job.list.slabs, list->books.segments);
     while (list->block_count > 0)
         gpci_release(&list->handle, &list->blocks[--list->block_count]);
-    const gpc_status adopted = adopt_draft(list, &wanted, made, 0, list->segments);
+    const gpc_status adopted = adopt_draft(list, &wanted, made, 0, list->books.segments);
     return status == GPC_OK ? adopted : status;
 }
 
 /* Unless it holds nodes, the old work buffer goes first, so that the two need not fit together. */
 static gpc_status grow_work(gpc_skiplist *list, const plan *wanted)
 {
-    if (list->used == 0 && wanted->work_bytes > list->work_buffer.bytes)
+    if (list->books.used == 0 && wanted->work_bytes > list->work_buffer.bytes)
         gpci_sl_release_work(list);
     return gpci_reserve(&list->handle, &list->work_buffer, wanted->work_bytes,
-                        node_bytes(list, list->used));
+                        node_bytes(list, list->books.used));
 }
 
 static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
@@ -358,9 +361,10 @@ static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
     lay_out_work(list, &wanted, list->work_buffer.data);
     list->room = room;
     list->work = wanted.work;
-    return made.block.data ? adopt_draft(list, &wanted, made,
-                                         list->pool - list->sharing.retired - list->segments, 0)
-                           : GPC_OK;
+    return made.block.data
+               ? adopt_draft(list, &wanted, made,
+                             list->pool - list->sharing.retired - list->books.segments, 0)
+               : GPC_OK;
 }
 
 static uint64_t enlarged(uint64_t held, uint64_t wanted, bool generous)
@@ -386,7 +390,7 @@ gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
         pool_wanted(list, room) <= list->pool)
         return GPC_OK;
     /* So that the work buffer holds nothing, and the old and the new need not fit together. */
-    if (list->used > 0 && gpci_sl_can_repair(list))
+    if (list->books.used > 0 && gpci_sl_can_repair(list))
         GPCI_TRY(gpci_sl_repair_now(list, false));
     if (generous && grow(list, enlarged_room(held, room, true)) == GPC_OK)
         return GPC_OK;

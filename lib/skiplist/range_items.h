@@ -5,7 +5,7 @@
 GPCI_INLINE bool GPCI_W(range_of)(const gpci_sl_batch *batch, uint64_t operation, GPCI_WORD *ends)
 {
     ends[0] = GPCI_W(key_of)(batch, operation);
-    ends[1] = GPCI_W(gpci_sl_code_at)(&batch->format, batch->highs, operation);
+    ends[1] = GPCI_W(gpci_sl_code_at)(&batch->format, batch->arrays.highs, operation);
     return ends[0] <= ends[1];
 }
 
@@ -31,8 +31,8 @@ GPCI_INLINE void GPCI_W(count_erased)(const gpci_sl_job *job, uint64_t segment, 
     if (erased == 0)
         return;
     gpci_sl_add(&job->census[segment], erased - 2 * pairs);
-    gpci_sl_add_together(&job->list.control->tally[GPCI_SL_REMOVED], pairs - emptied);
-    gpci_sl_add_together(&job->list.control->tally[GPCI_SL_EMPTIED], emptied);
+    gpci_sl_add_together(&job->tally[GPCI_SL_REMOVED], pairs - emptied);
+    gpci_sl_add_together(&job->tally[GPCI_SL_EMPTIED], emptied);
 }
 
 /* Erases a range from every `step`-th of a segment's packed leaves, from `first` to `last`. */

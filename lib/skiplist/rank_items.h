@@ -97,7 +97,7 @@ GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_job *job, uint64_t item)
 {
     const gpci_sl_batch *batch = &job->batch;
     const GPCI_WORD low = GPCI_W(key_of)(batch, item);
-    const GPCI_WORD high = GPCI_W(gpci_sl_code_at)(&batch->format, batch->highs, item);
+    const GPCI_WORD high = GPCI_W(gpci_sl_code_at)(&batch->format, batch->arrays.highs, item);
     const uint64_t end =
         high == GPCI_WORD_MAX ? job->ranks[job->segments] : GPCI_W(rank_of)(job, high + 1);
     batch->arrays.scan_counts[item] = low > high ? 0 : end - GPCI_W(rank_of)(job, low);

@@ -1,4 +1,4 @@
-/* The reads. Only a scan of ranges allocates. */
+/* The reads. Only a scan of very many ranges allocates. */
 #include "skiplist/list.h"
 
 enum {
@@ -8,19 +8,25 @@ enum {
     RANKS_A_SEGMENT = 2
 };
 
+/* A graph may run at any time, or never, and may change a list that has a capacity. */
+static bool can_remember(const gpc_skiplist *list)
+{
+    return !list->capacity && !list->handle.capturing;
+}
+
 /* One thread walks all the leaves that have replaced a packed one, so many of those go first. */
 static gpc_status rank_segments(gpc_skiplist *list)
 {
-    if (list->used > GPCI_SL_FEW_NODES && gpci_sl_can_repair(list))
+    if (list->books.used > GPCI_SL_FEW_NODES && gpci_sl_can_repair(list))
         GPCI_TRY(gpci_sl_repair_now(list, false));
     if (list->ranked)
         return GPC_OK;
     const gpci_sl_job job = gpci_sl_new_job(list);
     uint64_t bytes = list->tables.sum_bytes;
-    GPCI_TRY(list->steps->copy_count(&list->handle, &job, list->segments + 1));
-    GPCI_TRY(list->backend->sum(&list->handle, job.ranks, list->segments + 1,
+    GPCI_TRY(list->steps->copy_count(&list->handle, &job, list->books.segments + 1));
+    GPCI_TRY(list->backend->sum(&list->handle, job.ranks, list->books.segments + 1,
                                 list->tables.sum_scratch, &bytes));
-    list->ranked = true;
+    list->ranked = can_remember(list);
     return GPC_OK;
 }
 
@@ -40,18 +46,36 @@ gpc_status gpci_sl_run_scans(gpc_skiplist *list, const gpci_sl_batch *batch)
         return run(list, list->steps->scan, batch, count);
     GPCI_TRY(rank_segments(list));
     gpci_sl_batch shared = *batch;
-    shared.scan_parts = gpci_min(length / GPCI_SL_SEGMENT + 2, list->segments);
+    shared.scan_parts = gpci_min(length / GPCI_SL_SEGMENT + 2, list->books.segments);
     return run(list, list->steps->long_scan, &shared, count * shared.scan_parts);
 }
 
-static gpc_status prepare_ranks(gpc_skiplist *list, uint64_t count)
+gpc_status gpci_sl_export(gpc_skiplist *list, void *keys, void *values, uint64_t room)
+{
+    const gpci_sl_batch all = {
+        .arrays = {.count = 1,
+                   .scan_room = room,
+                   .scan_keys = keys,
+                   .scan_values = list->value_type == GPC_KEY_NONE ? NULL : values},
+        .op = GPC_OP_SCAN,
+        .format = list->format,
+        .scan_limit = room};
+    return gpci_sl_run_scans(list, &all);
+}
+
+/* Runs a step that needs the ranks of so many keys. */
+static gpc_status run_ranked(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_batch *batch,
+                             uint64_t keys)
 {
     GPCI_TRY(rank_segments(list));
-    if (list->leaves_ranked || count <= RANKS_A_SEGMENT * list->segments)
-        return GPC_OK;
-    GPCI_TRY(run(list, list->steps->rank_leaves, &(gpci_sl_batch){0}, list->segments));
-    list->leaves_ranked = true;
-    return GPC_OK;
+    gpci_sl_job job = gpci_sl_new_job(list);
+    job.batch = *batch;
+    if (!job.leaves_ranked && keys > RANKS_A_SEGMENT * job.segments) {
+        GPCI_TRY(list->steps->rank_leaves(&list->handle, &job, job.segments));
+        job.leaves_ranked = true;
+        list->leaves_ranked = can_remember(list);
+    }
+    return step(&list->handle, &job, batch->arrays.count);
 }
 
 gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch)
@@ -61,21 +85,18 @@ gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch)
                          : batch->op <= UINT8_MAX       ? steps->settle
                          : batch->op <= GPCI_SL_OP_RANK ? steps->query
                                                         : steps->find_end;
-    if (batch->op == GPCI_SL_OP_RANK)
-        GPCI_TRY(prepare_ranks(list, batch->arrays.count));
-    return run(list, step, batch, batch->arrays.count);
+    return (batch->op == GPCI_SL_OP_RANK ? run_ranked : run)(list, step, batch,
+                                                             batch->arrays.count);
 }
 
 gpc_status gpci_sl_select(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
-    GPCI_TRY(prepare_ranks(list, batch->arrays.count));
-    return run(list, list->steps->select, batch, batch->arrays.count);
+    return run_ranked(list, list->steps->select, batch, batch->arrays.count);
 }
 
 gpc_status gpci_sl_count_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
-    GPCI_TRY(prepare_ranks(list, 2 * batch->arrays.count));
-    return run(list, list->steps->count_range, batch, batch->arrays.count);
+    return run_ranked(list, list->steps->count_range, batch, 2 * batch->arrays.count);
 }
 
 gpc_status gpci_sl_scan_ranges(gpc_skiplist *list, const gpci_sl_batch *batch, uint64_t *offsets)
@@ -84,14 +105,20 @@ gpc_status gpci_sl_scan_ranges(gpc_skiplist *list, const gpci_sl_batch *batch, u
     const uint64_t count = batch->arrays.count;
     gpci_sl_batch ranges = *batch;
     uint64_t bytes = 0;
+    void *scratch = list->tables.sum_scratch;
+    GPCI_TRY(list->backend->sum(handle, NULL, count + 1, NULL, &bytes));
+    if (bytes > list->tables.sum_bytes) {
+        /* A later call may replace this buffer, which no graph may then name. */
+        GPCI_TRY(handle->capturing ? GPC_ERR_CAPTURE
+                                   : gpci_reserve_scratch(handle, &list->range_buffer, bytes));
+        scratch = list->range_buffer.data;
+    }
     GPCI_TRY(gpci_fill(handle, offsets + count, 0, sizeof *offsets));
     if (count == 0)
         return GPC_OK;
-    GPCI_TRY(list->backend->sum(handle, NULL, count + 1, NULL, &bytes));
-    GPCI_TRY(gpci_reserve_scratch(handle, &list->range_buffer, bytes));
     ranges.arrays.scan_counts = offsets;
     GPCI_TRY(gpci_sl_count_ranges(list, &ranges));
-    GPCI_TRY(list->backend->sum(handle, offsets, count + 1, list->range_buffer.data, &bytes));
+    GPCI_TRY(list->backend->sum(handle, offsets, count + 1, scratch, &bytes));
     ranges.arrays.scan_counts = NULL;
     ranges.arrays.scan_offsets = offsets;
     return ranges.arrays.scan_room ? gpci_sl_run_scans(list, &ranges) : GPC_OK;

@@ -26,20 +26,18 @@ gpc_status gpci_sl_build_guide(gpc_skiplist *list)
 {
     const gpci_sl_job job = gpci_sl_new_job(list);
     if (list->handle.device->kind == GPC_DEVICE_GPU)
-        GPCI_TRY(list->steps->copy_root(&list->handle, &job, list->segments));
+        GPCI_TRY(list->steps->copy_root(&list->handle, &job, list->books.segments));
     return list->entry_count ? list->steps->place_entry(&list->handle, &job, list->entry_count + 1)
                              : gpci_index_build(&list->handle, &job.list.index);
 }
 
 /* Takes up the directory that a job has written, and fills the slabs that it has ordered. */
-static gpc_status finish(gpc_skiplist *list, const gpci_sl_job *job, uint64_t orders)
+static gpc_status finish(gpc_skiplist *list, const gpci_sl_job *job, gpci_sl_agenda agenda)
 {
     list->tables.sides[1] = list->tables.sides[0];
     list->tables.sides[0] = job->repair.to;
-    list->greatest_size = list->size;
-    list->used = list->emptied = 0;
     list->ranked = list->leaves_ranked = false;
-    GPCI_TRY(list->steps->build(&list->handle, job, orders));
+    GPCI_TRY(list->steps->build(&list->handle, job, gpci_sl_book_repair(&list->books, &agenda)));
     return gpci_sl_build_guide(list);
 }
 
@@ -54,7 +52,7 @@ gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *defe
     gpci_handle *handle = &list->handle;
     const gpci_sl_primitives *steps = list->steps;
     gpci_sl_repair *repair = &job->repair;
-    const uint64_t pieces = list->segments + repair->items.count / GPCI_SL_PIECE;
+    const uint64_t pieces = list->books.segments + repair->items.count / GPCI_SL_PIECE;
     gpci_sl_agenda seen;
     repair->piece_count = pieces;
     GPCI_TRY(steps->cut(handle, job, pieces));
@@ -66,10 +64,8 @@ gpc_status gpci_sl_merge_in(gpc_skiplist *list, gpci_sl_job *job, uint64_t *defe
     GPCI_TRY(steps->list_segment(handle, job, list->pool));
     GPCI_TRY(gpci_read_back(handle, &seen, repair->agenda, sizeof seen));
     *deferred = seen.deferred;
-    list->repairs++;
-    list->segments = seen.segments;
-    list->size = seen.sum % (UINT64_C(1) << GPCI_SL_KEPT_SHIFT);
-    return finish(list, job, seen.segments - (seen.sum >> GPCI_SL_KEPT_SHIFT));
+    list->books.repairs++;
+    return finish(list, job, seen);
 }
 
 gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bool indexed)
@@ -97,8 +93,8 @@ gpc_status gpci_sl_repair_now(gpc_skiplist *list, bool whole)
     gpci_sl_control seen = {0};
     job.repair.whole = whole;
     job.repair.items = (gpci_sl_items){0, drained.keys, drained.values, false};
-    if (list->used > 0)
-        GPCI_TRY(gpci_sl_run_counted(list, list->steps->drain, &job, list->used, &seen));
+    if (list->books.used > 0)
+        GPCI_TRY(gpci_sl_run_counted(list, list->steps->drain, &job, list->books.used, &seen));
     const gpci_sort_job sort = {.widths = {list->width, list->width},
                                 .unstable = true,
                                 .count = seen.tally[GPCI_SL_ADDED],
@@ -119,11 +115,9 @@ gpc_status gpci_sl_clear(gpc_skiplist *list)
     job.repair.orders = list->tables.first_order;
     if (job.shared > 0)
         GPCI_TRY(gpci_sl_start_tally(list));
-    GPCI_TRY(list->steps->free_slab(&list->handle, &job, list->segments));
+    GPCI_TRY(list->steps->free_slab(&list->handle, &job, list->books.segments));
     job.pool -= job.shared;
     list->sharing = after;
     GPCI_TRY(list->steps->start_directory(&list->handle, &job, 1));
-    list->size = 0;
-    list->segments = 1;
-    return finish(list, &job, 1);
+    return finish(list, &job, (gpci_sl_agenda){.segments = 1});
 }

@@ -13,8 +13,7 @@ GPCI_INLINE void GPCI_W(drain)(const gpci_sl_job *job, uint64_t item)
     uint64_t *census = &job->census[gpci_sl_segment_of(&job->list, node->keys[0])];
     if (GPCI_SL_PEEK(census) < GPCI_SL_DRAINED)
         GPCI_FETCH_OR(census, GPCI_SL_DRAINED, RELAXED);
-    uint64_t to =
-        gpci_sl_add_together(&job->list.control->tally[GPCI_SL_ADDED], gpci_popcount(slots));
+    uint64_t to = gpci_sl_add_together(&job->tally[GPCI_SL_ADDED], gpci_popcount(slots));
     for (uint32_t rest = slots; rest; rest &= rest - 1, to++) {
         ((GPCI_WORD *)items->keys)[to] = node->keys[gpci_lowest_bit(rest)];
         ((GPCI_WORD *)items->payload)[to] = node->values[gpci_lowest_bit(rest)];

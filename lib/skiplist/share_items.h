@@ -11,8 +11,8 @@ GPCI_INLINE void GPCI_W(let_go)(const gpci_sl_job *job, uint64_t item)
 {
     gpci_sl_slab *slab = job->block.addresses[item];
     if (--slab->holders == 0 && slab->retired)
-        job->free[job->pool - job->segments +
-                  gpci_sl_add_together(&job->list.control->tally[GPCI_SL_ADDED], 1)] = slab;
+        job->free[job->pool - job->segments + gpci_sl_add_together(&job->tally[GPCI_SL_ADDED], 1)] =
+            slab;
 }
 
 GPCI_INLINE void GPCI_W(mark_key)(const gpci_sl_job *job, uint64_t operation)
@@ -27,7 +27,7 @@ GPCI_INLINE void GPCI_W(mark_key)(const gpci_sl_job *job, uint64_t operation)
 /* Tallies a shared segment as added, and its pairs as removed. With marks, only if it has one. */
 GPCI_INLINE void GPCI_W(list_copy)(const gpci_sl_job *job, uint64_t segment)
 {
-    uint64_t *tally = job->list.control->tally;
+    uint64_t *tally = job->tally;
     if ((job->marking.marks && !job->marking.marks[segment + 1]) ||
         !gpci_sl_is_shared(job, segment))
         return;

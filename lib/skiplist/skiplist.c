@@ -57,19 +57,20 @@ static gpc_status copy_model(gpc_skiplist *list, const gpc_cdf *model)
     return status;
 }
 
-static gpc_status start_empty(gpc_skiplist *list, const gpc_cdf *model)
+static gpc_status start_empty(gpc_skiplist *list, const gpc_skiplist_options *options)
 {
-    if (model)
-        GPCI_TRY(copy_model(list, model));
+    if (options->model)
+        GPCI_TRY(copy_model(list, options->model));
     GPCI_TRY(gpci_sl_start_pool(list));
-    return gpci_sl_clear(list);
+    GPCI_TRY(gpci_sl_clear(list));
+    return options->capacity ? gpci_sl_fix(list, options) : GPC_OK;
 }
 
 gpc_status gpci_sl_begin(gpc_skiplist *list, bool writes, gpc_stream stream)
 {
     if (!list)
         return GPC_ERR_ARGUMENT;
-    return writes && list->origin ? GPC_ERR_READ_ONLY : gpci_begin(&list->handle, stream);
+    return writes && list->frozen ? GPC_ERR_READ_ONLY : gpci_begin(&list->handle, stream);
 }
 
 static gpc_status begin(gpc_skiplist *list, gpc_stream stream)
@@ -84,6 +85,8 @@ static gpc_status read_options(gpc_skiplist_options *given, const gpc_skiplist_o
     if ((unsigned)given->mode > GPC_SKIPLIST_LOCKFREE ||
         (given->entries > GPC_SKIPLIST_MAX_ENTRIES && given->entries != GPC_SKIPLIST_NO_ENTRIES) ||
         (unsigned)given->floats > GPC_FLOATS_AS_NUMPY || given->keys_only > 1 ||
+        (given->capacity ? given->mode != GPC_SKIPLIST_TUNED
+                         : given->batch || given->view_writes) ||
         (unsigned)given->value_type > (given->keys_only ? GPC_KEY_NONE : GPC_F64))
         return GPC_ERR_ARGUMENT;
     if (!given->keys_only && given->value_type == GPC_KEY_NONE)
@@ -117,7 +120,7 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
     if (status == GPC_OK)
         status = begin(made, NULL);
     if (status == GPC_OK)
-        status = gpci_end(&made->handle, start_empty(made, given.model));
+        status = gpci_end(&made->handle, start_empty(made, &given));
     if (status == GPC_OK)
         *list = made;
     else
@@ -127,7 +130,8 @@ gpc_status gpc_skiplist_create(gpc_device *device, gpc_key_type type,
 
 static void release_scratch(gpc_skiplist *list)
 {
-    gpci_sl_release_work(list);
+    if (!list->capacity)
+        gpci_sl_release_work(list);
     gpci_release(&list->handle, &list->range_buffer);
     for (size_t i = 0; i < GPCI_STAGING_SLOTS; i++)
         gpci_release(&list->handle, &list->handle.staged[i].buffer);
@@ -135,11 +139,11 @@ static void release_scratch(gpc_skiplist *list)
 
 static void free_list(gpc_skiplist *list)
 {
-    gpci_buffer *buffers[4 + GPCI_SL_MAX_BLOCKS] = {&list->table_buffer, &list->model,
-                                                    &list->work_buffer, &list->range_buffer};
+    gpci_buffer *buffers[5 + GPCI_SL_MAX_BLOCKS] = {
+        &list->table_buffer, &list->model, &list->work_buffer, &list->range_buffer, &list->state};
     for (unsigned i = 0; i < list->block_count; i++)
-        buffers[4 + i] = &list->blocks[i];
-    gpci_handle_destroy(&list->handle, buffers, 4 + list->block_count);
+        buffers[5 + i] = &list->blocks[i];
+    gpci_handle_destroy(&list->handle, buffers, 5 + list->block_count);
     gpci_host_free(list->handle.device, list);
 }
 
@@ -164,15 +168,34 @@ void gpc_skiplist_destroy(gpc_skiplist *list)
         free_list(owner);
 }
 
-gpc_status gpc_skiplist_snapshot(gpc_skiplist *list, gpc_skiplist **snapshot, gpc_stream stream)
+/* Sharing would make writes allocate, so the snapshot of a list with a capacity is a copy. */
+static gpc_status freeze_copy(gpc_skiplist *list, gpc_skiplist **snapshot)
 {
-    if (!list || !snapshot)
-        return GPC_ERR_ARGUMENT;
-    *snapshot = NULL;
+    const gpci_handle *handle = &list->handle;
+    const gpc_skiplist_options options = {
+        sizeof options,
+        .max_bytes =
+            handle->max_bytes ? gpci_max(handle->max_bytes - handle->reserved_bytes, 1) : 0,
+        .entries = list->entries_wanted,
+        .value_type = list->value_type,
+        .floats = list->format.order.infinity ? GPC_FLOATS_AS_NUMPY : GPC_FLOATS_BY_BITS,
+        .keys_only = list->value_type == GPC_KEY_NONE};
+    GPCI_TRY(handle->capturing
+                 ? GPC_ERR_CAPTURE
+                 : gpc_skiplist_create(handle->device, list->type, &options, snapshot));
+    GPCI_TRY(gpci_sl_copy_fixed(list, *snapshot));
+    GPCI_TRY(gpc_skiplist_trim(*snapshot, handle->stream));
+    (*snapshot)->frozen = (*snapshot)->handle.capturable = true;
+    return GPC_OK;
+}
+
+static gpc_status freeze_shared(gpc_skiplist *list, gpc_skiplist **snapshot)
+{
     gpc_device *device = list->handle.device;
     gpc_skiplist *made = gpci_host_allocate(device, sizeof *made);
     if (!made)
         return GPC_ERR_HOST_MEMORY;
+    *snapshot = made;
     *made = (gpc_skiplist){.backend = list->backend,
                            .steps = list->steps,
                            .type = list->type,
@@ -181,17 +204,30 @@ gpc_status gpc_skiplist_snapshot(gpc_skiplist *list, gpc_skiplist **snapshot, gp
                            .format = list->format,
                            .entries_wanted = list->entries_wanted,
                            .entry_count = list->entry_count,
+                           .frozen = true,
                            .users = 1};
     gpc_status status = gpci_handle_init(&made->handle, device, 0);
+    made->handle.capturable = true;
     if (status == GPC_OK)
-        status = begin(list, stream);
-    if (status == GPC_OK)
-        status = gpci_end(&list->handle, gpci_sl_share(list, made));
+        status = gpci_sl_share(list, made);
     /* An empty call puts the snapshot's later ones behind the copy. */
     if (status == GPC_OK)
-        status = gpci_begin(&made->handle, stream);
+        status = gpci_begin(&made->handle, list->handle.stream);
     if (status == GPC_OK)
         status = gpci_end(&made->handle, GPC_OK);
+    return status;
+}
+
+gpc_status gpc_skiplist_snapshot(gpc_skiplist *list, gpc_skiplist **snapshot, gpc_stream stream)
+{
+    GPCI_RANGE;
+    if (!list || !snapshot)
+        return GPC_ERR_ARGUMENT;
+    *snapshot = NULL;
+    GPCI_TRY(begin(list, stream));
+    gpc_skiplist *made = NULL;
+    const gpc_status status =
+        gpci_end(&list->handle, (list->capacity ? freeze_copy : freeze_shared)(list, &made));
     if (status == GPC_OK)
         *snapshot = made;
     else
@@ -212,7 +248,11 @@ gpc_key_type gpc_skiplist_value_type(const gpc_skiplist *list)
 gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batch,
                                 gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(begin(list, stream));
+    if (list->capacity)
+        return gpci_end(&list->handle,
+                        size > list->capacity || batch > list->room.batch ? GPC_ERR_LIMIT : GPC_OK);
     gpc_status status = gpci_sl_secure(list, gpci_sl_room_for(size, batch, true), false);
     list->reserved |= status == GPC_OK;
     return gpci_end(&list->handle, status);
@@ -233,14 +273,16 @@ gpc_status gpc_skiplist_estimate(gpc_device *device, gpc_key_type type, uint64_t
 
 gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, gpci_sl_clear(list));
+    return gpci_end(&list->handle, list->capacity ? gpci_sl_run_errand(list, GPCI_SL_CLEAR, NULL)
+                                                  : gpci_sl_clear(list));
 }
 
 static gpc_status rebuild(gpc_skiplist *list)
 {
     const bool borrows = !list->work_buffer.data;
-    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, false));
+    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, false));
     GPCI_TRY(gpci_sl_repair_now(list, true));
     if (borrows)
         gpci_sl_release_work(list);
@@ -249,49 +291,74 @@ static gpc_status rebuild(gpc_skiplist *list)
 
 static gpc_status trim(gpc_skiplist *list)
 {
-    if (gpci_sl_can_repair(list))
+    if (list->handle.capturing)
+        return GPC_ERR_CAPTURE;
+    if (!list->capacity && gpci_sl_can_repair(list))
         GPCI_TRY(rebuild(list));
-    if (list->used > 0)
+    if (list->books.used > 0)
         return GPC_OK;
     list->reserved = false;
     release_scratch(list);
-    return gpci_sl_shrink_pool(list);
+    return list->capacity ? GPC_OK : gpci_sl_shrink_pool(list);
 }
 
 gpc_status gpc_skiplist_trim(gpc_skiplist *list, gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(begin(list, stream));
     return gpci_end(&list->handle, trim(list));
 }
 
 gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream)
 {
+    GPCI_RANGE;
     GPCI_TRY(begin(list, stream));
-    return gpci_end(&list->handle, rebuild(list));
+    return gpci_end(&list->handle, list->capacity ? gpci_sl_run_errand(list, GPCI_SL_REBUILD, NULL)
+                                                  : rebuild(list));
 }
 
 /* By default each packed leaf is one. */
-static uint64_t entries_of(const gpc_skiplist *list)
+static uint64_t entries_of(const gpc_skiplist *list, uint64_t segments)
 {
     if (list->entries_wanted == GPC_SKIPLIST_NO_ENTRIES)
         return 0;
-    return list->entries_wanted ? list->entries_wanted : list->segments * GPCI_SL_LEAVES;
+    return list->entries_wanted ? list->entries_wanted : segments * GPCI_SL_LEAVES;
 }
 
-/* The counts are on the host, so this needs the lock but not the device. */
+gpc_status gpc_skiplist_check(gpc_skiplist *list, uint64_t *size, gpc_status *status,
+                              gpc_stream stream)
+{
+    GPCI_RANGE;
+    GPCI_TRY(gpci_sl_begin(list, false, stream));
+    const gpci_sl_books *books = list->capacity ? list->state.data : &list->books;
+    return gpci_end(
+        &list->handle,
+        gpci_report_standing(&list->handle, &books->size,
+                             list->capacity ? (gpc_status *)&list->tables.control->status : NULL,
+                             size, status));
+}
+
+/* Without a capacity the counts are on the host, so this needs the lock but not the device. */
 gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats)
 {
+    gpci_sl_books books = {0};
     if (!list)
         return GPC_ERR_ARGUMENT;
+    if (list->capacity) {
+        GPCI_TRY(begin(list, NULL));
+        GPCI_TRY(gpci_end(&list->handle,
+                          gpci_read_back(&list->handle, &books, list->state.data, sizeof books)));
+    }
     pthread_mutex_lock(&list->handle.lock);
     bool viewed = list->handle.viewed;
+    books = list->capacity ? books : list->books;
     gpc_skiplist_stats ours = {
-        .size = list->size,
-        .bytes = gpci_sl_bytes_in_use(list),
+        .size = books.size,
+        .bytes = gpci_sl_bytes_in_use(list, books),
         .reserved_bytes = list->handle.reserved_bytes,
         .peak_bytes = list->handle.peak_bytes,
-        .entries = entries_of(list),
-        .rebuilds = list->repairs,
+        .entries = entries_of(list, books.segments),
+        .rebuilds = books.repairs,
     };
     pthread_mutex_unlock(&list->handle.lock);
     return viewed ? GPC_ERR_BUSY : gpci_write_struct(stats, &ours, sizeof ours);

@@ -8,22 +8,27 @@
  * some too, mostly while the list is small. */
 enum { NODES_A_FIRST_WRITE = 3, WRITES_A_NODE = 2, CROWDED_WRITES = 1 << 16, SLACK_NODES = 1024 };
 
+uint64_t gpci_sl_nodes_for_view(uint64_t nodes, uint64_t writes)
+{
+    return NODES_A_FIRST_WRITE * gpci_min(writes, nodes) + writes / WRITES_A_NODE +
+           gpci_min(writes, CROWDED_WRITES) + SLACK_NODES;
+}
+
 static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_view *view)
 {
-    if (writes > GPCI_MAX_BYTES)
+    const gpci_sl_books *books = &list->books;
+    if (writes > (list->capacity ? list->most_view_writes : GPCI_MAX_BYTES))
         return GPC_ERR_LIMIT;
-    if (writes > 0 && list->origin)
+    if (writes > 0 && list->frozen)
         return GPC_ERR_READ_ONLY;
-    if (writes > 0) {
+    if (writes > 0 && !list->capacity) {
         GPCI_TRY(gpci_sl_unshare(list, NULL));
-        const uint64_t nodes = list->used + list->segments * GPCI_SL_SLAB_NODES;
-        const uint64_t more = NODES_A_FIRST_WRITE * gpci_min(writes, nodes) +
-                              writes / WRITES_A_NODE + gpci_min(writes, CROWDED_WRITES) +
-                              SLACK_NODES;
+        const uint64_t more =
+            gpci_sl_nodes_for_view(books->used + books->segments * GPCI_SL_SLAB_NODES, writes);
         GPCI_TRY(
             gpci_sl_secure(list,
-                           (gpci_sl_room){.size = list->size + writes,
-                                          .nodes = gpci_min(list->used + more, GPCI_SL_MAX_NODES)},
+                           (gpci_sl_room){.size = books->size + writes,
+                                          .nodes = gpci_min(books->used + more, GPCI_SL_MAX_NODES)},
                            true));
     }
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type,   list->value_type,
@@ -36,6 +41,7 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
 gpc_status gpc_skiplist_view_begin_layout(gpc_skiplist *list, uint64_t writes, uint32_t layout,
                                           gpc_skiplist_view *view, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!list || !view)
         return GPC_ERR_ARGUMENT;
     if (layout != GPC_SKIPLIST_LAYOUT)
@@ -46,8 +52,12 @@ gpc_status gpc_skiplist_view_begin_layout(gpc_skiplist *list, uint64_t writes, u
 
 gpc_status gpc_skiplist_view_end(gpc_skiplist *list, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!list)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_begin_closing_view(&list->handle, stream));
-    return gpci_end(&list->handle, list->view_writes ? gpci_sl_recount(list) : GPC_OK);
+    return gpci_end(&list->handle, !list->view_writes ? GPC_OK
+                                   : list->capacity
+                                       ? gpci_sl_run_errand(list, GPCI_SL_RECOUNT, NULL)
+                                       : gpci_sl_recount(list));
 }

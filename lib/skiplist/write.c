@@ -2,11 +2,6 @@
 #include "skiplist/list.h"
 
 enum {
-    /* Inserts that found their leaf full split it by the protocol if they are at most this many,
-     * and a small share of those that tried. Others are likely a crowd, and would take turns. */
-    MOST_SPLITTING = 256,
-    SPLITTING_SHARE = 16,
-    ALWAYS_SPLITTING = 8,
     /* In lock-free mode, a launch has at most so many operations for each pair in the list, so that
      * they spread over many leaves. On an H100, 2 loads a little faster than 1 or 3. */
     LAUNCH_RATIO = 2,
@@ -15,9 +10,7 @@ enum {
     /* Between such launches, so few overflow nodes are descended faster than they are repaired. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15,
     /* A smaller load keeps its scratch, which the next would have to allocate again. */
-    LEAST_BULK_LOAD = 1 << 16,
-    /* Fewer ranges than this are shared out by leaves, to make about as many items. */
-    RANGE_ITEMS = 1 << 14
+    LEAST_BULK_LOAD = 1 << 16
 };
 
 /* Points the job at the list as it is now. */
@@ -34,16 +27,14 @@ static gpc_status count_writes(gpc_skiplist *list, uint64_t *deferred)
     gpci_sl_control seen;
     list->ranked = list->leaves_ranked = false;
     GPCI_TRY(gpci_read_back(&list->handle, &seen, list->tables.control, sizeof seen));
-    list->used = gpci_min(seen.used, list->room.nodes);
-    list->size +=
-        seen.tally[GPCI_SL_ADDED] - seen.tally[GPCI_SL_REMOVED] - seen.tally[GPCI_SL_EMPTIED];
-    list->greatest_size = gpci_max(list->greatest_size, list->size);
-    list->emptied += seen.tally[GPCI_SL_EMPTIED];
+    list->books.used = gpci_min(seen.used, list->room.nodes);
+    gpci_sl_book_writes(&list->books, seen.tally);
     *deferred = seen.tally[GPCI_SL_DEFERRED];
-    if (seen.used == list->used)
+    if (seen.used == list->books.used)
         return GPC_OK;
     /* Refused nodes were never written, so they must not count as used if the pool grows. */
-    GPCI_TRY(gpci_copy(&list->handle, &list->tables.control->used, &list->used, sizeof list->used));
+    GPCI_TRY(gpci_copy(&list->handle, &list->tables.control->used, &list->books.used,
+                       sizeof list->books.used));
     return gpci_wait(&list->handle);
 }
 
@@ -57,36 +48,28 @@ static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job
     return count_writes(list, deferred);
 }
 
-/* Makes the deferred operations the ones to run next. */
-static void take_deferred(const gpc_skiplist *list, gpci_sl_batch *batch)
-{
-    batch->pending = batch->deferred;
-    batch->deferred = list->work.deferred[batch->deferred == list->work.deferred[0]];
-}
-
 /* In lock-free mode, repairs are as rare as its speed allows; otherwise, as short. An erase needs
  * no room, so without memory the list just stays as it is. */
 static gpc_status repair_if_due(gpc_skiplist *list)
 {
     const uint64_t most_nodes =
         list->mode == GPC_SKIPLIST_TUNED ? GPCI_SL_FEW_NODES : list->room.nodes / 2;
-    const bool due = list->used > gpci_min(most_nodes, list->segments * GPCI_SL_LEAVES / 2) ||
-                     list->emptied >= GPCI_SL_MANY_EMPTIED ||
-                     (list->segments > 1 && list->size < list->greatest_size / 2);
-    return due && gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, true) == GPC_OK
+    return gpci_sl_needs_repair(&list->books, most_nodes) &&
+                   gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK
                ? gpci_sl_repair_now(list, false)
                : GPC_OK;
 }
 
 static bool is_worth_a_merge(const gpc_skiplist *list, uint64_t count)
 {
-    return list->mode == GPC_SKIPLIST_TUNED && count * list->backend->merge_ratio >= list->size;
+    return list->mode == GPC_SKIPLIST_TUNED &&
+           count * list->backend->merge_ratio >= list->books.size;
 }
 
 /* A sort's scratch and a repair's pairs lie where the overflow nodes do. */
 static gpc_status empty_overflow(gpc_skiplist *list, gpci_sl_job *job)
 {
-    if (list->used > 0)
+    if (list->books.used > 0)
         GPCI_TRY(gpci_sl_repair_now(list, false));
     refresh(list, job);
     return GPC_OK;
@@ -103,7 +86,7 @@ static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
 {
     GPCI_TRY(sort(list, job, count, indexed));
     GPCI_TRY(gpci_sl_merge_in(list, job, &count));
-    take_deferred(list, &job->batch);
+    gpci_sl_take_deferred(&job->batch, list->work.deferred);
     return count ? run_writes(list, list->steps->settle, job, count, &count) : GPC_OK;
 }
 
@@ -111,16 +94,15 @@ static gpc_status contend_once(gpc_skiplist *list, gpci_sl_job *job, bool may_co
 {
     job->batch.may_copy = may_copy;
     GPCI_TRY(run_writes(list, list->steps->contend, job, *count, count));
-    take_deferred(list, &job->batch);
+    gpci_sl_take_deferred(&job->batch, list->work.deferred);
     return GPC_OK;
 }
 
 /* Tries *count inserts and puts in free slots, and then by splits. Leaves the rest for a repair. */
 static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *count)
 {
-    const uint64_t most_splitting =
-        gpci_min(*count / SPLITTING_SHARE + ALWAYS_SPLITTING, MOST_SPLITTING);
-    if (*count > ALWAYS_SPLITTING)
+    const uint64_t most_splitting = gpci_sl_most_splitting(*count);
+    if (*count > GPCI_SL_ALWAYS_SPLITTING)
         GPCI_TRY(contend_once(list, job, false, count));
     return *count > 0 && *count <= most_splitting ? contend_once(list, job, true, count) : GPC_OK;
 }
@@ -164,7 +146,7 @@ static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, 
         for (uint64_t count = gpci_min(total - done, most); count > 0;) {
             GPCI_TRY(contend_once(list, job, true, &count));
             if (count > 0 ||
-                list->used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
+                list->books.used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
                 GPCI_TRY(repair_if_due(list));
         }
     }
@@ -182,7 +164,7 @@ static gpc_status contend_scattered(gpc_skiplist *list, gpci_sl_job *job)
     const uint64_t total = job->batch.arrays.count;
     const uint64_t stride = spreading_stride(total);
     for (uint64_t done = 0, count = 0; done < total; done += count) {
-        count = gpci_min(total - done, largest_launch(gpci_max(list->size, done)));
+        count = gpci_min(total - done, largest_launch(gpci_max(list->books.size, done)));
         GPCI_TRY(contend(list, job, done * stride % total, stride, count));
     }
     return GPC_OK;
@@ -194,7 +176,7 @@ static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
 {
     const uint64_t total = job->batch.arrays.count;
     uint64_t stride = 1;
-    while (total / stride > largest_launch(list->size))
+    while (total / stride > largest_launch(list->books.size))
         stride *= 2;
     GPCI_TRY(contend(list, job, 0, stride, gpci_divide_up(total, stride)));
     for (; stride > 1; stride /= 2)
@@ -207,7 +189,7 @@ static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
 static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
 {
     const uint64_t total = job->batch.arrays.count;
-    if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->size, LEAST_LAUNCH)))
+    if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->books.size, LEAST_LAUNCH)))
         return contend(list, job, 0, 0, total);
     return list->handle.device->kind == GPC_DEVICE_GPU ? contend_scattered(list, job)
                                                        : contend_in_sweeps(list, job);
@@ -255,27 +237,15 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
         GPCI_TRY(run_writes(list, list->steps->settle, job, count, &count));
-        take_deferred(list, &job->batch);
+        gpci_sl_take_deferred(&job->batch, list->work.deferred);
     }
     return add_keys(list, job, count);
-}
-
-/* The inserts that give a batch of adds or of find-or-inserts its keys. */
-static gpci_sl_batch inserts_for(const gpci_sl_batch *batch)
-{
-    gpci_sl_batch inserts = *batch;
-    inserts.op = GPC_OP_INSERT;
-    if (batch->op == GPCI_SL_OP_ADD) {
-        inserts.arrays.values = NULL;
-        inserts.blank = gpci_sl_nothing(batch->value_type);
-    }
-    return inserts;
 }
 
 /* Runs adds or find-or-inserts: those whose keys are present, then inserts, and then the rest. */
 static gpc_status update(gpc_skiplist *list, gpci_sl_job *job)
 {
-    gpci_sl_job inserting = {.batch = inserts_for(&job->batch)};
+    gpci_sl_job inserting = {.batch = job->batch};
     uint64_t count = job->batch.arrays.count;
     job->batch.deferred = list->work.absent;
     GPCI_TRY(run_writes(list, list->steps->update, job, count, &count));
@@ -283,7 +253,7 @@ static gpc_status update(gpc_skiplist *list, gpci_sl_job *job)
         return GPC_OK;
     job->batch.pending = inserting.batch.pending = list->work.absent;
     job->batch.arrays.hits = NULL;
-    inserting.batch.arrays.result_values = NULL;
+    gpci_sl_make_inserts(&inserting.batch);
     GPCI_TRY(list->mode == GPC_SKIPLIST_TUNED ? add_keys(list, &inserting, count)
                                               : contend_all(list, &inserting, true));
     return run_writes(list, list->steps->update, job, count, &count);
@@ -296,16 +266,18 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
 {
     const uint64_t count = batch->arrays.count;
     gpci_sl_room room =
-        gpci_sl_room_for(list->size + count, count, list->mode == GPC_SKIPLIST_LOCKFREE);
+        gpci_sl_room_for(list->books.size + count, count, list->mode == GPC_SKIPLIST_LOCKFREE);
     room.listed = is_bulk ? 0 : room.listed;
     gpc_status status = gpci_sl_secure(list, room, true);
     if (status == GPC_OK || status == GPC_ERR_DEVICE)
         return status;
     gpci_sl_job job = gpci_sl_new_job(list);
     gpci_sl_control seen;
-    job.batch = batch->op > UINT8_MAX ? inserts_for(batch) : *batch;
+    job.batch = *batch;
+    if (batch->op > UINT8_MAX)
+        gpci_sl_make_inserts(&job.batch);
     GPCI_TRY(gpci_sl_run_counted(list, list->steps->count_absent, &job, count, &seen));
-    room.size = list->size + seen.tally[GPCI_SL_ADDED];
+    room.size = list->books.size + seen.tally[GPCI_SL_ADDED];
     status = gpci_sl_secure(list, room, false);
     /* Beside an erase, an insert may find absent a key that was present. */
     *settles = status != GPC_OK && seen.tally[GPCI_SL_ADDED] == 0 &&
@@ -313,12 +285,37 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
     return *settles ? GPC_OK : status;
 }
 
-gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in_order)
+static gpc_status erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
+    const uint64_t count = batch->arrays.count;
+    gpci_sl_job job = {.batch = *batch};
+    uint64_t deferred = 0;
+    GPCI_TRY(gpci_sl_unshare(list, batch));
+    const bool drops =
+        gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK;
+    if (drops)
+        GPCI_TRY(empty_overflow(list, &job));
+    refresh(list, &job);
+    job.batch.scan_parts = gpci_sl_range_parts(count);
+    job.marking.inner = true;
+    job.marking.drops = drops;
+    GPCI_TRY(gpci_sl_mark(list, &job));
+    GPCI_TRY(gpci_sl_start_tally(list));
+    GPCI_TRY(list->steps->erase_ends(&list->handle, &job, count * job.batch.scan_parts));
+    GPCI_TRY(list->steps->erase_segment(&list->handle, &job, list->books.segments));
+    GPCI_TRY(count_writes(list, &deferred));
+    return repair_if_due(list);
+}
+
+gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    if (batch->arrays.call == GPC_SKIPLIST_ERASE_RANGE)
+        return erase_ranges(list, batch);
+    const bool in_order = batch->arrays.call == GPC_SKIPLIST_LOAD;
     uint64_t count = batch->arrays.count;
     const bool may_add = batch->arrays.ops || batch->op != GPC_OP_ERASE;
     const bool frees_scratch =
-        in_order && !list->reserved && count >= gpci_max(LEAST_BULK_LOAD, list->size);
+        in_order && !list->reserved && count >= gpci_max(LEAST_BULK_LOAD, list->books.size);
     bool settles = false;
     if (count > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
@@ -338,44 +335,21 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch, bool in
         GPCI_TRY(apply_tuned(list, &job));
     else
         GPCI_TRY(contend_all(list, &job, may_add));
-    GPCI_TRY(frees_scratch && !settles && list->used > 0 ? gpci_sl_repair_now(list, false)
-                                                         : repair_if_due(list));
-    if (frees_scratch && list->used == 0)
+    GPCI_TRY(frees_scratch && !settles && list->books.used > 0 ? gpci_sl_repair_now(list, false)
+                                                               : repair_if_due(list));
+    if (frees_scratch && list->books.used == 0)
         gpci_sl_release_work(list);
     return GPC_OK;
-}
-
-gpc_status gpci_sl_erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    const uint64_t count = batch->arrays.count;
-    gpci_sl_job job = {.batch = *batch};
-    uint64_t deferred = 0;
-    GPCI_TRY(gpci_sl_unshare(list, batch));
-    const bool drops = gpci_sl_secure(list, (gpci_sl_room){.size = list->size}, true) == GPC_OK;
-    if (drops)
-        GPCI_TRY(empty_overflow(list, &job));
-    refresh(list, &job);
-    job.batch.scan_parts = gpci_min(gpci_divide_up(RANGE_ITEMS, count), GPCI_SL_LEAVES);
-    job.marking.inner = true;
-    job.marking.drops = drops;
-    GPCI_TRY(gpci_sl_mark(list, &job));
-    GPCI_TRY(gpci_sl_start_tally(list));
-    GPCI_TRY(list->steps->erase_ends(&list->handle, &job, count * job.batch.scan_parts));
-    GPCI_TRY(list->steps->erase_segment(&list->handle, &job, list->segments));
-    GPCI_TRY(count_writes(list, &deferred));
-    return repair_if_due(list);
 }
 
 gpc_status gpci_sl_recount(gpc_skiplist *list)
 {
     gpci_sl_job job = {0};
     uint64_t deferred = 0;
-    list->size = list->emptied = 0;
+    list->books.size = list->books.emptied = 0;
     GPCI_TRY(gpci_fill(&list->handle, list->tables.sides[0].census, 0,
-                       list->segments * sizeof(uint64_t)));
+                       list->books.segments * sizeof(uint64_t)));
     GPCI_TRY(run_writes(list, list->steps->recount, &job,
-                        list->segments * GPCI_SL_RECOUNTS +
-                            gpci_divide_up(list->room.nodes, GPCI_SL_RECOUNT_NODES),
-                        &deferred));
+                        gpci_sl_recount_items(list->books.segments, list->room.nodes), &deferred));
     return repair_if_due(list);
 }

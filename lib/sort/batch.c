@@ -195,6 +195,7 @@ static gpc_status sort(gpc_sorter *sorter, gpc_sort_batch *batch)
 
 gpc_status gpc_sort(gpc_sorter *sorter, const gpc_sort_batch *batch, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpc_sort_batch ours;
     if (!sorter || !batch)
         return GPC_ERR_ARGUMENT;
@@ -224,6 +225,7 @@ static gpc_sort_batch batch_of(const void *keys, uint64_t count, void *sorted_ke
 gpc_status gpc_sort_pairs(gpc_sorter *sorter, const void *keys, const void *values, uint64_t count,
                           void *sorted_keys, void *sorted_values, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpc_sort_batch batch = batch_of(keys, count, sorted_keys, sorted_values);
     batch.values = values;
     return count > 0 && !sorted_keys ? GPC_ERR_ARGUMENT : gpc_sort(sorter, &batch, stream);
@@ -232,12 +234,14 @@ gpc_status gpc_sort_pairs(gpc_sorter *sorter, const void *keys, const void *valu
 gpc_status gpc_sort_keys(gpc_sorter *sorter, const void *keys, uint64_t count, void *sorted_keys,
                          gpc_stream stream)
 {
+    GPCI_RANGE;
     return gpc_sort_pairs(sorter, keys, NULL, count, sorted_keys, NULL, stream);
 }
 
 gpc_status gpc_argsort(gpc_sorter *sorter, const void *keys, uint64_t count, void *indices,
                        gpc_stream stream)
 {
+    GPCI_RANGE;
     gpc_sort_batch batch = batch_of(keys, count, NULL, indices);
     return gpc_sort(sorter, &batch, stream);
 }
@@ -245,6 +249,7 @@ gpc_status gpc_argsort(gpc_sorter *sorter, const void *keys, uint64_t count, voi
 gpc_status gpc_top_k(gpc_sorter *sorter, const void *keys, uint64_t count, uint64_t k,
                      void *top_keys, void *indices, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpc_sort_batch batch = batch_of(keys, k > 0 ? count : 0, top_keys, indices);
     batch.top = k;
     return gpc_sort(sorter, &batch, stream);
@@ -253,6 +258,7 @@ gpc_status gpc_top_k(gpc_sorter *sorter, const void *keys, uint64_t count, uint6
 gpc_status gpc_unique(gpc_sorter *sorter, const void *keys, uint64_t count, void *unique_keys,
                       uint64_t *repeats, uint64_t *distinct, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpc_sort_batch batch = batch_of(keys, count, unique_keys, NULL);
     batch.repeats = repeats;
     batch.distinct = distinct;

@@ -118,6 +118,7 @@ static bool is_plain(const gpc_sorter *sorter)
 
 gpc_status gpc_partition(gpc_sorter *sorter, const gpc_partition_batch *batch, gpc_stream stream)
 {
+    GPCI_RANGE;
     gpci_partition job;
     const gpc_partition_batch *a = &job.arrays;
     if (!is_plain(sorter) || !batch)
@@ -139,6 +140,7 @@ gpc_status gpc_partition(gpc_sorter *sorter, const gpc_partition_batch *batch, g
 gpc_status gpc_sample(gpc_sorter *sorter, const void *keys, uint64_t count, uint64_t samples,
                       void *sample, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!is_plain(sorter) || samples > count || (samples > 0 && (!keys || !sample)))
         return GPC_ERR_ARGUMENT;
     gpci_handle *handle = &sorter->handle;

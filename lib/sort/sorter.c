@@ -121,6 +121,7 @@ static gpc_status reserve(gpc_sorter *sorter, uint64_t count)
 
 gpc_status gpc_sorter_reserve(gpc_sorter *sorter, uint64_t count, gpc_stream stream)
 {
+    GPCI_RANGE;
     if (!sorter)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_begin(&sorter->handle, stream));

@@ -35,6 +35,11 @@ class Kind:
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return numpy.empty(shape, dtype)
 
+    def filled(self, x: Array, number: Any) -> Array:
+        """It may reuse the array."""
+        x.fill(number)
+        return x
+
     def from_host(self, x: Array) -> Array:
         return x
 
@@ -106,7 +111,13 @@ class Torch(Kind):
         except self.module.cuda.OutOfMemoryError as error:
             raise MemoryError(str(error)) from error
 
+    def filled(self, x: Array, number: Any) -> Array:
+        return x.fill_(number)
+
     def from_host(self, x: Array) -> Array:
+        # Unlike a copy, a fill does not wait, and a graph can hold it.
+        if x.ndim == 0 and x.dtype.kind in "bif":
+            return self.module.full((), x.item(), dtype=self._their(x.dtype), device=self.device)
         return self.module.tensor(x, dtype=self._their(x.dtype), device=self.device)
 
     def astype(self, x: Array, dtype: DType) -> Array:
@@ -144,7 +155,7 @@ class CuPy(Kind):
 
     def from_host(self, x: Array) -> Array:
         with self._current():
-            return self.module.asarray(x)
+            return self.module.asarray(x) if x.ndim else self.module.full((), x[()], x.dtype)
 
     def astype(self, x: Array, dtype: DType) -> Array:
         with self._current():
@@ -186,6 +197,9 @@ class Jax(Kind):
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return self.module.zeros(shape, self._held(dtype), device=self.place)
+
+    def filled(self, x: Array, number: Any) -> Array:
+        return self.module.full(x.shape, x.dtype.type(number), x.dtype, device=self.place)
 
     def from_host(self, x: Array) -> Array:
         self._held(x.dtype)

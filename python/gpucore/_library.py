@@ -76,8 +76,18 @@ SortBatch = _struct(
 )
 SearcherOptions = _struct(descending=c_int, floats=c_int, rank_bytes=c_uint)
 MapOptions = _struct(
-    mode=c_int, max_bytes=c_uint64, entries=c_uint64, model=c_void_p, value_type=c_int, floats=c_int, keys_only=c_uint64
+    mode=c_int,
+    max_bytes=c_uint64,
+    entries=c_uint64,
+    model=c_void_p,
+    value_type=c_int,
+    floats=c_int,
+    keys_only=c_uint64,
+    capacity=c_uint64,
+    batch=c_uint64,
+    view_writes=c_uint64,
 )
+QueueOptions = _struct(order=c_int, max_bytes=c_uint64, capacity=c_uint64, view_room=c_uint64)
 
 # The arguments of each function that returns a status: a pointer, a 64-bit count or an int.
 _SIGNATURES = {
@@ -96,6 +106,7 @@ _SIGNATURES = {
     "skiplist_create": "pipp",
     "skiplist_snapshot": "ppp",
     "skiplist_size": "pp",
+    "skiplist_check": "pppp",
     "skiplist_clear": "pp",
     "skiplist_load": "pppnpp",
     "skiplist_insert": "pppnpp",
@@ -114,6 +125,7 @@ _SIGNATURES = {
     "skiplist_export": "pppnp",
     "pqueue_create": "pinpp",
     "pqueue_size": "pp",
+    "pqueue_check": "pppp",
     "pqueue_clear": "pp",
     "pqueue_push": "pppnp",
     "pqueue_pop": "pppnpp",

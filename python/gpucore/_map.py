@@ -8,11 +8,12 @@ import numpy
 
 from ._arrays import NUMPY, Array, Kind
 from ._container import Container
-from ._keys import cast, decode, stored
+from ._keys import cast, count_of, decode, stored
 from ._library import FLOATS_AS_NUMPY, KEY_TYPES, Handle, MapOptions
 from ._library import device as open_device
 
 _BOOL = numpy.dtype(bool)
+_LEAST_BATCH = 1 << 16
 
 
 class OrderedMap(Container):
@@ -31,12 +32,30 @@ class OrderedMap(Container):
 
     _structure = "skiplist"
     _frozen = False
+    batch: int | None = None
 
-    def __init__(self, key_dtype: Any = "int64", value_dtype: Any = "int64", device: Any = "cpu") -> None:
-        super().__init__(key_dtype, value_dtype, device)
+    def __init__(
+        self,
+        key_dtype: Any = "int64",
+        value_dtype: Any = "int64",
+        device: Any = "cpu",
+        capacity: int | None = None,
+        batch: int | None = None,
+    ) -> None:
+        """With a capacity, `batch` is the most keys in a write: by default the capacity, or 65,536 if that is more."""
+        super().__init__(key_dtype, value_dtype, device, capacity)
+        self.batch = capacity and min(count_of(batch or max(capacity, _LEAST_BATCH), "batch"), 2**63)
         options = MapOptions(value_type=KEY_TYPES[stored(self.value_dtype)], floats=FLOATS_AS_NUMPY)
+        if capacity:
+            options.capacity, options.batch, options.view_writes = capacity, self.batch, 1
         key_type = KEY_TYPES[stored(self.key_dtype)]
         self._handle = Handle.create("skiplist", open_device(self._ordinal), key_type, byref(options))
+
+    def _count(self, keys: Array) -> int:
+        count = super()._count(keys)
+        if self.batch and count > self.batch:
+            raise ValueError(f"the write has {count} keys, and the map was made with batch={self.batch}")
+        return count
 
     def _store(self, name: str, keys: Array, values: Array) -> Array:
         kind, keys, values = self._pairs(keys, values)
@@ -78,24 +97,34 @@ class OrderedMap(Container):
 
     def erase(self, keys: Array) -> Array:
         """Removes the keys, and tells which were present."""
-        kind, keys, count = self._batch(keys)
+        kind, keys, _ = self._batch(keys)
         removed = kind.empty(keys.shape, _BOOL)
-        self._call(kind, "erase", keys, count, removed)
+        self._call(kind, "erase", keys, self._count(keys), removed)
         return removed
 
     def _ends(self, low: Array, high: Array) -> tuple[Kind, Array, Array]:
         kind = self._kind_for(low, high)
+        # Single numbers need not come from the host, which would wait.
+        if self.capacity and kind is NUMPY and self._kind.ordinal == self._ordinal:
+            kind = self._kind
         low, high = self._keys(kind, low), self._keys(kind, high)
         if low.shape != high.shape:
             raise ValueError(f"low has the shape {tuple(low.shape)}, and high {tuple(high.shape)}")
         return kind, low, high
 
-    def erase_range(self, low: Array, high: Array) -> int:
-        """Removes the keys from low to high, both included, and returns their number. They may be arrays."""
+    def erase_range(self, low: Array, high: Array) -> Any:
+        """Removes the keys from low to high, both included, which may be arrays.
+
+        It returns their number: an int, or with a capacity an array of no dimensions.
+        """
         kind, low, high = self._ends(low, high)
-        removed = c_uint64()
-        self._call(kind, "erase_range", low, high, math.prod(low.shape), byref(removed))
-        return removed.value
+        if not self.capacity:
+            removed = c_uint64()
+            self._call(kind, "erase_range", low, high, self._count(low), byref(removed))
+            return removed.value
+        counts = kind.empty_counts(1)
+        self._call(kind, "erase_range", low, high, self._count(low), counts)
+        return kind.read_counts(counts, 1).reshape(())
 
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Each key's value, and whether it was found."""
@@ -131,6 +160,7 @@ class OrderedMap(Container):
         ranks = cast(kind, ranks, kind.index_dtype, "ranks")
         pairs, found = self._empty_pairs(kind, ranks.shape), kind.empty(ranks.shape, _BOOL)
         self._call(kind, "select", kind.write_counts(ranks), math.prod(ranks.shape), *pairs, found)
+        self.check()
         if not found.all():
             raise ValueError(f"a rank is outside the map's {len(self)} pairs")
         return self._decoded(kind, *pairs)
@@ -144,6 +174,7 @@ class OrderedMap(Container):
         kind = self._kind if kind is NUMPY else kind
         size = c_uint64()
         with self._lock:
+            self.check()
             self._call(kind, "count_range", *ends, 1, byref(size))
             pairs = self._empty_pairs(kind, (size.value,))
             self._call(kind, "scan", ends[0], 1, size.value, *pairs, None)
@@ -151,8 +182,9 @@ class OrderedMap(Container):
 
     def _export(self, kind: Kind) -> tuple[Array, Array]:
         with self._lock:
-            pairs = self._empty_pairs(kind, (len(self),))
-            self._call(kind, "export", *pairs, len(self))
+            size = len(self)
+            pairs = self._empty_pairs(kind, (size,))
+            self._call(kind, "export", *pairs, size)
         return self._decoded(kind, *pairs)
 
     def items(self) -> tuple[Array, Array]:
@@ -160,7 +192,7 @@ class OrderedMap(Container):
         return self._export(self._kind)
 
     def snapshot(self) -> "OrderedMap":
-        """A read-only map that keeps the pairs of this moment, without copying them.
+        """A read-only map that keeps the pairs of this moment, which it copies only if it has a capacity.
 
         >>> m = OrderedMap()
         >>> frozen = m.snapshot()
@@ -170,20 +202,25 @@ class OrderedMap(Container):
         """
         if self._frozen:
             return self
+        self.check()
         handle = Handle()
         self._call(self._kind, "snapshot", byref(handle))
         frozen = OrderedMap.__new__(OrderedMap)
-        Container.__init__(frozen, self.key_dtype, self.value_dtype, self.device)
+        Container.__init__(frozen, self.key_dtype, self.value_dtype, self.device, None)
         frozen._handle, frozen._kind, frozen._frozen = handle.owned("skiplist"), self._kind, True
         return frozen
 
     def __contains__(self, key: Any) -> bool:
+        self.check()
         return bool(self.find(key)[1])
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._state(*self._export(NUMPY), frozen=self._frozen)
+        return self._state(*self._export(NUMPY), frozen=self._frozen, batch=self.batch)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        filled = OrderedMap(*self._arguments_of(state))
-        filled._write(NUMPY, "load", *filled._pairs(state["keys"], state["values"])[1:], None)
+        filled = OrderedMap(*self._arguments_of(state), state.get("batch"))
+        step = filled.batch or len(state["keys"]) + 1
+        for first in range(0, len(state["keys"]), step):
+            part = slice(first, first + step)
+            filled._write(NUMPY, "load", *filled._pairs(state["keys"][part], state["values"][part])[1:], None)
         vars(self).update(vars(filled.snapshot() if state["frozen"] else filled))

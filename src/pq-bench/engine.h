@@ -31,10 +31,9 @@ typedef struct engine_type {
     engine_usage (*usage)(void *queue);
 } engine_type;
 
+/* The choices of --engine. The last is no queue, and runs only shortest paths. */
+enum { ENGINE_TUNED, ENGINE_SORT, ENGINE_HEAP, ENGINE_NEARFAR };
 extern const engine_type tuned_engine, sort_engine, heap_engine;
-
-/* The library's handle inside a queue of the tuned engine. */
-gpc_pqueue *tuned_queue(void *queue);
 
 /* Arrays on the run's device. */
 item_arrays items_allocate(bench *run, item_shape shape, uint64_t count);

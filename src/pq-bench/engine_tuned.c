@@ -39,7 +39,7 @@ static void *open_tuned(const engine_setup *setup)
 
 static void close_tuned(void *queue)
 {
-    gpc_pqueue_destroy(tuned_queue(queue));
+    gpc_pqueue_destroy(((tuned *)queue)->queue);
     free(queue);
 }
 
@@ -62,11 +62,6 @@ static engine_usage usage(void *queue)
     device_require(self->run->device, gpc_pqueue_describe(self->queue, &stats),
                    "describe the queue");
     return (engine_usage){stats.size, stats.peak_bytes};
-}
-
-gpc_pqueue *tuned_queue(void *queue)
-{
-    return ((tuned *)queue)->queue;
 }
 
 const engine_type tuned_engine = {.estimate = estimate,

@@ -39,14 +39,6 @@ void graph_free(graph *arcs)
     free(arcs->weights);
 }
 
-uint64_t graph_largest_degree(const graph *arcs)
-{
-    uint64_t largest = 0;
-    for (uint64_t node = 0; node < arcs->node_count; node++)
-        largest = max_of(largest, arcs->starts[node + 1] - arcs->starts[node]);
-    return largest;
-}
-
 /* A heap entry is a distance and a node. Each arc adds at most one. */
 enum { DISTANCE, NODE, ENTRY_WORDS };
 

@@ -26,7 +26,6 @@ PORTABLE uint64_t graph_extend(uint64_t distance, uint64_t weight)
 uint64_t graph_bytes(const input_graph *input);
 graph graph_group(const input_graph *input);
 void graph_free(graph *arcs);
-uint64_t graph_largest_degree(const graph *arcs);
 
 /* Dijkstra's algorithm, on one thread. Returns the distance of every node, for free(). */
 uint64_t *graph_dijkstra(const graph *arcs, uint64_t source);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static const char *const engine_names[] = {"tuned", "sort", "heap", NULL};
+static const char *const engine_names[] = {"tuned", "sort", "heap", "nearfar", NULL};
 static const engine_type *const engines[] = {&tuned_engine, &sort_engine, &heap_engine};
 
 typedef struct command {
@@ -15,6 +15,7 @@ typedef struct command {
     uint64_t rounds;
     bool undercut;
     uint64_t source;
+    uint64_t delta;
     common_settings common;
     bench_settings bench;
     input_options input;
@@ -25,7 +26,7 @@ typedef struct command {
 static const option_spec queue_options[] = {
     {"engine", "LIST",
      "tuned (the library's queue; default), sort (sorts everything again before a pop that follows "
-     "a push), heap (a binary heap; CPU only)",
+     "a push), heap (a binary heap; CPU only), nearfar (the baseline for a graph)",
      option_choice_list, .offset = offsetof(command, engines), .choices = engine_names},
     {"phases", "LIST",
      "for bare keys, any of push, pop and hold (default push,pop); for a graph, sssp",
@@ -41,6 +42,9 @@ static const option_spec queue_options[] = {
      .offset = offsetof(command, undercut)},
     {"source", "ID", "the node where shortest paths start (default 1)", option_count,
      .offset = offsetof(command, source)},
+    {"delta", "N",
+     "the span of distances that shortest paths take together (default: by the graph)",
+     option_count, .offset = offsetof(command, delta), .min = 1, .yields = true},
     {0}};
 
 static const option_program about = {
@@ -71,6 +75,8 @@ static void require_consistent(const command *line, const bench *run)
 {
     for (size_t i = 0; i < line->engines.count; i++) {
         int choice = line->engines.items[i].choice;
+        if (choice == ENGINE_NEARFAR)
+            continue;
         if (engines[choice]->cpu_only && run->gpu)
             die_usage("the %s engine needs --device cpu", engine_names[choice]);
         if (engines[choice]->least_first_only && line->greatest_first)
@@ -84,8 +90,9 @@ static void require_consistent(const command *line, const bench *run)
 
 static void run_graph(const command *line, bench *run, const input_data *input, output *out)
 {
-    if (line->engines.count > 1 || engines[line->engines.items[0].choice] != &tuned_engine)
-        die_usage("only the tuned engine runs shortest paths, which push through a view");
+    if (option_list_has(&line->engines, ENGINE_SORT) ||
+        option_list_has(&line->engines, ENGINE_HEAP))
+        die_usage("only the tuned engine and nearfar run shortest paths");
     if (line->phases.count > 1 || !option_list_has(&line->phases, PHASE_SSSP))
         option_forbid("phases", "can only be sssp for a graph");
     if (line->value_bytes != sizeof(uint32_t))
@@ -93,12 +100,16 @@ static void run_graph(const command *line, bench *run, const input_data *input, 
     if (line->input.type != GPC_U64)
         option_forbid("type", "can only be u64 for a graph: a key is a distance");
     option_forbid("greatest-first", "does not apply to a graph");
-    sssp_run(run, &input->graph, line->source, line->bench.batch, out);
+    sssp_run(run, &input->graph,
+             &(sssp_options){&line->engines, line->source, line->bench.batch, line->delta}, out);
 }
 
 static script_options choose_script(const command *line, const input_data *input)
 {
     option_forbid("source", "needs a graph");
+    option_forbid("delta", "needs a graph");
+    if (option_list_has(&line->engines, ENGINE_NEARFAR))
+        die_usage("the nearfar engine needs a graph");
     if (input->kind == INPUT_PHASES)
         option_forbid("phases", "is for bare keys, and the input has phases of its own");
     if (option_list_has(&line->phases, PHASE_SSSP))

@@ -1,72 +1,103 @@
-/* Each round pops a batch of the nearest nodes and follows their arcs. A node may be popped before
- * its distance is final; it is then pushed again, so the distances are exact once the queue is
- * empty.
- */
+/* Runs, checks and reports shortest paths. A node's arcs may be followed before its distance is
+ * final; they are then followed again, so the distances are exact in the end. */
 #include "pq-bench/sssp.h"
 
 #include "common/memory.h"
 #include "common/reference_sort.h"
 #include "pq-bench/engine.h"
-#include "pq-bench/relax.h"
+#include "pq-bench/paths.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-/* A larger batch takes fewer rounds, but follows more arcs in vain. */
-enum { DEFAULT_BATCH = 4096 };
-
 static const item_shape shape = {GPC_U64, sizeof(uint64_t), sizeof(uint32_t), false};
+
+/* Near-far has two of each pile, and two marks, for each node. */
+enum { PILE_ARRAYS = 6, LEAST_LANES = 4, MOST_LANES = 32, DELTA_SCALE = 1024 };
 
 typedef struct search {
     const input_graph *input;
     graph arcs; /* on the host */
     uint32_t source;
-    uint64_t batch;
-    uint64_t largest_degree;
-    void *engine;
-    item_arrays popped;
-    relax_task task;
+    const char *engine;
+    unsigned multiprocessors;
+    gpc_pqueue *queue; /* NULL for near-far */
+    uint64_t capacity;
+    paths_task task;
     uint64_t *distances; /* on the host */
     uint64_t *expected;
 } search;
 
-/* The most pushes that follow from so many pops. */
-static uint64_t room_for(const search *job, uint64_t pops)
+static void make_queue(bench *run, search *job, uint64_t capacity)
 {
-    uint64_t arcs = job->input->arc_count;
-    return job->largest_degree > arcs / pops ? arcs : pops * job->largest_degree;
+    const gpc_pqueue_options options = {sizeof options, .capacity = job->capacity = capacity};
+    gpc_pqueue_destroy(job->queue);
+    device_require(
+        run->device,
+        gpc_pqueue_create(run->device, shape.type, shape.value_bytes, &options, &job->queue),
+        "create the queue");
 }
 
 static void start_search(bench *run, const search *job)
 {
-    uint64_t *distances = job->task.distances;
-    uint64_t zero = 0;
+    uint64_t *distances = job->task.round.distances;
     bench_fill(run, distances, UINT8_MAX, job->arcs.node_count * sizeof *distances);
     bench_fill(run, distances + job->source, 0, sizeof *distances);
     device_require(run->device,
-                   gpc_pqueue_push(tuned_queue(job->engine), &zero, &job->source, 1, run->stream),
+                   gpc_device_copy(run->device, job->task.near[0], &job->source, sizeof job->source,
+                                   run->stream),
                    "start the search");
 }
 
-/* Returns whether there was anything to pop. */
-static bool run_round(bench *run, search *job)
+static void run_search(bench *run, search *job)
 {
-    gpc_pqueue *queue = tuned_queue(job->engine);
-    relax_task *task = &job->task;
-    task->count = tuned_engine.exchange(job->engine, (item_arrays){0}, 0, job->popped, job->batch);
-    if (task->count == 0)
-        return false;
-    uint64_t refused = 0;
+    if (run->gpu)
+        ON_GPU(paths_on_gpu(run, &job->task, job->multiprocessors));
+    else
+        (job->queue ? paths_by_queue : paths_by_piles)(&job->task);
+}
+
+/* Returns whether the queue had room. */
+static bool search_by_queue(bench *run, search *job)
+{
+    paths_task *task = &job->task;
+    gpc_status outcome = GPC_OK;
+    start_search(run, job);
+    gpc_status status = gpc_pqueue_push(job->queue, task->round.distances + job->source,
+                                        task->near[0], 1, run->stream);
     device_require(run->device,
-                   gpc_pqueue_view_begin(queue, GPC_PQUEUE_VIEW_VERSION, room_for(job, task->count),
-                                         &task->view, run->stream),
-                   "open a view of the queue");
-    relax_item_loop(task, (loop_range){run, .count = task->count * (run->gpu ? RELAX_LANES : 1)});
-    device_require(run->device, gpc_pqueue_view_end(queue, NULL, &refused, run->stream),
-                   "close the view of the queue");
-    if (refused > 0)
-        die_wrong("tuned/sssp: the queue refused %" PRIu64 " pushes", refused);
-    return true;
+                   status ? status
+                          : gpc_pqueue_view_begin(job->queue, GPC_PQUEUE_VIEW_VERSION, 0,
+                                                  &task->round.view, run->stream),
+                   "start the search");
+    run_search(run, job);
+    status = gpc_pqueue_view_end(job->queue, NULL, NULL, run->stream);
+    device_require(run->device,
+                   status ? status : gpc_pqueue_check(job->queue, NULL, &outcome, run->stream),
+                   "end the search");
+    return outcome == GPC_OK;
+}
+
+static void search_by_piles(bench *run, search *job)
+{
+    const paths_counts first = {.near = {1}, .least_far = {GRAPH_UNREACHED, GRAPH_UNREACHED}};
+    bench_fill(run, job->task.round.stamps, 0, 2 * job->arcs.node_count * sizeof(uint32_t));
+    device_require(
+        run->device,
+        gpc_device_copy(run->device, job->task.counts, &first, sizeof first, run->stream),
+        "start the search");
+    start_search(run, job);
+    run_search(run, job);
+}
+
+static engine_usage usage_of(bench *run, const search *job)
+{
+    gpc_pqueue_stats stats = {sizeof stats,
+                              .peak_bytes = PILE_ARRAYS * job->arcs.node_count * sizeof(uint32_t)};
+    if (job->queue)
+        device_require(run->device, gpc_pqueue_describe(job->queue, &stats), "describe the queue");
+    return (engine_usage){stats.size, stats.peak_bytes};
 }
 
 /* A sum beyond 64 bits is written as text, with all its digits. */
@@ -104,28 +135,31 @@ static void report_distances(report_row *row, const search *job)
 static void trial(bench *run, void *context)
 {
     search *job = context;
-    uint64_t rounds = 0;
+    paths_counts counts;
     bench_start(run);
-    start_search(run, job);
-    while (run_round(run, job))
-        rounds++;
+    if (!job->queue)
+        search_by_piles(run, job);
+    while (job->queue && !search_by_queue(run, job))
+        make_queue(run, job, 2 * job->capacity);
     report_row *row = bench_stop(run, "sssp", 0);
 
-    bench_download(run, job->distances, job->task.distances,
+    bench_download(run, &counts, job->task.counts, sizeof counts);
+    bench_download(run, job->distances, job->task.round.distances,
                    job->arcs.node_count * sizeof *job->distances);
     if (run->verify) {
         bench_aside(run, ASIDE_CHECK);
         char *fault = graph_check(job->input, job->distances, job->expected);
         if (fault)
-            die_wrong("tuned/sssp: %s", fault);
+            die_wrong("%s/sssp: %s", job->engine, fault);
         row->verified = true;
     }
     uint64_t lost = run->warming_up ? graph_too_far(&job->arcs, job->distances) : UINT64_MAX;
     if (lost < job->arcs.node_count)
         die("the distance of node %" PRIu64 " is 2^64 - 1 or more; scale the weights down",
             lost + job->input->first_id);
-    report_usage(row, shape, tuned_engine.usage(job->engine));
-    fields_count(&row->counters, "rounds", rounds);
+    report_usage(row, shape, usage_of(run, job));
+    fields_count(&row->counters, "rounds", counts.rounds);
+    fields_count(&row->details, "delta", job->task.delta);
     report_distances(row, job);
 }
 
@@ -138,42 +172,78 @@ static void require_source(const input_graph *input, uint64_t source)
             source, input->first_id, input->node_count - 1 + input->first_id);
 }
 
-/* The queue is taken to hold at most an item for each arc; it grows if it must. */
-static void require_memory(bench *run, const input_graph *input, uint64_t batch)
+/* The queue is taken to hold at most an item for each arc; if not, the search starts again. */
+static void require_memory(bench *run, const input_graph *input)
 {
-    uint64_t common = graph_bytes(input) + input->node_count * sizeof(uint64_t);
-    uint64_t queue = tuned_engine.estimate(&(engine_setup){run, shape, input->arc_count + 1});
-    bool sparse = input->node_count > input->arc_count;
+    const uint64_t common = graph_bytes(input) + input->node_count * sizeof(uint64_t);
+    const uint64_t queue = tuned_engine.estimate(&(engine_setup){run, shape, input->arc_count + 1});
+    const bool sparse = input->node_count > input->arc_count;
     bench_require_memory(run, common + (run->verify ? graph_dijkstra_bytes(input) : 0),
-                         common + queue + batch * item_bytes(shape),
+                         common + queue + queue / 2 +
+                             input->node_count *
+                                 (PILE_ARRAYS * sizeof(uint32_t) + sizeof(uint64_t)),
                          sparse ? input->node_count : input->arc_count, sparse ? "nodes" : "arcs");
 }
 
-static void prepare_device(bench *run, search *job)
+/* A wider step takes fewer rounds, but follows more arcs in vain, the more so in a dense graph. The
+ * geometric mean of the weights lets no outlier decide. */
+static uint64_t delta_for(const graph *arcs, uint64_t arc_count)
+{
+    const double degree = fmax((double)arc_count / (double)arcs->node_count, 2);
+    double logarithms = 0;
+    for (uint64_t arc = 0; arc < arc_count; arc++)
+        logarithms += log1p((double)arcs->weights[arc]) / (double)arc_count;
+    return (uint64_t)fmin(ceil(DELTA_SCALE * exp(logarithms) / pow(degree, 3)), 0x1p63);
+}
+
+static void prepare_device(bench *run, search *job, const sssp_options *options)
 {
     const graph *arcs = &job->arcs;
-    uint64_t arc_count = job->input->arc_count;
-    job->engine = tuned_engine.open(&(engine_setup){run, shape, arc_count + 1});
-    job->popped = items_allocate(run, shape, job->batch);
-    job->task = (relax_task){
-        .arcs = {.node_count = arcs->node_count,
-                 .starts =
-                     bench_upload(run, arcs->starts, (arcs->node_count + 1) * sizeof *arcs->starts),
-                 .heads = bench_upload(run, arcs->heads, arc_count * sizeof *arcs->heads),
-                 .weights = bench_upload(run, arcs->weights, arc_count * sizeof *arcs->weights)},
-        .distances = device_allocate(run->device, arcs->node_count, sizeof(uint64_t)),
-        .popped_distances = job->popped.keys,
-        .popped_nodes = job->popped.values};
+    const uint64_t arc_count = job->input->arc_count, nodes = arcs->node_count;
+    uint32_t *piles = device_allocate(run->device, PILE_ARRAYS * nodes, sizeof *piles);
+    unsigned lanes = LEAST_LANES;
+    while (lanes < MOST_LANES && lanes * nodes < arc_count)
+        lanes *= 2;
+    job->multiprocessors = device_info(run->device).multiprocessors;
+    job->task = (paths_task){
+        .round = {{nodes, bench_upload(run, arcs->starts, (nodes + 1) * sizeof *arcs->starts),
+                   bench_upload(run, arcs->heads, arc_count * sizeof *arcs->heads),
+                   bench_upload(run, arcs->weights, arc_count * sizeof *arcs->weights)},
+                  device_allocate(run->device, nodes, sizeof(uint64_t)),
+                  lanes,
+                  run->device,
+                  .stamps = piles + 4 * nodes,
+                  .is_far = piles + 5 * nodes},
+        .delta = options->delta ? options->delta : delta_for(arcs, arc_count),
+        .counts = device_allocate(run->device, 1, sizeof(paths_counts)),
+        .room = min_of(options->batch ? options->batch : UINT64_MAX, nodes),
+        .batched = options->batch > 0,
+        .near = {piles, piles + nodes},
+        .far = {piles + 2 * nodes, piles + 3 * nodes}};
+}
+
+static void run_engine(bench *run, search *job, bool by_queue, uint64_t source)
+{
+    bench_case which = {.engine = job->engine = by_queue ? "tuned" : "nearfar"};
+    fields_count(&which.fixed, "source", source);
+    if (by_queue) {
+        make_queue(run, job, job->input->arc_count + 1);
+        job->task.keys = device_allocate(run->device, job->task.room, sizeof *job->task.keys);
+    }
+    bench_repeat(run, &which, trial, job);
+    gpc_pqueue_destroy(job->queue);
+    gpc_device_free(run->device, job->task.keys);
+    job->queue = NULL;
+    job->task.keys = NULL;
 }
 
 static void free_search(bench *run, search *job)
 {
-    tuned_engine.close(job->engine);
-    items_free(run, job->popped);
-    gpc_device_free(run->device, job->task.arcs.starts);
-    gpc_device_free(run->device, job->task.arcs.heads);
-    gpc_device_free(run->device, job->task.arcs.weights);
-    gpc_device_free(run->device, job->task.distances);
+    const relaxing *round = &job->task.round;
+    void *arrays[] = {round->arcs.starts, round->arcs.heads, round->arcs.weights,
+                      round->distances,   job->task.counts,  job->task.near[0]};
+    for (size_t i = 0; i < LENGTH(arrays); i++)
+        gpc_device_free(run->device, arrays[i]);
     graph_free(&job->arcs);
     free(job->distances);
     free(job->expected);
@@ -189,28 +259,23 @@ static void write_distances(bench *run, const search *job, output *out)
     output_keys(out, job->distances, count);
 }
 
-void sssp_run(bench *run, const input_graph *input, uint64_t source, uint64_t batch, output *out)
+void sssp_run(bench *run, const input_graph *input, const sssp_options *options, output *out)
 {
-    batch = min_of(batch ? batch : DEFAULT_BATCH, input->arc_count + 1);
-    require_source(input, source);
-    require_memory(run, input, batch);
+    require_source(input, options->source);
+    require_memory(run, input);
     search job = {.input = input,
                   .arcs = graph_group(input),
-                  .source = (uint32_t)(source - input->first_id),
-                  .batch = batch,
+                  .source = (uint32_t)(options->source - input->first_id),
                   .distances = allocate(input->node_count, sizeof *job.distances)};
-    job.largest_degree = graph_largest_degree(&job.arcs);
     if (run->verify) {
         bench_aside(run, ASIDE_CHECK);
         job.expected = graph_dijkstra(&job.arcs, job.source);
         bench_aside(run, ASIDE_OTHER);
     }
-    prepare_device(run, &job);
-
-    bench_case which = {.engine = "tuned"};
-    fields_count(&which.fixed, "source", source);
+    prepare_device(run, &job, options);
     fields_count(&run->results.context, "nodes", input->node_count);
-    bench_repeat(run, &which, trial, &job);
+    for (size_t i = 0; i < options->engines->count; i++)
+        run_engine(run, &job, options->engines->items[i].choice == ENGINE_TUNED, options->source);
     if (out)
         write_distances(run, &job, out);
     free_search(run, &job);

@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#if HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 static void assert_codes_ascend(gpc_key_type type, const void *keys, size_t count)
 {
     size_t bytes = gpc_key_bytes(type);
@@ -257,6 +261,69 @@ START_TEST(a_launch_without_memory_is_a_failed_device)
 END_TEST
 #endif
 
+typedef struct ledger {
+    gpc_stream stream;
+    int64_t bytes, off_stream;
+} ledger;
+
+static void *allocate_in_order(void *context, size_t bytes, gpc_stream stream)
+{
+    ledger *books = context;
+    void *memory = NULL;
+    books->bytes += (int64_t)bytes;
+    books->off_stream += stream != books->stream;
+#if HAVE_CUDA
+    if (test_device_kind == GPC_DEVICE_GPU)
+        return cudaMallocAsync(&memory, bytes, stream) == cudaSuccess ? memory : NULL;
+#endif
+    return gpc_device_allocate(test_device, bytes, &memory) == GPC_OK ? memory : NULL;
+}
+
+static void release_in_order(void *context, void *memory, size_t bytes, gpc_stream stream)
+{
+    ledger *books = context;
+    books->bytes -= (int64_t)bytes;
+    books->off_stream += stream != books->stream;
+#if HAVE_CUDA
+    if (test_device_kind == GPC_DEVICE_GPU)
+        ck_assert_int_eq(cudaFreeAsync(memory, stream), cudaSuccess);
+#endif
+    if (test_device_kind == GPC_DEVICE_CPU)
+        gpc_device_free(test_device, memory);
+}
+
+START_TEST(a_stream_allocator_serves_a_growing_queue)
+{
+    enum { BATCH = 3000, BATCHES = 20 };
+    static uint32_t keys[BATCH];
+    ledger books = {0};
+    gpc_device_options options = {sizeof options, test_device_kind,
+                                  .stream_allocator = {allocate_in_order, NULL, &books}};
+    gpc_pqueue_stats stats = {.struct_size = sizeof stats};
+    gpc_device *device = NULL;
+    gpc_pqueue *queue = NULL;
+    ck_assert_status(gpc_device_open(&options, &device), GPC_ERR_ARGUMENT);
+    options.stream_allocator.release = release_in_order;
+    ck_assert_ok(gpc_device_open(&options, &device));
+    ck_assert_ok(gpc_stream_create(device, &books.stream));
+    ck_assert_ok(gpc_pqueue_create(device, GPC_U32, 0, NULL, &queue));
+    for (uint32_t batch = 0; batch < BATCHES; batch++) {
+        keys[0] = batch + 1;
+        ck_assert_ok(gpc_pqueue_push(queue, keys, NULL, BATCH, books.stream));
+    }
+    ck_assert_ok(gpc_pqueue_pop(queue, NULL, NULL, (BATCH - 1) * BATCHES, NULL, books.stream));
+    ck_assert_ok(gpc_pqueue_pop(queue, keys, NULL, BATCHES, NULL, books.stream));
+    for (uint32_t batch = 0; batch < BATCHES; batch++)
+        ck_assert_uint_eq(keys[batch], batch + 1);
+    ck_assert_ok(gpc_pqueue_describe(queue, &stats));
+    ck_assert(books.bytes == (int64_t)stats.reserved_bytes && books.off_stream == 0);
+    gpc_pqueue_destroy(queue);
+    ck_assert_int_eq(books.bytes, 0);
+    gpc_stream_destroy(device, books.stream);
+    gpc_device_close(device);
+}
+END_TEST
+
 Suite *test_suite(bool gpu)
 {
     Suite *suite = suite_create("core");
@@ -274,6 +341,7 @@ Suite *test_suite(bool gpu)
     }
     test_add(suite, a_forked_child_works_or_gets_a_status);
     test_add(suite, timer_spans_work_on_a_stream);
+    test_add(suite, a_stream_allocator_serves_a_growing_queue);
     test_add(suite, buffer_survives_a_refusal);
     return suite;
 }

@@ -3,8 +3,10 @@
 
 # paths FILE [OPTION]...: reached, max_distance and distance_sum.
 paths() {
-    pq "$@" --report csv >report.csv
-    cells tuned/sssp reached max_distance distance_sum
+    pq "$@" --engine tuned,nearfar --report csv >report.csv
+    local found
+    found=$(cells tuned/sssp reached max_distance distance_sum)
+    [ "$(cells nearfar/sssp reached max_distance distance_sum)" = "$found" ] && echo "$found"
 }
 
 # Repeated arcs, a cycle of weight 0, a loop, and nodes 5 and 6 out of reach.
@@ -31,6 +33,12 @@ expect_failure 1 "distance of node 4" pq huge.gr
 awk 'BEGIN { for (i = 0; i < 60000; i++) { x = (x * 1103 + 12347) % 1000003
     print "a", i % 7 ? x % 9973 + 1 : 2, int(x / 7) % 9973 + 1, x % 101 } print "a 1 2 3" }' >random.gr
 expect_equal "$(paths random.gr --batch 1M)" "$(paths random.gr --batch 50)"
+expect_equal "$(paths random.gr --delta 1)" "$(paths random.gr --delta 1M)"
+
+# Each step along a chain pushes every leaf again, so the queue outgrows an item an arc.
+awk 'BEGIN { for (i = 1; i < 60; i++) { print "a", i, i + 1, 1; print "a", i, 99, 400 - 2 * i }
+    for (i = 100; i < 400; i++) print "a", 99, i, 100000 }' >again.gr
+expect_equal "$(paths again.gr --delta 1000)" "361 100340 30104110"
 
 DEVICE=cpu
 printf '%s\n' 'p sp 2 1' 'a 1 2 -1' >negative.gr
@@ -38,5 +46,6 @@ expect_failure 1 "negative" pq negative.gr
 expect_failure 1 "no node 7" pq awkward.gr --source 7
 expect_failure 1 "no node 0" pq awkward.gr --source 0
 expect_failure 2 "only the tuned engine" pq awkward.gr --engine tuned,sort
+expect_failure 2 "needs a graph" pq --engine nearfar <<<1
 expect_failure 2 "sssp" pq awkward.gr --phases hold
 expect_failure 2 "--type can only be u64" pq awkward.gr --type u32

@@ -37,10 +37,12 @@ static void random_call(model *m, unsigned bits)
         model_pop_below(m, maker(m, m->pushes), count);
 }
 
+/* From SHAPES on, the same again with a capacity. */
 static model open_shape(int shape, uint64_t most_pushes)
 {
-    gpc_pqueue_options options = {.order = (gpc_pqueue_order)(shape / 3 % 2 ^ shape / 6 % 2)};
-    return model_open(test_device, (gpc_key_type)(GPC_U32 + shape % 6), 4 * (size_t)(shape / 6),
+    gpc_pqueue_options options = {.order = (gpc_pqueue_order)(shape / 3 % 2 ^ shape / 6 % 2),
+                                  .capacity = shape < SHAPES ? 0 : most_pushes};
+    return model_open(test_device, (gpc_key_type)(GPC_U32 + shape % 6), 4 * (size_t)(shape / 6 % 3),
                       options, most_pushes);
 }
 
@@ -58,10 +60,10 @@ END_TEST
 START_TEST(sizes_at_boundaries)
 {
     static const uint64_t sizes[] = {1, 16, 32, 48, 256, 1024, 2048, 2816, 4096, 32768, 131072};
-    model m = open_shape(_i ? 7 : 15, 2000000);
+    model m = open_shape((_i % 2 ? 7 : 15) + _i / 2 * SHAPES, 2000000);
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         for (uint64_t size = sizes[i] - 1; size <= sizes[i] + 1; size++) {
-            ck_assert_ok(model_try(&m, _i ? any_key : extreme_key, size, size / 2));
+            ck_assert_ok(model_try(&m, _i % 2 ? any_key : extreme_key, size, size / 2));
             ck_assert_ok(model_try(&m, any_key, size, 1));
             model_pop(&m, 2 * size);
         }
@@ -70,12 +72,13 @@ START_TEST(sizes_at_boundaries)
 END_TEST
 
 /* A queue large enough to be split into heads, which are then used up and refilled. */
-static uint64_t turn_over(key_maker *maker, bool host_arrays)
+static uint64_t turn_over(key_maker *maker, bool host_arrays, bool fixed)
 {
     bool gpu = test_device_kind == GPC_DEVICE_GPU;
     uint64_t size = gpu ? 1200000 : 60000;
     unsigned bits = gpu ? 16 : 10;
-    model m = model_open(test_device, GPC_I32, 4, defaults, 3 * size);
+    model m = model_open(test_device, GPC_I32, 4,
+                         (gpc_pqueue_options){.capacity = fixed ? 2 * size : 0}, 3 * size);
     m.host_arrays = host_arrays;
     model_push(&m, maker, size);
     while (m.pushes < 2 * size) {
@@ -89,13 +92,13 @@ static uint64_t turn_over(key_maker *maker, bool host_arrays)
 
 START_TEST(a_large_queue_turns_over)
 {
-    turn_over(makers[_i], false);
+    turn_over(makers[_i % MAKERS], false, _i >= MAKERS);
 }
 END_TEST
 
 START_TEST(ties_come_in_the_same_order_again)
 {
-    ck_assert_uint_eq(turn_over(few_keys, false), turn_over(few_keys, true));
+    ck_assert_uint_eq(turn_over(few_keys, false, _i), turn_over(few_keys, true, _i));
 }
 END_TEST
 
@@ -140,14 +143,14 @@ END_TEST
 void add_history_tests(Suite *suite)
 {
     TCase *small = tcase_create("histories");
-    tcase_add_loop_test(small, random_calls_on_every_shape, 0, SHAPES);
+    tcase_add_loop_test(small, random_calls_on_every_shape, 0, 2 * SHAPES);
     tcase_add_test(small, two_queues_work_at_once);
     suite_add_tcase(suite, small);
 
     TCase *large = tcase_create("large");
-    tcase_add_loop_test(large, sizes_at_boundaries, 0, 2);
-    tcase_add_loop_test(large, a_large_queue_turns_over, 0, MAKERS);
-    tcase_add_test(large, ties_come_in_the_same_order_again);
+    tcase_add_loop_test(large, sizes_at_boundaries, 0, 4);
+    tcase_add_loop_test(large, a_large_queue_turns_over, 0, 2 * MAKERS);
+    tcase_add_loop_test(large, ties_come_in_the_same_order_again, 0, 2);
     tcase_add_test(large, a_growing_queue_keeps_few_runs);
     suite_add_tcase(suite, large);
 }

@@ -50,6 +50,7 @@ gpc_pqueue_stats model_stats(const model *m);
 
 void add_history_tests(Suite *suite);
 void add_memory_tests(Suite *suite);
+void add_fixed_tests(Suite *suite);
 void add_large_tests(Suite *suite);
 void add_view_tests(Suite *suite);
 

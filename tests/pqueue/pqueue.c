@@ -134,6 +134,7 @@ Suite *test_suite(bool gpu)
     suite_add_tcase(suite, tests);
     add_history_tests(suite);
     add_memory_tests(suite);
+    add_fixed_tests(suite);
     add_view_tests(suite);
     if (gpu)
         add_large_tests(suite);

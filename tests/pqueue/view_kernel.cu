@@ -1,3 +1,4 @@
+#include "rounds.h"
 #include "view_kernel.h"
 
 #include <gpucore/pqueue.cuh>
@@ -33,4 +34,16 @@ int push_from_kernel(view_pushes pushes)
     constexpr unsigned threads = 128;
     push_items<<<gpci_divide_up(pushes.count, threads), threads>>>(pushes);
     return cudaGetLastError();
+}
+
+__global__ static __launch_bounds__(1024) void rounds_kernel(rounds job)
+{
+    run_rounds(job);
+}
+
+int launch_rounds(rounds job, unsigned blocks, unsigned threads, bool cooperative)
+{
+    void *arguments[] = {&job};
+    return cooperative ? cudaLaunchCooperativeKernel(rounds_kernel, blocks, threads, arguments)
+                       : cudaLaunchKernel(rounds_kernel, blocks, threads, arguments);
 }

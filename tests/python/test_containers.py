@@ -40,9 +40,9 @@ def check_reads(kind, m, model, dtype):
     assert lists(kind, m.range(-3, 7))[0] == [key for key in keys if -3 <= key <= 7]
 
 
-@given(steps=STEPS, key_dtype=DTYPES, value_dtype=DTYPES)
-def test_map(kind, steps, key_dtype, value_dtype):
-    m = gpucore.OrderedMap(key_dtype, value_dtype, kind.device)
+@given(steps=STEPS, key_dtype=DTYPES, value_dtype=DTYPES, capacity=st.sampled_from([None, 41]))
+def test_map(kind, steps, key_dtype, value_dtype, capacity):
+    m = gpucore.OrderedMap(key_dtype, value_dtype, kind.device, capacity)
     m.insert(kind.make(numpy.array([0], key_dtype)), 9)
     frozen, model = m.snapshot(), {0: 9}
     for value, (name, keys) in enumerate(steps):
@@ -151,3 +151,32 @@ def test_refusals(error, cause, call):
     with pytest.raises(error, match=cause):
         call(m)
     assert len(m) == 0
+
+
+def test_a_full_map_raises_later_and_recovers(kind):
+    m = gpucore.OrderedMap(device=kind.device, capacity=3, batch=5)
+    m.add(kind.make(numpy.array([1, 2, 1, 1, 2])), 1)
+    assert not kind.read(m.insert(kind.make(numpy.array([3, 4])), 0)).any()
+    assert "2 of 3" in repr(m)
+    with pytest.raises(MemoryError, match="capacity of 3"):
+        m.items()
+    with pytest.raises(ValueError, match="batch=5"):
+        m.erase(kind.make(numpy.arange(6)))
+    assert int(m.erase_range(2, 9)) == 1
+    copy = pickle.loads(pickle.dumps(m))
+    assert (copy.capacity, copy.batch, [part.tolist() for part in copy.items()]) == (3, 5, [[1], [3]])
+    for capacity in 0, -1, 2**64:
+        with pytest.raises(ValueError, match="capacity"):
+            gpucore.OrderedMap(capacity=capacity)
+
+
+@pytest.mark.parametrize(("dtype", "padding"), [("int8", 127), ("int64", 2**63 - 1), ("float32", numpy.inf)])
+def test_a_queue_with_a_capacity_pads_its_pops(kind, dtype, padding):
+    q = gpucore.PriorityQueue(dtype, "int32", kind.device, capacity=3)
+    for _ in range(2):
+        q.push(kind.make(numpy.array([5, 4], dtype)), 7)
+    with pytest.raises(MemoryError):
+        len(q)
+    assert len(pickle.loads(pickle.dumps(q))) == 2
+    assert lists(kind, q.peek(3)) == lists(kind, q.pop(3)) == [[4, 5, padding], [7, 7, 0]]
+    assert (kind.read(q.popped), len(q)) == (2, 0)

@@ -89,6 +89,33 @@ def test_a_graph_replays(cuda_torch):
         assert all(map(torch.equal, results, wanted))
 
 
+def test_a_graph_replays_a_map_and_a_queue(cuda_torch):
+    torch = cuda_torch
+    m = gpucore.OrderedMap(device="cuda", capacity=250)
+    q = gpucore.PriorityQueue("int64", "int64", device="cuda", capacity=1000)
+    keys = torch.arange(100, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+
+    def work():
+        m.add(keys, 1)
+        q.push(keys, keys)
+        keys.add_(50)
+        return m.rank(keys), m.erase_range(0, 9), q.pop(120)[0], q.popped
+
+    work()
+    with torch.cuda.graph(graph):
+        ranks, removed, popped, count = work()
+    for turn in range(1, 4):
+        graph.replay()
+        assert (int(ranks[0]), int(removed), int(count)) == (50 * turn + 40, 0, 100)
+        assert popped[:100].tolist() == list(range(50 * turn, 50 * turn + 100))
+    assert len(m) == 240 and m.items()[1].tolist() == [1] * 40 + [2] * 150 + [1] * 50
+    graph.replay()
+    with pytest.raises(MemoryError, match="capacity of 250"):
+        m.check()
+    assert len(m) == 240
+
+
 def test_torchs_memory_limit_holds(cuda_torch):
     x = cuda_torch.zeros(1 << 26, device="cuda")
     cuda_torch.cuda.empty_cache()

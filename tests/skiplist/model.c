@@ -8,7 +8,8 @@ uint64_t twin_codes[TWIN_MOST];
 void twin_open_with(twin *t, gpc_device *device, gpc_key_type type, gpc_skiplist_options options)
 {
     options.struct_size = sizeof options;
-    *t = (twin){.type = type, .width = gpc_key_bytes(type), .seed = type};
+    *t = (twin){
+        .type = type, .width = gpc_key_bytes(type), .seed = type, .capacity = options.capacity};
     t->value_width = options.value_type ? gpc_key_bytes(options.value_type) : t->width;
     t->top = t->width == 4 ? UINT32_MAX : UINT64_MAX;
     t->pairs = test_allocate(0, sizeof(pair));
@@ -17,10 +18,17 @@ void twin_open_with(twin *t, gpc_device *device, gpc_key_type type, gpc_skiplist
 
 void twin_open(twin *t, int variant)
 {
+    twin_open_fixed(t, variant, 0);
+}
+
+void twin_open_fixed(twin *t, int variant, uint64_t capacity)
+{
     static const uint64_t entries[] = {0, 32, GPC_SKIPLIST_NO_ENTRIES};
-    gpc_skiplist_options options = {.mode =
-                                        variant & 2 ? GPC_SKIPLIST_LOCKFREE : GPC_SKIPLIST_TUNED,
-                                    .entries = entries[variant / 4 % 3]};
+    gpc_skiplist_options options = {.mode = variant & 2 && !capacity ? GPC_SKIPLIST_LOCKFREE
+                                                                     : GPC_SKIPLIST_TUNED,
+                                    .entries = entries[variant / 4 % 3],
+                                    .capacity = capacity,
+                                    .view_writes = capacity ? 8192 : 0};
     if (variant >= 12)
         options.value_type = variant & 1 ? GPC_I32 : GPC_U64;
     int type = (variant & 1 ? GPC_U64 : GPC_U32) + variant / 2 % 3;
@@ -176,6 +184,27 @@ static void follow(twin *t, writes w, const void *keys, const uint64_t *codes, u
     free(after);
 }
 
+/* A list with a capacity must refuse just the writes whose new keys would pass it. */
+static gpc_status outcome(const twin *t, gpc_status status, bool may_add, const uint8_t *ops,
+                          const uint64_t *codes, uint64_t count)
+{
+    if (!t->capacity || status != GPC_OK)
+        return status;
+    pair *absent = test_allocate(count, sizeof *absent);
+    uint64_t found = 0, distinct = 0;
+    for (uint64_t i = 0; i < count; i++)
+        if ((ops ? ops[i] == GPC_OP_INSERT || ops[i] == GPC_OP_PUT : may_add) &&
+            !twin_lookup(t, codes[i]))
+            absent[found++].code = codes[i];
+    qsort(absent, found, sizeof *absent, by_code_then_value);
+    for (uint64_t i = 0; i < found; i++)
+        distinct += i == 0 || absent[i].code != absent[i - 1].code;
+    free(absent);
+    ck_assert_ok(gpc_skiplist_check(t->list, NULL, &status, NULL));
+    EXPECT(status, t->size + distinct > t->capacity ? GPC_ERR_FULL : GPC_OK);
+    return status;
+}
+
 gpc_status twin_load(twin *t, const uint64_t *codes, uint64_t count)
 {
     void *keys = twin_keys(t, codes, count);
@@ -183,6 +212,7 @@ gpc_status twin_load(twin *t, const uint64_t *codes, uint64_t count)
     uint64_t before = t->size;
     uint64_t added = 0;
     gpc_status status = gpc_skiplist_load(t->list, keys, values, count, &added, NULL);
+    status = outcome(t, status, true, NULL, codes, count);
     if (status == GPC_OK)
         follow(t, (writes){.op = GPC_OP_INSERT, .values = values}, keys, codes, count);
     EXPECT(added, t->size - before);
@@ -205,8 +235,9 @@ gpc_status twin_write(twin *t, gpc_op op, const uint8_t *ops, const uint64_t *co
     else
         status = (op == GPC_OP_PUT ? gpc_skiplist_put : gpc_skiplist_insert)(t->list, keys, values,
                                                                              count, hits, NULL);
-    for (uint64_t i = 0; status == GPC_OK && i < count; i++)
-        EXPECT(hits[i] > 1, false);
+    status = outcome(t, status, op != GPC_OP_ERASE, ops, codes, count);
+    for (uint64_t i = 0; (status == GPC_OK || status == GPC_ERR_FULL) && i < count; i++)
+        EXPECT(hits[i] > (status == GPC_OK), false);
     if (status == GPC_OK)
         follow(t, (writes){op, ops, values, hits, NULL}, keys, codes, count);
     free(keys);
@@ -221,9 +252,10 @@ gpc_status twin_update(twin *t, bool adds, const uint64_t *codes, uint64_t count
     void *values = new_values(t, count);
     void *standing = new_values(t, count);
     uint8_t *hits = memset(test_allocate(count, 1), 7, count);
-    const gpc_status status =
+    gpc_status status =
         adds ? gpc_skiplist_add(t->list, keys, values, count, hits, NULL)
              : gpc_skiplist_find_or_insert(t->list, keys, values, count, standing, hits, NULL);
+    status = outcome(t, status, true, NULL, codes, count);
     if (status == GPC_OK)
         follow(t, (writes){adds ? OP_ADD : GPC_OP_INSERT, NULL, values, hits, NULL}, keys, codes,
                count);

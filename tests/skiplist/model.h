@@ -27,12 +27,15 @@ typedef struct twin {
     pair *pairs;
     uint64_t size;
     uint64_t seed;
+    uint64_t capacity;
 } twin;
 
 /* Each mode with each width and each kind of entry table; the key types take turns. The last
  * four have values of the other width. */
 enum { TWIN_VARIANTS = 16 };
 void twin_open(twin *t, int variant);
+/* With a capacity, every variant is in the tuned mode. */
+void twin_open_fixed(twin *t, int variant, uint64_t capacity);
 void twin_open_with(twin *t, gpc_device *device, gpc_key_type type, gpc_skiplist_options options);
 /* Compares the whole content, then frees both. */
 void twin_close(twin *t);

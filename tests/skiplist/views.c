@@ -25,11 +25,15 @@ typedef struct scene {
     uint64_t *ledger; /* the host's copy, as of the last crowd */
 } scene;
 
-/* Even variants have 32-bit keys; from 2 on there is no entry table. */
+/* Even variants have 32-bit keys; with the next bit there is no entry table, and with
+ * the third a capacity, which leaves room for writes that race. */
 static scene open_scene(int variant, uint64_t keys)
 {
     gpc_skiplist_options options = {.struct_size = sizeof options,
                                     .entries = variant & 2 ? GPC_SKIPLIST_NO_ENTRIES : 0};
+    if (variant & 4)
+        options.capacity = options.view_writes = 2 * keys;
+
     scene s = {.width = variant & 1 ? 8 : 4, .job = {.keys = keys}};
     ck_assert_ok(
         gpc_skiplist_create(test_device, variant & 1 ? GPC_U64 : GPC_U32, &options, &s.list));
@@ -137,6 +141,36 @@ START_TEST(ascending_inserts_in_one_launch)
     run_crowd(&s, CROWD_READ, 1000, 1, 0);
     ck_assert_uint_ge(s.ledger[CROWD_VISITS], _i & 2 ? 4000 : 1000);
     ck_assert_uint_le(s.ledger[CROWD_VISITS], _i & 2 ? 13000 : 1200);
+    close_scene(&s);
+}
+END_TEST
+
+START_TEST(a_view_fills_a_list_to_its_capacity)
+{
+    enum { KEYS = 20000, CAPACITY = 2 * KEYS };
+    uint64_t size = 0;
+    gpc_status status = GPC_OK;
+    scene s = open_scene(4 + _i, KEYS);
+    add_counters(&s);
+    for (int round = 0; round < 6; round++) {
+        run_crowd(&s, CROWD_MIXED, round % 2 ? 1024 : 16, 16, CAPACITY);
+        check_ledger(&s, true);
+    }
+    ck_assert_uint_eq(s.ledger[CROWD_FULL], 0);
+    ck_assert_status(gpc_skiplist_view_begin(s.list, CAPACITY + 1, &s.job.view, NULL),
+                     GPC_ERR_LIMIT);
+    ck_assert_ok(gpc_skiplist_clear(s.list, NULL));
+    scene larger = open_scene(_i, CAPACITY + 99);
+    gpc_skiplist *own = larger.list;
+    larger.list = s.list;
+    run_crowd(&larger, CROWD_ASCENDING, CAPACITY + 99, 1, CAPACITY);
+    check_ledger(&larger, false);
+    ck_assert_ok(gpc_skiplist_check(s.list, &size, &status, NULL));
+    ck_assert_uint_eq(size, CAPACITY);
+    ck_assert_uint_eq(larger.ledger[CROWD_FULL], 99);
+    ck_assert_status(status, GPC_ERR_FULL);
+    larger.list = own;
+    close_scene(&larger);
     close_scene(&s);
 }
 END_TEST
@@ -286,6 +320,7 @@ Suite *test_suite(bool gpu)
     Suite *suite = suite_create("skip list views");
     test_add_loop(suite, many_threads_on_few_keys, 16);
     test_add_loop(suite, ascending_inserts_in_one_launch, 4);
+    test_add_loop(suite, a_view_fills_a_list_to_its_capacity, 4);
     test_add_loop(suite, equal_inserts_add_one_key, 2);
     test_add_loop(suite, an_exhausted_pool_gives_a_status, 2);
     test_add(suite, an_overfilled_list_grows_later);

@@ -1,44 +1,14 @@
 /* After a reservation, sorts and searches on a GPU neither wait nor allocate. A stream's capture
  * fails at any call that does, so a graph that gives right answers shows both. */
-#include "../harness.h"
+#include "../graphs/capture.h"
 #include "../keys.h"
 
-#include <cuda_runtime_api.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define ck_assert_cuda(call) ck_assert_int_eq((call), cudaSuccess)
 
 static const uint64_t counts[] = {1000, 100000, 1500000};
 enum { COUNTS = sizeof counts / sizeof *counts, ROW = 500, TOP = 70 };
 typedef enum form { PLAIN, LIVE_COUNT, ROWS, TOP_K, UNIQUE, FORMS } form;
-
-static gpc_stream begin_capture(void)
-{
-    gpc_stream stream = NULL;
-    ck_assert_ok(gpc_stream_create(test_device, &stream));
-    ck_assert_cuda(cudaDeviceSynchronize());
-    ck_assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    return stream;
-}
-
-static cudaGraphExec_t end_capture(gpc_stream stream)
-{
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t ready = NULL;
-    ck_assert_cuda(cudaStreamEndCapture(stream, &graph));
-    ck_assert_cuda(cudaGraphInstantiate(&ready, graph, 0));
-    ck_assert_cuda(cudaGraphDestroy(graph));
-    gpc_stream_destroy(test_device, stream);
-    return ready;
-}
-
-static void launch(cudaGraphExec_t graph)
-{
-    ck_assert_cuda(cudaDeviceSynchronize());
-    ck_assert_cuda(cudaGraphLaunch(graph, NULL));
-    ck_assert_cuda(cudaDeviceSynchronize());
-}
 
 static void copy(void *to, const void *from, uint64_t words)
 {

@@ -31,6 +31,14 @@ typedef struct gpc_allocator {
     void *context;
 } gpc_allocator;
 
+/* The same in the order of a stream, as cudaMallocAsync and cudaFreeAsync are. `release` may come
+ * while work on its stream still uses the memory, and that need not be the stream of `allocate`. */
+typedef struct gpc_stream_allocator {
+    void *(*allocate)(void *context, size_t bytes, gpc_stream stream);
+    void (*release)(void *context, void *memory, size_t bytes, gpc_stream stream);
+    void *context;
+} gpc_stream_allocator;
+
 /* Every options struct starts with its own size, so that it can grow: set struct_size to
  * sizeof, and leave a field 0 for its default. */
 typedef struct gpc_device_options {
@@ -40,6 +48,8 @@ typedef struct gpc_device_options {
     unsigned threads;             /* host threads; 0 is one for each usable core */
     gpc_allocator allocator;      /* for the device's memory */
     gpc_allocator host_allocator; /* for handles and other host memory */
+    gpc_stream_allocator
+        stream_allocator; /* if given, for all that structures hold on the device */
 } gpc_device_options;
 
 typedef struct gpc_device_info {

@@ -1,8 +1,8 @@
-/* Pushes from users' kernels. See gpc_pqueue_view(3). */
+/* Pushes and pops from users' kernels. See gpc_pqueue_view(3). */
 #ifndef GPUCORE_PQUEUE_CUH
 #define GPUCORE_PQUEUE_CUH
 
-#include <gpucore/pqueue_view.h>
+#include <gpucore/pqueue_pop.h>
 #include <string.h>
 
 template <class T> GPCI_INLINE uint64_t gpci_pqueue_bits(const T &object)
@@ -31,6 +31,26 @@ GPC_CHECKED GPCI_INLINE gpc_status gpc_pqueue_view_push(gpc_pqueue_view view, Ke
     if (view.version == GPC_PQUEUE_VIEW_VERSION && view.key_bytes != sizeof(Key))
         return GPC_ERR_ARGUMENT;
     return gpc_pqueue_view_push_bits(view, gpci_pqueue_bits(key), 0);
+}
+
+/* As gpc_pqueue_view_pop_below_bits, for a bound of the queue's type. */
+template <class Key>
+GPC_CHECKED GPCI_INLINE gpc_status gpc_pqueue_view_pop_below(gpc_pqueue_view view, Key bound,
+                                                             Key *keys, void *values, uint64_t room,
+                                                             gpc_pqueue_popped *popped)
+{
+    if (view.key_bytes != sizeof(Key))
+        return GPC_ERR_ARGUMENT;
+    return gpc_pqueue_view_pop_below_bits(view, gpci_pqueue_bits(bound), keys, values, room,
+                                          popped);
+}
+
+/* The key that such a pop has left first. */
+template <class Key> GPCI_INLINE Key gpc_pqueue_next(const gpc_pqueue_popped &popped)
+{
+    Key key;
+    memcpy(&key, &popped.next, sizeof key);
+    return key;
 }
 
 #endif

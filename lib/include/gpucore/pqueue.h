@@ -6,6 +6,10 @@
  * With device arrays a call waits for the device only to grow, to sort millions of items, or where
  * it says so.
  *
+ * A queue with a capacity never waits or allocates on device arrays, so a CUDA graph can hold its
+ * calls. Their bounds and the counts that they return may then be on the device too. A call that
+ * lacks room changes nothing, and gpc_pqueue_check tells of it later.
+ *
  * Any call may return GPC_ERR_ARGUMENT, GPC_ERR_BUSY, GPC_ERR_DEVICE, GPC_ERR_DEVICE_MEMORY or
  * GPC_ERR_LIMIT. After any but GPC_ERR_DEVICE the queue holds what it held before. */
 #ifndef GPUCORE_PQUEUE_H
@@ -29,6 +33,8 @@ typedef struct gpc_pqueue_options {
     size_t struct_size;
     gpc_pqueue_order order;
     uint64_t max_bytes; /* a cap on the device memory that the queue holds; 0 is none */
+    uint64_t capacity;  /* if not 0, the most items; all memory is taken at once */
+    uint64_t view_room; /* the most pushes of a view between pops; 0 is the capacity */
 } gpc_pqueue_options;
 
 typedef struct gpc_pqueue_stats {
@@ -53,8 +59,31 @@ typedef struct gpc_pqueue_view {
     void *values;
     uint64_t room;
     uint64_t *attempts;
-    uint64_t unused;
+    uint64_t state;
 } gpc_pqueue_view;
+
+/* What a pop through a view returns; see gpucore/pqueue_pop.h. */
+typedef struct gpc_pqueue_popped {
+    uint64_t count;
+    uint64_t left; /* items in the queue */
+    uint64_t next; /* after a pop below a bound, the bits of the first of their keys */
+} gpc_pqueue_popped;
+
+/* A push and then a pop. Leave 0 in the fields that it does not use. */
+typedef struct gpc_pqueue_batch {
+    size_t struct_size;
+    const void *push_keys;
+    const void *push_values;
+    uint64_t push_count;
+    const uint64_t *live_pushes; /* the true count; push_count is then its limit */
+    void *pop_keys;
+    void *pop_values;
+    uint64_t pop_count;
+    const uint64_t *live_pops; /* likewise */
+    const void *bound;         /* one key: only those that come before it are popped */
+    uint64_t *popped;          /* may be one of the live counts */
+    uint64_t peeks;            /* 1 leaves the items in the queue */
+} gpc_pqueue_batch;
 
 /* `value_bytes` is 0, 4 or 8. NULL options mean the defaults. */
 GPC_CHECKED gpc_status gpc_pqueue_create(gpc_device *device, gpc_key_type type, size_t value_bytes,
@@ -71,6 +100,10 @@ GPC_CHECKED gpc_status gpc_pqueue_estimate(gpc_device *device, gpc_key_type type
 GPC_CHECKED gpc_status gpc_pqueue_clear(gpc_pqueue *queue, gpc_stream stream);
 GPC_CHECKED gpc_status gpc_pqueue_size(gpc_pqueue *queue, uint64_t *size);
 GPC_CHECKED gpc_status gpc_pqueue_describe(gpc_pqueue *queue, gpc_pqueue_stats *stats);
+/* Writes the size, and GPC_ERR_FULL if a push has lacked room since the status was last asked for,
+ * or else GPC_OK. Each may be NULL, or on the device. */
+GPC_CHECKED gpc_status gpc_pqueue_check(gpc_pqueue *queue, uint64_t *size, gpc_status *status,
+                                        gpc_stream stream);
 
 /* Adds the items. It only copies them: the next call that needs their order sorts them. */
 GPC_CHECKED gpc_status gpc_pqueue_push(gpc_pqueue *queue, const void *keys, const void *values,
@@ -92,7 +125,11 @@ GPC_CHECKED gpc_status gpc_pqueue_push_pop(gpc_pqueue *queue, const void *push_k
 GPC_CHECKED gpc_status gpc_pqueue_pop_below(gpc_pqueue *queue, const void *bound, void *keys,
                                             void *values, uint64_t room, uint64_t *popped,
                                             gpc_stream stream);
-/* Every item in order. GPC_ERR_ARGUMENT if `room` is less than the queue's size. */
+/* All of those, with counts that may be on the device, for a queue with a capacity. */
+GPC_CHECKED gpc_status gpc_pqueue_apply(gpc_pqueue *queue, const gpc_pqueue_batch *batch,
+                                        gpc_stream stream);
+/* Every item in order. GPC_ERR_ARGUMENT if `room` is less than the queue's size; with a capacity,
+ * it writes those that fit. */
 GPC_CHECKED gpc_status gpc_pqueue_export(gpc_pqueue *queue, void *keys, void *values, uint64_t room,
                                          gpc_stream stream);
 
@@ -101,8 +138,8 @@ GPC_CHECKED gpc_status gpc_pqueue_export(gpc_pqueue *queue, void *keys, void *va
  * ends, other calls return GPC_ERR_BUSY. */
 GPC_CHECKED gpc_status gpc_pqueue_view_begin(gpc_pqueue *queue, uint32_t version, uint64_t room,
                                              gpc_pqueue_view *view, gpc_stream stream);
-/* Waits for `stream`, which must be behind all the view's pushes, and takes them in. Counts the
- * pushes that succeeded and those that found no room. */
+/* Takes in the view's pushes, which `stream` must be behind, and without a capacity waits for it.
+ * Counts those since any pop that succeeded, and those that found no room. */
 GPC_CHECKED gpc_status gpc_pqueue_view_end(gpc_pqueue *queue, uint64_t *pushed, uint64_t *refused,
                                            gpc_stream stream);
 

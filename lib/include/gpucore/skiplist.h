@@ -37,6 +37,10 @@ typedef struct gpc_skiplist_options {
     gpc_key_type value_type;     /* GPC_KEY_NONE is the unsigned type of the keys' width */
     gpc_float_order floats;
     uint64_t keys_only; /* 1 for a set, which ignores arrays of values */
+    /* If not 0, the most pairs. All memory is taken at once, and no call on device arrays waits. */
+    uint64_t capacity;
+    uint64_t batch;       /* the most operations in a write; 0 is the capacity, or 65,536 if more */
+    uint64_t view_writes; /* the most for a view; 0 is the capacity, or 65,536 if less */
 } gpc_skiplist_options;
 
 typedef struct gpc_skiplist_stats {
@@ -49,7 +53,19 @@ typedef struct gpc_skiplist_stats {
     uint64_t rebuilds; /* repairs, of any number of segments */
 } gpc_skiplist_stats;
 
-/* A batch of mixed operations. Each array has `count` elements unless it says otherwise. */
+typedef enum gpc_skiplist_call {
+    GPC_SKIPLIST_MIXED = 0, /* by `ops`; the others are as the functions of their names */
+    GPC_SKIPLIST_LOAD = 1,
+    GPC_SKIPLIST_INSERT = 2,
+    GPC_SKIPLIST_PUT = 3,
+    GPC_SKIPLIST_FIND_OR_INSERT = 4,
+    GPC_SKIPLIST_ADD = 5,
+    GPC_SKIPLIST_ERASE = 6,
+    GPC_SKIPLIST_ERASE_RANGE = 7
+} gpc_skiplist_call;
+
+/* A batch of mixed operations, or of one write. Each array has `count` elements unless it says
+ * otherwise. */
 typedef struct gpc_skiplist_batch {
     size_t struct_size;
     uint64_t count;
@@ -66,6 +82,11 @@ typedef struct gpc_skiplist_batch {
     void *scan_keys;
     void *scan_values;
     uint64_t *scan_counts; /* the pairs that each operation returned there */
+    gpc_skiplist_call call;
+    const void *highs; /* of ranges to erase, whose other ends are the keys */
+    uint64_t *changed; /* one number: by how much the size has changed, up or down */
+    /* With a capacity: the true count, which may be on the device. `count` is then its limit. */
+    const uint64_t *live_count;
 } gpc_skiplist_batch;
 
 /* NULL options mean the defaults. */
@@ -98,10 +119,15 @@ GPC_CHECKED gpc_status gpc_skiplist_trim(gpc_skiplist *list, gpc_stream stream);
 GPC_CHECKED gpc_status gpc_skiplist_rebuild(gpc_skiplist *list, gpc_stream stream);
 GPC_CHECKED gpc_status gpc_skiplist_size(gpc_skiplist *list, uint64_t *size);
 GPC_CHECKED gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats);
+/* Writes the size, and GPC_ERR_FULL if a write has passed the capacity since the status was last
+ * asked for, or else GPC_OK. Each may be NULL, or on the device. */
+GPC_CHECKED gpc_status gpc_skiplist_check(gpc_skiplist *list, uint64_t *size, gpc_status *status,
+                                          gpc_stream stream);
 
-/* Writes. NULL values stand for zeros. */
+/* Writes. NULL values stand for zeros. A single number that one returns is on the host, or with a
+ * capacity anywhere. A write that would pass the capacity changes nothing, and all of it misses. */
 
-/* Inserts in input order: of equal keys the first wins. `added` is one number, on the host. */
+/* Inserts in input order: of equal keys the first wins. `added` is one number. */
 GPC_CHECKED gpc_status gpc_skiplist_load(gpc_skiplist *list, const void *keys, const void *values,
                                          uint64_t count, uint64_t *added, gpc_stream stream);
 /* Adds the pairs whose keys are absent. */
@@ -121,7 +147,7 @@ GPC_CHECKED gpc_status gpc_skiplist_add(gpc_skiplist *list, const void *keys, co
 GPC_CHECKED gpc_status gpc_skiplist_erase(gpc_skiplist *list, const void *keys, uint64_t count,
                                           uint8_t *removed, gpc_stream stream);
 /* Removes the keys from lows[i] to highs[i], both included. The ranges may overlap, and the cost
- * ignores their sizes. `removed` is one number, on the host. */
+ * ignores their sizes. `removed` is one number. */
 GPC_CHECKED gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows,
                                                 const void *highs, uint64_t count,
                                                 uint64_t *removed, gpc_stream stream);
@@ -172,7 +198,8 @@ GPC_CHECKED gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *
 GPC_CHECKED gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *highs,
                                           uint64_t count, uint64_t *offsets, void *keys,
                                           void *values, uint64_t room, gpc_stream stream);
-/* Every pair in order. GPC_ERR_ARGUMENT if `room` is less than the list's size. */
+/* Every pair in order. GPC_ERR_ARGUMENT if `room` is less than the list's size; with a capacity, it
+ * writes those that fit. */
 GPC_CHECKED gpc_status gpc_skiplist_export(gpc_skiplist *list, void *keys, void *values,
                                            uint64_t room, gpc_stream stream);
 

@@ -54,6 +54,24 @@ gpci_atomic(const T *word)
 
 #endif
 
+/* Adds 1, in relaxed order, and returns what the counter was. The lanes of a warp that meet here
+ * share one addition. */
+GPCI_INLINE uint64_t gpci_take_turn(uint64_t *counter)
+{
+#ifdef __CUDA_ARCH__
+    unsigned lanes = __match_any_sync(__activemask(), (unsigned long long)counter);
+    unsigned lower_lanes = 0;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
+    unsigned ahead = gpci_popcount(lanes & lower_lanes);
+    uint64_t first = 0;
+    if (ahead == 0)
+        first = GPCI_FETCH_ADD(counter, (uint64_t)gpci_popcount(lanes), RELAXED);
+    return __shfl_sync(lanes, first, (int)gpci_lowest_bit(lanes)) + ahead;
+#else
+    return GPCI_FETCH_ADD(counter, 1, RELAXED);
+#endif
+}
+
 /* Stands aside after losing a race for the `attempt`th time. On a GPU, where a hundred thousand
  * threads may want one word, the wait is random and doubles up to 260 microseconds. */
 GPCI_INLINE void gpci_back_off(unsigned attempt)

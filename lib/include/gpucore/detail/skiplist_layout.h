@@ -88,6 +88,9 @@ GPCI_INLINE uint64_t gpci_sl_nothing(gpc_key_type type)
 typedef struct gpci_sl_control {
     uint64_t used;     /* atomic: overflow nodes handed out; may pass the capacity */
     uint64_t tally[4]; /* of a batch's outcomes */
+    /* These are for a list with a capacity. */
+    int64_t room;    /* atomic: the keys that a view may yet add */
+    uint32_t status; /* a gpc_status */
 } gpci_sl_control;
 
 /* Stands in for the directory's index, where a caller has chosen the entries or their model. */
@@ -104,6 +107,9 @@ typedef struct gpci_sl_list {
     gpci_sl_entry *entries; /* entry_count + 1 of them */
     uint32_t entry_count;   /* 0 if the index serves */
     bool descends;          /* from a segment's top, rather than by its index */
+    /* It has a capacity. Its directory then has a place for each slab of the pool, so that none of
+     * this ever changes. Those past the last segment have its bound, no slab and no pairs. */
+    bool is_fixed;
     gpci_sl_control *control;
     void *overflow;
     uint64_t capacity; /* of `overflow` */

@@ -34,8 +34,17 @@ GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_write)(const gpc_skiplist_view *view,
         return status;
     gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&view->list, false, write->key);
     GPCI_SL_FRONT front;
-    GPCI_W(gpci_sl_locate)(&view->list, false, write->key, 0, &cursor, &front);
-    *outcome = GPCI_W(gpci_sl_write)(&view->list, &cursor, &front, write);
+    gpci_sl_control *control = view->list.control;
+    /* A key that goes after this look leaves room for its own return. */
+    const bool takes_room =
+        !GPCI_W(gpci_sl_locate)(&view->list, false, write->key, 0, &cursor, &front) &&
+        view->list.is_fixed && write->kind != GPCI_SL_SWAP;
+    if (!takes_room || GPCI_FETCH_ADD(&control->room, -1, RELAXED) > 0)
+        *outcome = GPCI_W(gpci_sl_write)(&view->list, &cursor, &front, write);
+    if (takes_room && *outcome != GPCI_SL_ADDED)
+        GPCI_FETCH_ADD(&control->room, 1, RELAXED);
+    if (view->list.is_fixed && *outcome == GPCI_SL_DEFERRED)
+        GPCI_STORE(&control->status, (uint32_t)GPC_ERR_FULL, RELAXED);
     return *outcome == GPCI_SL_DEFERRED ? GPC_ERR_FULL : GPC_OK;
 }
 

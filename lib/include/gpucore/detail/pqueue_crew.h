@@ -1,0 +1,332 @@
+/* A queue with a capacity keeps its stack on the device, and a crew runs each call. Every block
+ * plans on its own copy, and the last to take that copy writes it back. Users' kernels compile this
+ * in, so any change here or to the runs needs a new GPCI_PQ_LAYOUT. */
+#ifndef GPUCORE_DETAIL_PQUEUE_CREW_H
+#define GPUCORE_DETAIL_PQUEUE_CREW_H
+
+#include <gpucore/detail/crew_sort.h>
+#include <gpucore/detail/pqueue_runs.h>
+#include <gpucore/pqueue_view.h>
+#include <string.h>
+
+enum {
+    GPCI_PQ_LAYOUT = 1, /* added to the state's address in a view */
+    /* More loose items are sorted once, rather than read again for each new bound. */
+    GPCI_PQ_MOST_SIFTED = 1 << 23
+};
+
+/* Views push to the inbox, which stays in one place. */
+typedef struct gpci_pq_books {
+    gpci_pq_stack stack;
+    gpci_coding coding;
+    uint64_t capacity;
+    gpci_pairs inbox;
+    uint64_t inbox_room;
+    uint64_t first_turn; /* where the attempts began, so that they end at the capacity */
+    uint64_t least;      /* of the codes, if all are loose and `sifted` */
+    uint32_t sifted;
+    uint32_t sifts;
+} gpci_pq_books;
+
+typedef struct gpci_pq_sifting {
+    uint64_t below, kept;
+    uint64_t least_inverted; /* of those kept */
+} gpci_pq_sifting;
+
+typedef struct gpci_pq_state {
+    gpci_pq_books books;
+    uint64_t attempts;
+    gpci_pq_sifting siftings[2]; /* in turn; the next is zeros */
+    uint32_t readers;
+    gpc_status status;
+    uint64_t popped;
+    /* On the CPU, the library has faster moves than a crew of one. */
+    gpc_status (*perform)(gpc_pqueue *queue, const gpci_pq_move *move);
+    gpc_pqueue *queue;
+} gpci_pq_state;
+
+/* A push and then a pop. Pointers to numbers may be NULL. */
+typedef struct gpci_pq_call {
+    bool clears;
+    bool from_inbox;
+    bool apart; /* the outputs don't overlap the inputs */
+    bool keeps; /* a peek */
+    bool bounded;
+    bool in_kernel; /* it ends in a barrier, and a pop below a bound may come in any order */
+    gpci_pairs in;
+    uint64_t push_count;
+    const uint64_t *live_pushes;
+    gpci_pairs out; /* either array may be NULL */
+    uint64_t pop_count;
+    const uint64_t *live_pops;
+    uint64_t bound;
+    const void *live_bound; /* in its place */
+    uint64_t *popped, *pushed, *refused;
+} gpci_pq_call;
+
+/* What a block knows of the call in progress. */
+typedef struct gpci_pq_desk {
+    gpci_pq_books books;
+    gpci_pq_call call; /* with its true counts, and its bound as a code */
+    gpci_pq_request request;
+    gpci_pq_move move;
+    uint64_t refused;
+    bool lacks_room;
+    bool writes_back;
+} gpci_pq_desk;
+
+/* Reads the numbers that are on the device. A call that lacks room becomes an empty one. */
+GPCI_INLINE void gpci_pq_admit(gpci_pq_desk *desk, uint64_t attempts)
+{
+    gpci_pq_call *call = &desk->call;
+    gpci_pq_books *books = &desk->books;
+    gpci_pq_stack *stack = &books->stack;
+    const uint64_t turns = gpci_min(attempts, books->inbox_room);
+    desk->refused = attempts - turns;
+    if (call->from_inbox) {
+        call->in = gpci_pairs_from(stack->widths, books->inbox, books->inbox_room - turns);
+        call->push_count = turns - books->first_turn;
+    }
+    if (call->live_pushes)
+        call->push_count = gpci_min(call->push_count, *call->live_pushes);
+    if (call->live_pops)
+        call->pop_count = gpci_min(call->pop_count, *call->live_pops);
+    if (call->live_bound)
+        call->bound = gpci_word_at(call->live_bound, stack->widths.key, 0);
+    call->bound = gpci_encode(books->coding, stack->widths.key, call->bound);
+    if (call->clears)
+        stack->size = stack->loose = stack->depth = books->sifted = 0;
+    desk->lacks_room = call->push_count > books->capacity - stack->size;
+    if (desk->lacks_room)
+        call->push_count = call->pop_count = 0;
+    call->pop_count = gpci_min(call->pop_count, stack->size + call->push_count);
+}
+
+GPCI_INLINE void gpci_pq_perform(gpci_widths widths, const gpci_pq_move *move)
+{
+    const gpci_merge *job = &move->job;
+    if (move->kind == GPCI_PQ_SORT)
+        gpci_crew_sort(widths, job->upper, job->to.popped, job->to.kept, job->upper_count);
+    else
+        gpci_crew_merge(widths, *job, move->kind != GPCI_PQ_INSERT);
+}
+
+/* Makes the desk's move, after any earlier one has ended. Returns that there has been one. */
+GPCI_OUTLINE bool gpci_pq_make_move(const gpci_pq_state *state, const gpci_pq_desk *desk,
+                                    bool moved)
+{
+    if (moved)
+        GPCI_MEET();
+#ifndef __CUDA_ARCH__
+    if (state->perform)
+        return state->perform(state->queue, &desk->move) == GPC_OK;
+#endif
+    (void)state;
+    GPCI_WITH_KEY(gpci_pq_perform, desk->books.stack.widths, &desk->move);
+    return true;
+}
+
+GPCI_OUTLINE bool gpci_pq_serve(const gpci_pq_state *state, gpci_pq_desk *desk, bool moved)
+{
+    for (;; moved = gpci_pq_make_move(state, desk, moved)) {
+        GPCI_FOR_THE_BLOCK(desk->move = gpci_pq_plan(&desk->books.stack, &desk->request));
+        if (desk->move.kind == GPCI_PQ_DONE)
+            return moved;
+    }
+}
+
+/* The codes below a bound, and the least of all. By invariant 1, the top run mostly has them. */
+GPCI_INLINE uint64_t gpci_pq_count_below(const gpci_pq_stack *stack, uint64_t bound)
+{
+    uint64_t below = 0, height = stack->size;
+    for (const gpci_run *run = stack->runs + stack->depth; run > stack->runs;
+         height -= run->count) {
+        run--;
+        below += gpci_lanes_search(stack->widths, gpci_pq_at(stack, run->side, height), run->count,
+                                   bound, false);
+        if (below < run->safe)
+            break;
+    }
+    return below;
+}
+
+GPCI_INLINE uint64_t gpci_pq_least(const gpci_pq_stack *stack)
+{
+    uint64_t least = UINT64_MAX, height = stack->size;
+    for (const gpci_run *run = stack->runs + stack->depth; run > stack->runs;
+         height -= run->count) {
+        run--;
+        least =
+            gpci_min(least, gpci_pair_code(stack->widths, gpci_pq_at(stack, run->side, height), 0));
+        if (run->safe > 0)
+            break;
+    }
+    return least;
+}
+
+/* Counts the pushed items as loose. Unless a sort will read them where they are, plans their copy.
+ */
+GPCI_INLINE void gpci_pq_plan_push(gpci_pq_desk *desk)
+{
+    const gpci_pq_call *call = &desk->call;
+    gpci_pq_stack *stack = &desk->books.stack;
+    const gpci_pq_request nothing = {{NULL, NULL, {0, 0}}, 0, {NULL, NULL, {0, 0}}};
+    const bool fuses = stack->loose == 0 && call->apart && (call->pop_count > 0 || call->bounded);
+    desk->request = nothing;
+    desk->request.arriving = fuses ? call->in : nothing.arriving;
+    desk->books.sifted = false;
+    gpci_pq_count_loose(stack, call->push_count);
+    desk->move =
+        gpci_pq_move_of(fuses || call->push_count == 0 ? GPCI_PQ_DONE : GPCI_PQ_COPY, call->in,
+                        gpci_pq_at(stack, gpci_pq_top_side(stack), stack->size), call->push_count);
+}
+
+/* What the caller does not want goes to free heights. */
+GPCI_INLINE gpci_pairs gpci_pq_outputs(const gpci_pq_stack *stack, gpci_pairs out)
+{
+    const gpci_pairs spare = gpci_pq_at(stack, !gpci_pq_top_side(stack), stack->size);
+    out.keys = out.keys ? out.keys : spare.keys;
+    out.values = out.values ? out.values : spare.values;
+    return out;
+}
+
+GPCI_INLINE void gpci_pq_exchange(const gpci_pq_state *state, gpci_pq_desk *desk)
+{
+    const gpci_pq_call *call = &desk->call;
+    gpci_pq_stack *stack = &desk->books.stack;
+    gpci_pq_request *request = &desk->request;
+    GPCI_FOR_THE_BLOCK(gpci_pq_plan_push(desk));
+    bool moved = desk->move.kind != GPCI_PQ_DONE && gpci_pq_make_move(state, desk, false);
+    if (call->bounded) {
+        gpci_pq_serve(state, desk, moved);
+        /* Also so that all have read the bound, which may lie in the output. */
+        GPCI_MEET();
+        moved = false;
+        const uint64_t below = gpci_pq_count_below(stack, call->bound);
+        GPCI_FOR_THE_BLOCK(desk->call.pop_count = gpci_min(call->pop_count, below));
+    }
+    if (call->pop_count == 0)
+        return;
+    GPCI_FOR_THE_BLOCK(request->count = call->pop_count);
+    if (call->keeps || !call->out.keys || (stack->widths.value && !call->out.values))
+        moved = gpci_pq_serve(state, desk, moved);
+    GPCI_FOR_THE_BLOCK(request->popped = gpci_pq_outputs(stack, call->out));
+    gpci_pq_serve(state, desk, moved);
+    GPCI_FOR_THE_BLOCK(gpci_pq_drop(stack, call->keeps ? 0 : call->pop_count));
+}
+
+/* Whether a sift may pass over the loose items, since none is below the bound. */
+GPCI_INLINE bool gpci_pq_pile_stays(const gpci_pq_desk *desk)
+{
+    return desk->books.sifted && desk->call.bound <= desk->books.least;
+}
+
+/* A pop below a bound where there are no runs: each item goes to the output or stays loose. */
+GPCI_INLINE void gpci_pq_sift(gpci_widths widths, const gpci_pq_desk *desk, gpci_pq_sifting *tally)
+{
+    const gpci_pq_call *call = &desk->call;
+    const gpci_pq_stack *stack = &desk->books.stack;
+    const bool stays = gpci_pq_pile_stays(desk);
+    const gpci_pairs pile = gpci_pq_at(stack, stack->loose_side, stack->loose);
+    const gpci_pairs under = stays ? pile : gpci_pq_at(stack, !stack->loose_side, 0);
+    const uint64_t known = stays ? desk->books.least : UINT64_MAX;
+    uint64_t least = known;
+    GPCI_EACH_THREAD (i, call->push_count + (stays ? 0 : stack->loose)) {
+        const bool is_new = i < call->push_count;
+        const gpci_pairs from =
+            gpci_pairs_from(widths, is_new ? call->in : pile, is_new ? i : i - call->push_count);
+        const uint64_t code = gpci_pair_code(widths, from, 0);
+        const uint64_t value = gpci_pair_value(widths, from, 0);
+        const uint64_t turn = gpci_take_turn(code < call->bound ? &tally->below : &tally->kept);
+        if (code < call->bound && turn < call->pop_count) {
+            gpci_set_pair(widths, call->out, turn, code, value);
+            continue;
+        }
+        const uint64_t place = code < call->bound ? gpci_take_turn(&tally->kept) : turn;
+        gpci_set_pair(widths, gpci_pairs_from(widths, under, ~place), 0, code, value);
+        least = gpci_min(least, code);
+    }
+    least = gpci_lanes_least(least);
+    if (least < known && GPCI_LANE == 0)
+        gpci_raise_to(&tally->least_inverted, ~least);
+}
+
+GPCI_INLINE void gpci_pq_end_sift(gpci_pq_desk *desk, gpci_pq_sifting tally)
+{
+    gpci_pq_books *books = &desk->books;
+    const bool stays = gpci_pq_pile_stays(desk);
+    desk->call.pop_count = gpci_min(desk->call.pop_count, tally.below);
+    gpci_pq_count_loose(&books->stack, desk->call.push_count - desk->call.pop_count);
+    books->stack.loose_side ^= !stays;
+    books->least = gpci_min(~tally.least_inverted, stays ? books->least : UINT64_MAX);
+    books->sifted = true;
+    books->sifts++;
+}
+
+/* Leaves the inbox as much room as the queue has beyond `size` items. */
+GPCI_INLINE void gpci_pq_reopen(gpci_pq_state *state, gpci_pq_desk *desk, uint64_t size,
+                                uint32_t ticket)
+{
+    gpci_pq_books *books = &desk->books;
+    books->first_turn = books->inbox_room - gpci_min(books->inbox_room, books->capacity - size);
+    desk->writes_back = ticket + 1 == GPCI_BLOCKS;
+    if (!desk->writes_back)
+        return;
+    state->attempts = books->first_turn;
+    state->readers = 0;
+    if (desk->lacks_room || desk->refused)
+        state->status = GPC_ERR_FULL;
+}
+
+GPCI_INLINE void gpci_pq_write_back(gpci_pq_state *state, const gpci_pq_desk *desk)
+{
+    const gpci_pq_call *call = &desk->call;
+    const gpci_pq_sifting zeros = {0, 0, 0};
+    gpci_block_copy(&state->books, &desk->books, sizeof desk->books);
+    if (GPCI_MEMBER > 0)
+        return;
+    state->siftings[desk->books.sifts % 2] = zeros;
+    state->popped = call->pop_count;
+    if (call->popped)
+        *call->popped = call->pop_count;
+    if (call->pushed)
+        *call->pushed = call->push_count;
+    if (call->refused)
+        *call->refused = desk->refused;
+}
+
+/* The whole crew makes the call. Only a pop below a bound in a kernel sets `next`. */
+GPCI_OUTLINE gpc_pqueue_popped gpci_pq_run(gpci_pq_state *state, const gpci_pq_call *given)
+{
+    GPCI_BLOCK_SHARED gpci_pq_desk desk;
+    const gpci_pq_call *call = &desk.call;
+    const gpci_pq_stack *stack = &desk.books.stack;
+    const uint64_t attempts = GPCI_MEMBER == 0 ? state->attempts : 0;
+    uint32_t ticket = 0;
+    gpci_block_copy(&desk.books, &state->books, sizeof desk.books);
+    GPCI_FOR_THE_BLOCK(desk.call = *given; gpci_pq_admit(&desk, attempts));
+    if (GPCI_MEMBER == 0)
+        ticket = gpci_crew_ticket(&state->readers);
+    const bool sifts = call->in_kernel && call->bounded && stack->depth == 0 &&
+                       stack->size + call->push_count <= GPCI_PQ_MOST_SIFTED;
+    gpci_pq_sifting *tally = &state->siftings[desk.books.sifts % 2];
+    if (sifts)
+        GPCI_WITH_KEY(gpci_pq_sift, stack->widths, &desk, tally);
+    else
+        gpci_pq_exchange(state, &desk);
+    GPCI_FOR_THE_BLOCK(
+        gpci_pq_reopen(state, &desk, stack->size + (sifts ? call->push_count : 0), ticket));
+    if (call->in_kernel)
+        GPCI_MEET();
+    if (sifts)
+        GPCI_FOR_THE_BLOCK(gpci_pq_end_sift(&desk, *tally));
+    if (desk.writes_back)
+        gpci_pq_write_back(state, &desk);
+    gpc_pqueue_popped result = {call->pop_count, stack->size, 0};
+    if (call->in_kernel && call->bounded && stack->size > 0)
+        result.next = gpci_decode(desk.books.coding, stack->widths.key,
+                                  sifts ? desk.books.least : gpci_pq_least(stack));
+    return result;
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* The host's part in a queue with a capacity: it makes the state, and stages arrays. The rest is in
+ * gpucore/detail/pqueue_crew.h. */
+#include "pqueue/queue.h"
+
+#include <string.h>
+
+static uint64_t lay_out(gpc_pqueue *queue)
+{
+    gpci_layout layout = {queue->state_buffer.data, 0};
+    queue->state = gpci_carve(&layout, sizeof *queue->state);
+    queue->inbox = gpci_carve_pairs(&layout, queue->stack.widths, queue->view_room);
+    return layout.bytes;
+}
+
+gpc_status gpci_pqueue_fix(gpc_pqueue *queue, uint64_t capacity, uint64_t view_room)
+{
+    gpci_handle *handle = &queue->handle;
+    GPCI_TRY(gpci_pqueue_reserve(queue, capacity));
+    queue->capacity = capacity;
+    queue->view_room = view_room ? gpci_min(view_room, capacity) : capacity;
+    queue->stack.tuning = queue->primitives->crew_tuning;
+    GPCI_TRY(gpci_reserve(handle, &queue->state_buffer, lay_out(queue), 0));
+    lay_out(queue);
+    const gpci_pq_state state = {.books = {queue->stack, queue->coding, capacity, queue->inbox,
+                                           .inbox_room = queue->view_room},
+                                 .perform = gpci_pqueue_perform,
+                                 .queue = queue};
+    GPCI_TRY(gpci_copy(handle, queue->state, &state, sizeof state));
+    handle->capturable = true;
+    /* CUDA may wait while it loads a kernel, so the first launch is here. */
+    GPCI_TRY(queue->primitives->run_crew(handle, queue->state, &(gpci_pq_call){.clears = true}));
+    return gpci_wait(handle);
+}
+
+static bool are_apart(gpci_widths widths, const gpci_pq_call *call)
+{
+    const void *ins[] = {call->in.keys, call->in.values},
+               *outs[] = {call->out.keys, call->out.values};
+    const uint64_t bytes[] = {widths.key, widths.value};
+    for (size_t i = 0; i < 4; i++)
+        if (gpci_overlap(ins[i / 2], call->push_count * bytes[i / 2], outs[i % 2],
+                         call->pop_count * bytes[i % 2]))
+            return false;
+    return true;
+}
+
+/* A number on the host is read at once. Returns it if it is on the device, and otherwise NULL. */
+static const void *unless_on_host(gpci_handle *handle, const void *number, size_t bytes,
+                                  uint64_t *value)
+{
+    gpc_device *device = handle->device;
+    if (!number || !device->backend->is_on_host(device, number))
+        return gpci_input(handle, number, 1, bytes);
+    memcpy(value, number, bytes);
+    return NULL;
+}
+
+gpc_status gpci_pqueue_apply_fixed(gpc_pqueue *queue, const gpc_pqueue_batch *batch)
+{
+    gpci_handle *handle = &queue->handle;
+    const gpci_widths widths = queue->stack.widths;
+    uint64_t pushes = UINT64_MAX, pops = UINT64_MAX;
+    gpci_pq_call call = {.keeps = batch->peeks, .bounded = batch->bound};
+    call.live_pushes = unless_on_host(handle, batch->live_pushes, sizeof pushes, &pushes);
+    call.live_pops = unless_on_host(handle, batch->live_pops, sizeof pops, &pops);
+    call.live_bound = unless_on_host(handle, batch->bound, widths.key, &call.bound);
+    call.push_count = pushes = gpci_min(pushes, batch->push_count);
+    call.pop_count = pops = gpci_min(gpci_min(pops, batch->pop_count), queue->capacity);
+    call.in = (gpci_pairs){(void *)gpci_input(handle, batch->push_keys, pushes, widths.key),
+                           (void *)gpci_input(handle, batch->push_values, pushes, widths.value),
+                           queue->coding};
+    call.out =
+        (gpci_pairs){gpci_output(handle, batch->pop_keys, pops, widths.key),
+                     gpci_output(handle, batch->pop_values, pops, widths.value), queue->coding};
+    call.popped = gpci_output(handle, batch->popped, 1, sizeof *call.popped);
+    call.apart = are_apart(widths, &call);
+    GPCI_TRY(handle->staging_status);
+    GPCI_TRY(queue->primitives->run_crew(handle, queue->state, &call));
+    if (call.out.keys == batch->pop_keys && call.out.values == batch->pop_values)
+        return GPC_OK;
+    /* An array on the host need have room only for the items that come. */
+    GPCI_TRY(gpci_read_back(handle, &pops, &queue->state->popped, sizeof pops));
+    gpci_trim_output(handle, call.out.keys, pops * widths.key);
+    gpci_trim_output(handle, call.out.values, pops * widths.value);
+    return GPC_OK;
+}

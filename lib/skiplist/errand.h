@@ -1,0 +1,259 @@
+/* The policy of writes to a list with a capacity, which a crew runs; write.c and repair.c tell the
+ * story for the host. Included once for each width, by a back end that defines:
+ *     ERRAND(name)               the head of a function, up to its parameters
+ *     STEP(name, count)          a step of the errand's job
+ *     FOR_EACH(item, count)      the head of a loop that the crew shares
+ *     SUM(numbers, count)        as in gpci_sl_backend
+ *     SORT(pairs, widths, count) stable, in place
+ * None ends in a barrier. Each function here does, or leaves the job and the list as they were. */
+
+#if GPCI_WIDTH == 32
+#define ALONE(step)  \
+    do {             \
+        step;        \
+        GPCI_MEET(); \
+    } while (0)
+
+/* Runs a step, and brings its tally to errand->seen. */
+#define COUNTED(name, count)                                                              \
+    do {                                                                                  \
+        const uint64_t count_ = (count);                                                  \
+        GPCI_FOR_THE_BLOCK(gpci_sl_next_tally(errand));                                   \
+        ALONE(STEP(name, count_));                                                        \
+        GPCI_FOR_THE_BLOCK(memcpy(errand->seen, errand->job.tally, sizeof errand->seen)); \
+    } while (0)
+
+#define WRITING(name, count)                                                   \
+    do {                                                                       \
+        COUNTED(name, count);                                                  \
+        GPCI_FOR_THE_BLOCK(gpci_sl_book_writes(&errand->books, errand->seen)); \
+    } while (0)
+
+GPCI_INLINE void gpci_sl_next_tally(gpci_sl_errand *errand)
+{
+    errand->job.tally = errand->state->tallies[++errand->turn % GPCI_SL_TALLIES];
+    for (unsigned kind = 0; GPCI_BLOCK == 0 && kind <= GPCI_SL_DEFERRED; kind++)
+        errand->state->tallies[(errand->turn + 1) % GPCI_SL_TALLIES][kind] = 0;
+}
+
+/* The next step must not take or reset nodes, since other blocks may not have looked yet. */
+GPCI_INLINE void gpci_sl_count_nodes(gpci_sl_errand *errand)
+{
+    errand->books.used = gpci_min(errand->job.list.control->used, errand->job.list.capacity);
+}
+
+GPCI_INLINE void gpci_sl_set_items(gpci_sl_errand *errand, gpci_pairs pairs, uint64_t count,
+                                   bool indexed)
+{
+    const gpci_sl_items items = {count, pairs.keys, pairs.values, indexed};
+    errand->job.repair.items = items;
+    errand->job.repair.piece_count = errand->job.segments + count / GPCI_SL_PIECE;
+}
+#endif
+
+/* Takes up the directory that the job has written, and fills the slabs that it has ordered. */
+ERRAND(finish)(gpci_sl_errand *errand, gpci_sl_agenda agenda, uint64_t places)
+{
+    const gpci_sl_list *list = &errand->job.list;
+    GPCI_FOR_THE_BLOCK(gpci_sl_book_repair(&errand->books, &agenda);
+                       errand->job.segments = agenda.segments);
+    STEP(adopt_segment, gpci_max(places, agenda.segments));
+    ALONE(STEP(build, agenda.segments - (agenda.sum >> GPCI_SL_KEPT_SHIFT)));
+    STEP(copy_root, agenda.segments);
+    if (list->entry_count)
+        STEP(place_entry, list->entry_count + 1);
+    else
+        FOR_EACH(item, gpci_index_items(&list->index))
+    gpci_build_index(&list->index, item);
+    GPCI_MEET();
+}
+
+/* Adds the job's items, and repairs what is due. It leaves the puts that it defers as the tally. */
+ERRAND(merge_in)(gpci_sl_errand *errand)
+{
+    const gpci_sl_repair *repair = &errand->job.repair;
+    const uint64_t pieces = repair->piece_count;
+    ALONE(STEP(cut, pieces));
+    ALONE(STEP(choose, pieces));
+    ALONE(STEP(merge, pieces));
+    ALONE(SUM(repair->sums, pieces + 1));
+    ALONE(STEP(count_slabs, pieces));
+    ALONE(SUM(repair->places, pieces + 1));
+    ALONE(STEP(list_segment, repair->places[pieces]));
+    const gpci_sl_agenda agenda = *repair->agenda;
+    GPCI_W(finish)(errand, agenda, errand->job.segments);
+    GPCI_FOR_THE_BLOCK(errand->books.repairs++; errand->seen[GPCI_SL_DEFERRED] = agenda.deferred);
+}
+
+ERRAND(repair)(gpci_sl_errand *errand)
+{
+    const gpci_widths widths = {GPCI_WIDTH / 8, GPCI_WIDTH / 8};
+    GPCI_FOR_THE_BLOCK(gpci_sl_set_items(errand, errand->drained, 0, false));
+    if (errand->books.used > 0) {
+        COUNTED(drain, errand->books.used);
+        ALONE(SORT(errand->drained, widths, errand->seen[GPCI_SL_ADDED]));
+        GPCI_FOR_THE_BLOCK(
+            gpci_sl_set_items(errand, errand->drained, errand->seen[GPCI_SL_ADDED], false));
+    }
+    GPCI_W(merge_in)(errand);
+}
+
+/* A sort's spare arrays and a repair's pairs lie where the overflow nodes do. */
+ERRAND(empty_overflow)(gpci_sl_errand *errand)
+{
+    if (errand->books.used > 0)
+        GPCI_W(repair)(errand);
+}
+
+ERRAND(settle_all)(gpci_sl_errand *errand, uint64_t count)
+{
+    WRITING(settle, count);
+    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
+}
+
+ERRAND(contend_once)(gpci_sl_errand *errand, uint64_t count, bool may_copy)
+{
+    GPCI_FOR_THE_BLOCK(errand->job.batch.may_copy = may_copy);
+    WRITING(contend, count);
+    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred);
+                       if (may_copy) gpci_sl_count_nodes(errand));
+}
+
+/* Runs `count` inserts and puts, of keys that are likely absent, or else a load. */
+ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
+{
+    const bool indexed = errand->job.batch.arrays.call != GPC_SKIPLIST_LOAD;
+    const gpci_widths widths = {GPCI_WIDTH / 8, indexed ? 4U : GPCI_WIDTH / 8};
+    const uint64_t most_splitting = gpci_sl_most_splitting(count);
+    const bool in_place = indexed && count * MERGE_RATIO < errand->books.size;
+    for (int may_copy = 0; in_place && may_copy < 2; may_copy++)
+        if (may_copy ? count > 0 && count <= most_splitting : count > GPCI_SL_ALWAYS_SPLITTING) {
+            GPCI_W(contend_once)(errand, count, may_copy);
+            count = errand->seen[GPCI_SL_DEFERRED];
+        }
+    if (count == 0)
+        return;
+    GPCI_W(empty_overflow)(errand);
+    GPCI_FOR_THE_BLOCK(gpci_sl_set_items(errand, errand->sorted, count, indexed));
+    ALONE(STEP(gather, count));
+    ALONE(SORT(errand->sorted, widths, count));
+    GPCI_W(merge_in)(errand);
+    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
+    if (errand->seen[GPCI_SL_DEFERRED] > 0)
+        GPCI_W(settle_all)(errand, errand->seen[GPCI_SL_DEFERRED]);
+}
+
+/* Runs adds or find-or-inserts: those whose keys are present, then inserts, and then the rest. */
+ERRAND(update_all)(gpci_sl_errand *errand, uint64_t count)
+{
+    gpci_sl_batch *batch = &errand->job.batch;
+    GPCI_FOR_THE_BLOCK(batch->deferred = errand->absent);
+    COUNTED(update, count);
+    count = errand->seen[GPCI_SL_DEFERRED];
+    if (count == 0)
+        return;
+    GPCI_FOR_THE_BLOCK(batch->pending = errand->absent; errand->update = *batch;
+                       batch->deferred = errand->deferred[0]; gpci_sl_make_inserts(batch));
+    GPCI_W(add_keys)(errand, count);
+    GPCI_FOR_THE_BLOCK(*batch = errand->update; batch->arrays.hits = NULL);
+    COUNTED(update, count);
+}
+
+ERRAND(erase_ranges)(gpci_sl_errand *errand, uint64_t count)
+{
+    gpci_sl_job *job = &errand->job;
+    GPCI_W(empty_overflow)(errand);
+    GPCI_FOR_THE_BLOCK(job->batch.scan_parts = gpci_sl_range_parts(count);
+                       job->marking.inner = job->marking.drops = true);
+    FOR_EACH(mark, job->segments + 1)
+    job->marking.marks[mark] = 0;
+    GPCI_MEET();
+    STEP(mark_range, count);
+    WRITING(erase_ends, count * job->batch.scan_parts);
+    ALONE(SUM(job->marking.marks, job->segments + 1));
+    WRITING(erase_segment, job->segments);
+}
+
+/* Leaves as the tally's added a number that passes `room` only if the new keys do. */
+ERRAND(count_new_keys)(gpci_sl_errand *errand, uint64_t count, uint64_t room)
+{
+    const gpci_widths keys_alone = {GPCI_WIDTH / 8, 0};
+    GPCI_FOR_THE_BLOCK(gpci_sl_set_items(errand, errand->sorted, 0, false));
+    COUNTED(list_absent, count);
+    count = errand->seen[GPCI_SL_ADDED];
+    if (count <= room)
+        return;
+    GPCI_W(empty_overflow)(errand);
+    GPCI_FOR_THE_BLOCK(gpci_sl_set_items(errand, errand->sorted, 0, false));
+    ALONE(SORT(errand->sorted, keys_alone, count));
+    COUNTED(count_distinct, count);
+}
+
+ERRAND(write_batch)(gpci_sl_errand *errand)
+{
+    const gpci_sl_batch *batch = &errand->job.batch;
+    const uint64_t room = errand->capacity - errand->books.size;
+    uint64_t count = batch->arrays.count;
+    if (count > room && batch->op != GPC_OP_ERASE) {
+        GPCI_W(count_new_keys)(errand, count, room);
+        if (errand->seen[GPCI_SL_ADDED] > room) {
+            FOR_EACH(once, 1)
+            errand->job.list.control->status = GPC_ERR_FULL;
+            STEP(refuse, count);
+            return;
+        }
+    }
+    if (batch->arrays.call == GPC_SKIPLIST_ERASE_RANGE) {
+        GPCI_W(erase_ranges)(errand, count);
+    } else if (batch->op > UINT8_MAX) {
+        GPCI_W(update_all)(errand, count);
+    } else {
+        if (batch->op != GPC_OP_INSERT || count == 0) {
+            GPCI_W(settle_all)(errand, count);
+            count = errand->seen[GPCI_SL_DEFERRED];
+        }
+        GPCI_W(add_keys)(errand, count);
+    }
+}
+
+ERRAND(recount_all)(gpci_sl_errand *errand)
+{
+    GPCI_FOR_THE_BLOCK(errand->books.size = errand->books.emptied = 0; gpci_sl_count_nodes(errand));
+    FOR_EACH(segment, errand->job.segments)
+    errand->job.census[segment] = 0;
+    GPCI_MEET();
+    WRITING(recount, gpci_sl_recount_items(errand->job.segments, errand->books.used));
+}
+
+/* Each kind has a barrier, so all have read the books before they are written. */
+ERRAND(do_errand)(gpci_sl_errand *errand)
+{
+    gpci_sl_job *job = &errand->job;
+    gpc_skiplist_batch *arrays = &job->batch.arrays;
+    GPCI_FOR_THE_BLOCK(errand->books = errand->state->books; errand->turn = errand->state->turn;
+                       arrays->count = gpci_live_count(arrays->count, arrays->live_count);
+                       job->segments = errand->books.segments;
+                       job->batch.deferred = errand->deferred[0];
+                       job->repair.whole = errand->kind == GPCI_SL_REBUILD);
+    const uint64_t before = errand->books.size;
+    if (errand->kind == GPCI_SL_CLEAR) {
+        const gpci_sl_agenda one_segment = {0, 0, 0, 0, 1, 0};
+        ALONE(STEP(free_slab, job->segments));
+        ALONE(STEP(start_directory, 1));
+        GPCI_W(finish)(errand, one_segment, job->pool);
+    } else if (errand->kind == GPCI_SL_RECOUNT) {
+        GPCI_W(recount_all)(errand);
+    } else if (errand->kind == GPCI_SL_WRITE_BATCH) {
+        GPCI_W(write_batch)(errand);
+    }
+    if (job->repair.whole || gpci_sl_needs_repair(&errand->books, GPCI_SL_FEW_NODES))
+        GPCI_W(repair)(errand);
+    if (GPCI_BLOCK > 0 || GPCI_MEMBER > 0)
+        return;
+    errand->state->books = errand->books;
+    errand->state->turn = errand->turn;
+    job->list.control->room = (int64_t)(errand->capacity - errand->books.size);
+    if (arrays->changed)
+        *arrays->changed =
+            gpci_max(errand->books.size, before) - gpci_min(errand->books.size, before);
+}
