@@ -234,9 +234,10 @@ void time_hold(uint64_t size, unsigned blocks)
 } // namespace
 
 int main(int argc, char **argv)
-{
+try {
     expect(argc == 3, "give the logarithms of two sizes");
     const uint64_t size = uint64_t{1} << strtoul(argv[1], nullptr, 10);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     gpc_device_options options = {};
     options.struct_size = sizeof options;
     options.kind = GPC_DEVICE_GPU;
@@ -250,4 +251,7 @@ int main(int argc, char **argv)
     time_bounds(size);
     time_hold(uint64_t{1} << strtoul(argv[2], nullptr, 10), card.multiprocessors);
     return EXIT_SUCCESS;
+} catch (const std::exception &error) {
+    (void)fprintf(stderr, "loop-costs: %s\n", error.what());
+    return EXIT_FAILURE;
 }

@@ -192,7 +192,7 @@ void time_hot_adds(const scene &s)
 } // namespace
 
 int main(int argc, char **argv)
-{
+try {
     const unsigned long bits = argc == 2 ? strtoul(argv[1], nullptr, 10) : 0;
     expect(bits >= 16 && bits <= 28, "usage: map-operations LOG2_SIZE");
     setvbuf(stdout, nullptr, _IOLBF, 0);
@@ -207,4 +207,7 @@ int main(int argc, char **argv)
     gpc_timer_destroy(timer);
     gpc_device_close(device);
     return EXIT_SUCCESS;
+} catch (const std::exception &error) {
+    (void)fprintf(stderr, "map-operations: %s\n", error.what());
+    return EXIT_FAILURE;
 }

@@ -41,7 +41,7 @@ __global__ static void simulate(gpc_pqueue_view events)
         if (gpc_pqueue_view_pop_below(events, safe + LOOKAHEAD, times, jobs, JOBS, &popped) !=
             GPC_OK)
             __trap();
-        for (uint64_t i = thread; i < popped.count; i += threads)
+        for (uint64_t i = thread; i < popped.count && i < JOBS; i += threads)
             hop(events, times[i], jobs[i]);
         safe = popped.count > 0 ? safe + LOOKAHEAD : gpc_pqueue_next<uint32_t>(popped);
     } while (popped.count + popped.left > 0);

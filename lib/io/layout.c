@@ -187,7 +187,7 @@ static size_t first_data_row(const sample *taken, const gpci_table *table)
     size_t index = is_numbered_header(taken);
     while (index < taken->count && !may_be_data(taken, index, table->separator))
         index++;
-    return index;
+    return gpci_min(index, taken->count);
 }
 
 typedef struct name_list {

@@ -36,7 +36,7 @@ gpc_status gpc_mpi_map_create(gpc_mpi *team, gpc_key_type type, const gpc_skipli
                            (unsigned)type |
                                (unsigned)gpc_skiplist_value_type(gpc_mpi_map_shard(made)) << 8 |
                                (unsigned)given.floats << 16);
-    if (status != GPC_OK)
+    if (status != GPC_OK || !map)
         gpc_mpi_map_destroy(made);
     if (map)
         *map = status == GPC_OK ? made : NULL;
@@ -217,7 +217,8 @@ gpc_status gpci_settle_shards(gpc_mpi_map *map, gpc_stream stream)
     for (unsigned rank = 0; rank < ranks; rank++)
         largest = gpci_max(largest, map->shards[rank].size);
     /* Each shard needs a key for its border. */
-    return map->size >= ranks && 2 * largest > HALVES_TOO_MANY * gpci_divide_up(map->size, ranks)
+    return ranks > 1 && map->size >= ranks &&
+                   2 * largest > HALVES_TOO_MANY * gpci_divide_up(map->size, ranks)
                ? move_borders(map, stream)
                : GPC_OK;
 }

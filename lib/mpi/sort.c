@@ -28,7 +28,7 @@ gpc_status gpc_mpi_sorter_create(gpc_mpi *team, gpc_key_type type,
                                (unsigned)!given.descending << 24 | (unsigned)!given.stable << 25);
     if (made)
         made->options = given;
-    if (status != GPC_OK)
+    if (status != GPC_OK || !sorter)
         gpc_mpi_sorter_destroy(made);
     if (sorter)
         *sorter = status == GPC_OK ? made : NULL;

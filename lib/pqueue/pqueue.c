@@ -45,7 +45,9 @@ gpc_status gpc_pqueue_create(gpc_device *device, gpc_key_type type, size_t value
     made->stack.widths = widths_of(type, value_bytes);
     made->coding = gpci_coding_of(type, chosen.order == GPC_PQUEUE_GREATEST_FIRST);
     made->stack.tuning = made->primitives->tuning;
-    if (chosen.capacity && (status = gpci_begin(&made->handle, NULL)) == GPC_OK)
+    if (chosen.capacity)
+        status = gpci_begin(&made->handle, NULL);
+    if (chosen.capacity && status == GPC_OK)
         status = gpci_end(&made->handle, gpci_pqueue_fix(made, chosen.capacity, chosen.view_room));
     if (status == GPC_OK)
         *queue = made;

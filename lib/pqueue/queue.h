@@ -47,7 +47,7 @@ gpc_status gpci_pqueue_make_room(gpc_pqueue *queue, uint64_t size);
 
 gpc_status gpci_pqueue_perform(gpc_pqueue *queue, const gpci_pq_move *move);
 /* It has no live counts. */
-gpc_status gpci_pqueue_apply_growing(gpc_pqueue *queue, const gpc_pqueue_batch *batch);
+gpc_status gpci_pqueue_apply_growing(gpc_pqueue *queue, const gpc_pqueue_batch *given);
 
 /* fixed.c: those on a queue with one. */
 

@@ -18,8 +18,10 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_j
         at = gpci_sl_segment_of(&list, key);
     } else {
         for (unsigned level = index.levels; level-- > 1;)
-            at = gpci_index_step(&index, level, at, index.nodes[index.first_node[level] + at], key);
-        at = gpci_index_step(&index, 0, at, load_in_pairs<true>(&index.nodes[at]), key);
+            at =
+                gpci_index_step(&index, level, at, &index.nodes[index.first_node[level] + at], key);
+        const gpci_index_node lowest = load_in_pairs<true>(&index.nodes[at]);
+        at = gpci_index_step(&index, 0, at, &lowest, key);
     }
     gpci_index_node root = load_in_pairs<false>(&job.roots[at]);
     uint32_t &distance = root.halves[GPCI_SL_GROUPS / 2];

@@ -168,8 +168,8 @@ static void add_ops(loader *load, input_phase *phase, const gpc_chunk *chunk, bo
 static void add_items(loader *load, const gpc_chunk *chunk)
 {
     bool bare = chunk->kind == GPC_CHUNK_KEYS;
-    if (bare && !load->bare)
-        start_phase(load, "load", true);
+    if (!load->data->phases || (bare && !load->bare))
+        start_phase(load, "load", bare);
     input_phase *phase = &load->data->phases[load->data->phase_count - 1];
     size_t bytes = gpc_key_bytes(chunk->type);
     size_t item_bytes = bytes + !bare + (chunk->values || phase->values ? bytes : 0) +

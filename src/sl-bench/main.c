@@ -29,6 +29,20 @@ static void remark_on_plugin(bench *run, const engine_type *engine)
             engine->name);
 }
 
+static void remark_on_skips(bench *run, const engine_type *engine, unsigned lacking,
+                            const char *left_out)
+{
+    char *reason = NULL;
+    for (; lacking; lacking &= lacking - 1)
+        text_append(&reason, "%s%s", reason ? ", " : "lacks ",
+                    gpc_op_name((gpc_op)lowest_bit(lacking)));
+    bench_remark(run, "The %s engine %s, so it skips: %s.", engine->name,
+                 engine->plugin || engine->kinds & OPS_WRITING ? reason
+                                                               : "is read-only after loading",
+                 left_out);
+    free(reason);
+}
+
 /* An engine runs those of the default phases that it offers, and a plug-in those of any. Others
  * were asked for. */
 static void require_offered(bench *run, const engine_type *engine, const workload *work)
@@ -55,18 +69,10 @@ static void require_offered(bench *run, const engine_type *engine, const workloa
                       gpc_op_name(op), part->name);
         text_append(&left_out, "%s%s", left_out ? ", " : "", part->name);
     }
-    char *reason = NULL;
-    for (; lacking; lacking &= lacking - 1)
-        text_append(&reason, "%s%s", reason ? ", " : "lacks ",
-                    gpc_op_name((gpc_op)lowest_bit(lacking)));
     if (left_out)
-        bench_remark(run, "The %s engine %s, so it skips: %s.", engine->name,
-                     engine->plugin || engine->kinds & OPS_WRITING ? reason
-                                                                   : "is read-only after loading",
-                     left_out);
+        remark_on_skips(run, engine, lacking, left_out);
     if (engine->plugin)
         remark_on_plugin(run, engine);
-    free(reason);
     free(left_out);
 }
 

@@ -52,10 +52,10 @@ static answer modelled(world *w, int call, operation o)
         w->present[o.at] = call != ERASE;
         return (answer){.hit = had == (call == ERASE)};
     }
-    if (call == RANK || call == COUNT)
-        return (answer){.rank = call == RANK    ? w->below[o.at]
-                                : o.high < o.at ? 0
-                                                : w->below[o.high + 1] - w->below[o.at]};
+    if (call == RANK)
+        return (answer){.rank = w->below[o.at]};
+    if (call == COUNT)
+        return (answer){.rank = o.high < o.at ? 0 : w->below[o.high + 1] - w->below[o.at]};
     while ((call == FLOOR || call == CEILING) && o.at < w->count && !w->present[o.at])
         o.at += call == FLOOR ? UINT64_MAX : 1;
     if (call == CALLS || o.at >= w->count || !w->present[o.at])

@@ -104,8 +104,8 @@ static void sorts_hostile_keys(void)
         const gpc_sorter_options options = {sizeof options,
                                             pick % 3,
                                             4 * ((unsigned)pick / 3 % 3),
-                                            .stable = pick >> 20 & 1,
-                                            .descending = pick >> 21 & 1,
+                                            .stable = (int)(pick >> 20 & 1),
+                                            .descending = (int)(pick >> 21 & 1),
                                             .floats = pick >> 22 & 1};
         const uint64_t total = round % 3 == 0    ? round / 3
                                : round % 15 == 1 ? 90000 * ranks

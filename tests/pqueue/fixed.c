@@ -158,7 +158,8 @@ END_TEST
 
 START_TEST(counts_and_bounds_stay_on_the_device)
 {
-    enum { LIMIT = 50, OUT = LIMIT, LIVE = 2 * LIMIT, POPS, BOUND, WORDS };
+    enum { LIMIT = 50, OUT = LIMIT };
+    enum { LIVE = 2 * LIMIT, POPS, BOUND, WORDS };
     /* The pushes are the keys from 0 on. */
     static const struct {
         uint64_t numbers[3], popped, last, size;

@@ -31,27 +31,31 @@ START_TEST(long_histories_match_the_model)
 }
 END_TEST
 
+static gpc_status write_a_few(twin *t, uint64_t capacity, int round)
+{
+    static uint8_t ops[TWIN_MOST];
+    const uint64_t count = 1 + twin_below(t, 1 + ((capacity + 3) >> twin_below(t, 10)));
+    const uint64_t kind = twin_below(t, 7), first = twin_below(t, 4 * capacity);
+    for (uint64_t i = 0; i < count; i++) {
+        codes[i] =
+            kind == 0 ? first + 3 * i : twin_below(t, round % 3 ? 4 * capacity : 1 + first / 8);
+        ops[i] = (uint8_t)(GPC_OP_INSERT + twin_below(t, 3));
+    }
+    return kind == 1  ? twin_load(t, codes, count)
+           : kind > 4 ? twin_update(t, kind == 5, codes, count)
+                      : twin_write(t, kind == 2 ? GPC_OP_PUT : GPC_OP_INSERT, kind ? NULL : ops,
+                                   codes, count);
+}
+
 /* Few new keys at a time fill leaves, and split them. The model checks each refusal. */
 START_TEST(a_full_list_refuses_whole_calls_and_recovers)
 {
-    static uint8_t ops[TWIN_MOST];
     const uint64_t capacity = (uint64_t[]){1, 700, 1200, 30000}[_i % 4];
     int refusals = 0, calls = 0;
     twin t;
     twin_open_fixed(&t, variants[_i], capacity);
     for (int round = 0; round < 250; round++) {
-        const uint64_t count = 1 + twin_below(&t, 1 + ((capacity + 3) >> twin_below(&t, 10)));
-        const uint64_t kind = twin_below(&t, 7), first = twin_below(&t, 4 * capacity);
-        for (uint64_t i = 0; i < count; i++) {
-            codes[i] = kind == 0 ? first + 3 * i
-                                 : twin_below(&t, round % 3 ? 4 * capacity : 1 + first / 8);
-            ops[i] = (uint8_t)(GPC_OP_INSERT + twin_below(&t, 3));
-        }
-        const gpc_status status = kind == 1 ? twin_load(&t, codes, count)
-                                  : kind > 4
-                                      ? twin_update(&t, kind == 5, codes, count)
-                                      : twin_write(&t, kind == 2 ? GPC_OP_PUT : GPC_OP_INSERT,
-                                                   kind ? NULL : ops, codes, count);
+        const gpc_status status = write_a_few(&t, capacity, round);
         refusals += status == GPC_ERR_FULL;
         calls += status == GPC_OK;
         if (round % 10 == 9) {
@@ -85,7 +89,8 @@ END_TEST
 
 START_TEST(counts_stay_on_the_device_and_nothing_is_allocated)
 {
-    enum { LIMIT = 3000, LIVE = LIMIT, SIZE, STATUS, WORDS };
+    enum { LIMIT = 3000 };
+    enum { LIVE = LIMIT, SIZE, STATUS, WORDS };
     static const struct {
         gpc_skiplist_call call;
         uint64_t live, changed, size;

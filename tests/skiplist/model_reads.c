@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-enum { SCAN_LIMIT = 23, OP_FLOOR = UINT8_MAX + 1, OP_CEILING };
+enum { SCAN_LIMIT = 23 };
+enum { OP_FLOOR = UINT8_MAX + 1, OP_CEILING };
 
 static void expect_pair(const twin *t, const void *keys, const void *values, uint64_t at,
                         const pair *wanted)

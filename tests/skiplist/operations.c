@@ -65,7 +65,8 @@ START_TEST(floats_may_order_as_in_numpy)
     ck_assert_ok(_i / 2 ? gpc_skiplist_load(list, keys, NULL, 6, NULL, NULL)
                         : gpc_skiplist_insert(list, keys, NULL, 6, NULL, NULL));
     ck_assert_ok(gpc_skiplist_export(list, sorted, NULL, 4, NULL));
-    ck_assert_mem_eq(sorted, wanted, sizeof wanted);
+    for (size_t i = 0; i < 3; i++)
+        ck_assert(sorted[i] == wanted[i] && !signbit(sorted[i]) == !signbit(wanted[i]));
     ck_assert_float_nan(sorted[3]);
     ck_assert_ok(gpc_skiplist_find(list, keys, 6, NULL, found, NULL));
     ck_assert_mem_eq(found, ((uint8_t[]){1, 1, 1, 1, 1, 1}), sizeof found);

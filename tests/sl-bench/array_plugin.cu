@@ -30,8 +30,8 @@ gpc_status load(void *map, const void *keys, const void *values, uint64_t count)
     auto &e = *static_cast<engine *>(map);
     const auto first_key = thrust::device_pointer_cast(static_cast<const uint64_t *>(keys));
     const auto first_value = thrust::device_pointer_cast(static_cast<const uint64_t *>(values));
-    e.keys.assign(first_key, first_key + count);
-    e.values.assign(first_value, first_value + count);
+    e.keys.assign(first_key, first_key + static_cast<int64_t>(count));
+    e.values.assign(first_value, first_value + static_cast<int64_t>(count));
     thrust::sort_by_key(e.keys.begin(), e.keys.end(), e.values.begin());
     return GPC_OK;
 }

@@ -25,18 +25,19 @@ typedef struct scene {
     checker *check;
 } scene;
 
+static op_list load_of(uint64_t *keys, uint64_t *values, uint64_t count)
+{
+    return (op_list){count,         .load = true, .kinds = OP_BIT(GPC_OP_INSERT),
+                     .adds = count, .keys = keys, .values = values};
+}
+
 static void scene_open(scene *s, uint64_t count, uint64_t batch)
 {
     for (uint64_t i = 0; i < LOADED; i++) {
         s->load_keys[i] = 10 * (i + 1);
         s->load_values[i] = OLD_VALUE + s->load_keys[i];
     }
-    s->lists[0] = (op_list){LOADED,
-                            true,
-                            OP_BIT(GPC_OP_INSERT),
-                            LOADED,
-                            .keys = s->load_keys,
-                            .values = s->load_values};
+    s->lists[0] = load_of(s->load_keys, s->load_values, LOADED);
     s->lists[1] = (op_list){count, .ops = s->ops, .keys = s->keys, .values = s->values,
                             .scan_offsets = s->scan_offsets};
     for (uint64_t i = 0; i < count; i++) {
@@ -262,7 +263,7 @@ START_TEST(finds_a_key_missing_anywhere_in_the_content)
         keys[i] = i;
         content[i] = i + (i >= missing[_i]);
     }
-    op_list load = {COUNT, true, OP_BIT(GPC_OP_INSERT), COUNT, .keys = keys, .values = keys};
+    op_list load = load_of(keys, keys, COUNT);
     op_list_cut(&load, 0);
     checker *check = checker_create(test_device, GPC_U64, &load, 1);
     ck_assert_ptr_null(checker_answers(check, &load, &(answers){.added = COUNT}));

@@ -3,8 +3,7 @@
  * Arrays may be on the host or on the queue's device, each on its own. NULL input values stand for
  * zeros, and an output may be NULL if it is not wanted. A count that a call returns is one number,
  * on the host. Calls on one queue take effect in the order they were made, whatever their streams.
- * With device arrays a call waits for the device only to grow, to sort millions of items, or where
- * it says so.
+ * With device arrays a call waits for the device only to grow, or where it says so.
  *
  * A queue with a capacity never waits or allocates on device arrays, so a CUDA graph can hold its
  * calls. Their bounds and the counts that they return may then be on the device too. A call that

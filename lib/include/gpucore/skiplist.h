@@ -2,8 +2,8 @@
  *
  * Arrays may be on the host or on the list's device, each on its own; an output may be NULL if it
  * is not wanted. Calls on one list take effect in the order they were made, whatever their streams.
- * With device arrays, reads return at once and writes wait for the device. The operations of one
- * call are concurrent: their results fit some order of them.
+ * With device arrays, reads return at once, and writes wait for the device unless the list has a
+ * capacity. The operations of one call are concurrent: their results fit some order of them.
  *
  * Any call may return GPC_ERR_ARGUMENT, GPC_ERR_BUSY or GPC_ERR_DEVICE; one that writes or takes
  * host arrays also GPC_ERR_DEVICE_MEMORY or GPC_ERR_LIMIT, and has then changed nothing. */

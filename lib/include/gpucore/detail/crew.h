@@ -33,10 +33,12 @@
 /* Neighbouring warps are in different blocks, so that a little work takes many multiprocessors. */
 #define GPCI_WARP_NUMBER (GPCI_MEMBER / GPCI_LANES * GPCI_BLOCKS + GPCI_BLOCK)
 #define GPCI_WARPS (GPCI_MEMBERS / GPCI_LANES * GPCI_BLOCKS)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name. */
 #define GPCI_EACH_WARP(i, count) for (uint64_t i = GPCI_WARP_NUMBER; i < (count); i += GPCI_WARPS)
 #define GPCI_EACH_THREAD(i, count)                                            \
     for (uint64_t i = GPCI_WARP_NUMBER * GPCI_LANES + GPCI_LANE; i < (count); \
          i += GPCI_WARPS * GPCI_LANES)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Barriers, after which each member sees what the others of the crew, or of its block, wrote. */
 #define GPCI_MEET() GPCI_CREW_OR_HOST(cooperative_groups::this_grid().sync(), (void)0)

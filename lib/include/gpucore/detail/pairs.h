@@ -38,6 +38,7 @@ typedef struct gpci_merge {
 /* The rest are for keys of 4 or 8 bytes. The distance may be negative, modulo 2^64. */
 GPCI_INLINE gpci_pairs gpci_pairs_from(gpci_widths widths, gpci_pairs pairs, uint64_t distance)
 {
+    /* NOLINTNEXTLINE(*.NullPointerArithm): without keys, the distance is 0. */
     pairs.keys = (char *)pairs.keys + (ptrdiff_t)(distance * widths.key);
     if (pairs.values)
         pairs.values = (char *)pairs.values + (ptrdiff_t)(distance * widths.value);

@@ -66,12 +66,13 @@ GPCI_INLINE unsigned gpci_index_child(const gpci_index_node *node, uint64_t code
     return child;
 }
 
-/* From node `at` of a level, of which `node` is a copy, to the code's child. */
+/* From node `at` of a level, of which `node` may be a copy, to the code's child. */
 GPCI_INLINE uint32_t gpci_index_step(const gpci_index *index, unsigned level, uint32_t at,
-                                     gpci_index_node node, uint64_t code)
+                                     const gpci_index_node *node, uint64_t code)
 {
+    const gpci_index_node whole = *node;
     unsigned ties = 0;
-    at = at * GPCI_INDEX_FAN + gpci_index_child(&node, code, &ties);
+    at = at * GPCI_INDEX_FAN + gpci_index_child(&whole, code, &ties);
     for (; ties > 0; ties /= 2)
         at += index->bounds[(uint64_t)(at + ties / 2 + 1) * index->stride[level]] < code
                   ? ties - ties / 2
@@ -84,7 +85,7 @@ GPCI_INLINE uint32_t gpci_index_descend(const gpci_index *index, uint32_t at, ui
 {
     at = at < index->last_child[index->levels] ? at : index->last_child[index->levels];
     for (unsigned level = index->levels; level-- > 0;)
-        at = gpci_index_step(index, level, at, index->nodes[index->first_node[level] + at], code);
+        at = gpci_index_step(index, level, at, &index->nodes[index->first_node[level] + at], code);
     return at;
 }
 

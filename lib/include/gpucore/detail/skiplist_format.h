@@ -52,5 +52,5 @@ GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_sum)(gpc_key_type type, GPCI_WORD left, GPC
     } else {
         words[0] += words[1];
     }
-    return type <= GPC_F32 ? (uint32_t)words[0] : (GPCI_WORD)words[0];
+    return (GPCI_WORD)(words[0] & (type <= GPC_F32 ? UINT32_MAX : UINT64_MAX));
 }

@@ -214,9 +214,9 @@ GPCI_INLINE bool GPCI_W(gpci_sl_nearest)(const gpci_sl_list *list, bool quiet,
                                          gpci_sl_cursor *cursor, gpci_sl_side side, GPCI_WORD *key,
                                          GPCI_WORD *value)
 {
-    if ((side == GPCI_SL_ABOVE && (*key)++ == GPCI_WORD_MAX) ||
-        (side == GPCI_SL_BELOW && (*key)-- == 0))
+    if ((side == GPCI_SL_ABOVE && *key == GPCI_WORD_MAX) || (side == GPCI_SL_BELOW && *key == 0))
         return false;
+    *key = *key + (side == GPCI_SL_ABOVE) - (side == GPCI_SL_BELOW);
     if (side == GPCI_SL_ABOVE || side == GPCI_SL_AT_OR_ABOVE)
         return GPCI_W(gpci_sl_at_or_above)(list, quiet, cursor, key, value);
     if (side == GPCI_SL_BELOW)

@@ -171,6 +171,16 @@ GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t clai
     return turn;
 }
 
+/* Sets the claimed slot's bit and clears the old one's. The release publishes the slot. */
+GPCI_INLINE bool GPCI_W(gpci_sl_publish)(GPCI_SL_NODE *node, uint32_t claim, uint32_t status,
+                                         uint32_t match, const GPCI_SL_WRITE *write)
+{
+    if (write->kind == GPCI_SL_ADD) /* NOLINTNEXTLINE(*.ArrayBound): claims count from 1. */
+        GPCI_SL_POKE(&node->values[claim - 1], write->value);
+    return GPCI_SL_SWAP_STATUS(&node->status, &status, status ^ (1U << claim >> 1 | match),
+                               RELEASE);
+}
+
 /* One level's part of a write, on the level of the cursor, which is located. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list,
                                                         gpci_sl_cursor *cursor,
@@ -181,7 +191,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
         if (GPCI_W(gpci_sl_is_refused)(cursor, match, write))
             return match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
         GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
-        uint32_t status = front->status;
+        const uint32_t status = front->status;
         if (node != turn.node)
             turn = GPCI_W(gpci_sl_claim)(node, front->claims, write);
         else if (turn.claim > GPCI_SL_ELECTED &&
@@ -190,11 +200,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
 
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
         if (turn.claim <= GPCI_SL_SLOTS) {
-            if (write->kind == GPCI_SL_ADD)
-                GPCI_SL_POKE(&node->values[turn.claim - 1], write->value);
-            /* Sets the slot's bit and clears the old one's. The release publishes the slot. */
-            if (GPCI_SL_SWAP_STATUS(&node->status, &status,
-                                    status ^ (1U << turn.claim >> 1 | match), RELEASE))
+            if (GPCI_W(gpci_sl_publish)(node, turn.claim, status, match, write))
                 return done;
         } else if (!write->may_copy) {
             /* No one copies in this launch, so the election is left to a later one. */
@@ -202,7 +208,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
             return GPCI_SL_DEFERRED;
         } else if (turn.claim == GPCI_SL_ELECTED) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
-            if (!GPCI_W(gpci_sl_get_spares)(list, write, split ? 2 : 1))
+            if (!GPCI_W(gpci_sl_get_spares)(list, write, 1U + split))
                 return GPCI_SL_DEFERRED;
             if (GPCI_W(gpci_sl_replace)(list, cursor, status, match, write, split))
                 return done;
