@@ -12,7 +12,7 @@ GPCI_INLINE void GPCI_W(approach)(const gpci_sl_job *job, pass kind, const GPCI_
         __builtin_prefetch(cursors[i].slab);
     }
     for (size_t i = 0; i < count; i++) {
-        groups[i] = GPCI_W(gpci_sl_group_of)(cursors[i].slab, cursors[i].slab->root, keys[i]);
+        groups[i] = GPCI_W(gpci_sl_group_of)(cursors[i].slab, &cursors[i].slab->root, keys[i]);
         __builtin_prefetch(&cursors[i].slab->groups[groups[i]]);
     }
     for (size_t i = 0; i < count; i++) {
@@ -22,7 +22,7 @@ GPCI_INLINE void GPCI_W(approach)(const gpci_sl_job *job, pass kind, const GPCI_
         else
             GPCI_W(gpci_sl_go_to_leaf)(
                 &cursors[i],
-                GPCI_W(gpci_sl_leaf_in)(slab, groups[i], slab->groups[groups[i]], keys[i]));
+                GPCI_W(gpci_sl_leaf_in)(slab, groups[i], &slab->groups[groups[i]], keys[i]));
         GPCI_W(gpci_sl_descend)(list, kind != CONTEND, keys[i], &cursors[i]);
         for (size_t line = 0; line < sizeof(GPCI_SL_NODE); line += CACHE_LINE)
             __builtin_prefetch((const char *)cursors[i].node + line);

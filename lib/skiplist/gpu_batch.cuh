@@ -31,10 +31,9 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_j
     GPCI_IS_GLOBAL(slab);
     distance = INT16_MAX * 0x10001;
     gpci_sl_cursor cursor = {nullptr, slab, at, 0, 0, 0, 0, nullptr};
-    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, root, key);
-    GPCI_W(gpci_sl_go_to_leaf)(
-        &cursor,
-        GPCI_W(gpci_sl_leaf_in)(slab, group, load_in_pairs<false>(&slab->groups[group]), key));
+    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, &root, key);
+    const gpci_index_node leaves = load_in_pairs<false>(&slab->groups[group]);
+    GPCI_W(gpci_sl_go_to_leaf)(&cursor, GPCI_W(gpci_sl_leaf_in)(slab, group, &leaves, key));
     return cursor;
 }
 

@@ -55,8 +55,9 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_up)(const gpci_sl_list *list, bool quiet, gpc
 GPCI_INLINE unsigned GPCI_W(gpci_sl_pick)(gpci_sl_slab *slab, const gpci_index_node *node,
                                           unsigned first, unsigned stride, GPCI_WORD key)
 {
+    const gpci_index_node whole = *node;
     unsigned ties = 0;
-    unsigned child = gpci_index_child(node, key, &ties);
+    unsigned child = gpci_index_child(&whole, key, &ties);
     for (; ties > 0; ties /= 2)
         child +=
             GPCI_W(gpci_sl_packed_node)(slab, first + (child + ties / 2 + 1) * stride - 1)->high <
@@ -66,23 +67,23 @@ GPCI_INLINE unsigned GPCI_W(gpci_sl_pick)(gpci_sl_slab *slab, const gpci_index_n
     return child;
 }
 
-GPCI_INLINE unsigned GPCI_W(gpci_sl_group_of)(gpci_sl_slab *slab, gpci_index_node root,
+GPCI_INLINE unsigned GPCI_W(gpci_sl_group_of)(gpci_sl_slab *slab, const gpci_index_node *root,
                                               GPCI_WORD key)
 {
-    return GPCI_W(gpci_sl_pick)(slab, &root, GPCI_SL_FIRST_LEAF, GPCI_INDEX_FAN, key);
+    return GPCI_W(gpci_sl_pick)(slab, root, GPCI_SL_FIRST_LEAF, GPCI_INDEX_FAN, key);
 }
 
 GPCI_INLINE uint32_t GPCI_W(gpci_sl_leaf_in)(gpci_sl_slab *slab, unsigned group,
-                                             gpci_index_node node, GPCI_WORD key)
+                                             const gpci_index_node *node, GPCI_WORD key)
 {
     const unsigned first = GPCI_SL_FIRST_LEAF + group * GPCI_INDEX_FAN;
-    return first + GPCI_W(gpci_sl_pick)(slab, &node, first, 1, key);
+    return first + GPCI_W(gpci_sl_pick)(slab, node, first, 1, key);
 }
 
 GPCI_INLINE uint32_t GPCI_W(gpci_sl_leaf_of)(gpci_sl_slab *slab, GPCI_WORD key)
 {
-    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, slab->root, key);
-    return GPCI_W(gpci_sl_leaf_in)(slab, group, slab->groups[group], key);
+    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, &slab->root, key);
+    return GPCI_W(gpci_sl_leaf_in)(slab, group, &slab->groups[group], key);
 }
 
 /* A cursor that has its segment, but no node yet. */
