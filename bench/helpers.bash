@@ -94,6 +94,16 @@ microseconds() { figure "$(seconds "$1") * 1e6"; }
 rate() { figure "$(median "$1" .items_per_second) / $(sized 1e9 1e6)"; }
 rate_unit() { echo "$(sized billions millions) of operations a second"; }
 
+# timed_rows COMMAND...: runs a program whose lines have a label, a tab, a median and a slowest time.
+timed_rows() {
+    local rows label times
+    record "$@"
+    rows=$("$@")
+    while IFS=$'\t' read -r label times; do
+        row "$label" "$(figure "${times% *}")" "$(figure "${times#* }")"
+    done <<<"$rows"
+}
+
 # wall_seconds COMMAND...: the time that it takes, with its output thrown away.
 wall_seconds() {
     local started=${EPOCHREALTIME/,/.}

@@ -62,17 +62,13 @@ table_hold() {
 }
 
 table_loops() {
-    local sizes rows label times
+    local sizes
     read -ra sizes <<<"$(sized "20 24" "16 18")"
     heading "Loops that stay on the GPU" \
         "A map or a queue of 2^${sizes[0]} with a capacity, and 2^${sizes[1]} items for hold; microseconds a round, over 9 runs."
     [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
     columns round median slowest
-    record loop-costs "${sizes[@]}"
-    rows=$(loop-costs "${sizes[@]}")
-    while IFS=$'\t' read -r label times; do
-        row "$label" "$(figure "${times% *}")" "$(figure "${times#* }")"
-    done <<<"$rows"
+    timed_rows loop-costs "${sizes[@]}"
 }
 
 table_paths() {

@@ -50,31 +50,24 @@ table_sets() {
 }
 
 table_calls() {
-    local bits rows label times
+    local bits
     heading "Skip list: small calls" "u64 keys; microseconds for an awaited call, over 9 in a row."
     [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
-    columns call size median slowest
     for bits in $(sized "24 28" 20); do
-        record map-costs "$bits"
-        rows=$(map-costs "$bits")
-        while IFS=$'\t' read -r label times; do
-            row "$label" "2^$bits" "$(figure "${times% *}")" "$(figure "${times#* }")"
-        done <<<"$rows"
+        columns "call, on 2^$bits keys" median slowest
+        timed_rows map-costs "$bits"
+        echo
     done
 }
 
 table_operations() {
-    local bits rows label times
+    local bits
     bits=$(sized 24 18)
     heading "Skip list: order, updates and snapshots" \
         "2^$bits random u64 keys; microseconds for an awaited call, over 9 in a row. A batch has 2^$bits operations."
     [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
     columns call median slowest
-    record map-operations "$bits"
-    rows=$(map-operations "$bits")
-    while IFS=$'\t' read -r label times; do
-        row "$label" "$(figure "${times% *}")" "$(figure "${times#* }")"
-    done <<<"$rows"
+    timed_rows map-operations "$bits"
     measure "-n 2^$bits --dist uniform:0,4611686018427387904" sl-bench --phases window
     row "a round of \`window\`, the mean" "$(figure "$(seconds tuned/window) * 1e6 / $(median tuned/window .items)")" -
 }

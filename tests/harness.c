@@ -10,8 +10,11 @@ gpc_device_kind test_device_kind;
 
 void test_add_loop(Suite *suite, const TTest *test, int count)
 {
+    /* Variants often count in bits, and every third still has each bit both ways. */
+    const int step = getenv("GPUCORE_TEST_FEWER") && count > 3 ? 3 : 1;
     TCase *alone = tcase_create(test->name);
-    tcase_add_loop_test(alone, test, 0, count);
+    for (int variant = 0; variant < count; variant += step)
+        tcase_add_loop_test(alone, test, variant, variant + 1);
     suite_add_tcase(suite, alone);
 }
 

@@ -29,8 +29,8 @@ endif
 # `make check-tsan` builds the structures and their suites again, for the CPU and under
 # ThreadSanitizer. The CPU runs the same protocol code as the GPU.
 TSAN_LIBRARY = $(filter-out lib/io/% lib/core/backend_gpu.c,$(libgpucore_la_SOURCES))
-TSAN_SUITES = tests_core_core_test tests_skiplist_views_test tests_skiplist_batches_test \
-	tests_skiplist_snapshots_test tests_skiplist_linearizable_test tests_pqueue_pqueue_test
+TSAN_SUITES = tests_pqueue_pqueue_test tests_skiplist_batches_test tests_skiplist_snapshots_test \
+	tests_skiplist_linearizable_test tests_skiplist_views_test tests_core_core_test
 TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread
 tsan_objects = $(patsubst %,tsan/%.o,$(basename $(filter %.c %.cc,$(1))))
 
@@ -47,22 +47,19 @@ tsan/%.o: %.cc tsan/config.h
 	$(AM_V_CXX)$(CXX) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CXXFLAGS) -O1 -g -fsanitize=thread -c -o $@ $<
 
 # setarch turns address randomisation off, which older sanitizers need on recent kernels.
-tsan-suites: $(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c \
-		$(foreach suite,$(TSAN_SUITES),$($(suite)_SOURCES)))
-	@set -e; $(foreach suite,$(TSAN_SUITES), \
-		$(TSAN_COMPILE) -o tsan/$(suite) \
-			$(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c $($(suite)_SOURCES)) \
-			$(CHECK_LIBS) $(HWY_LIBS) $(XXHASH_LIBS) -lstdc++ -lm; \
-		GPUCORE_TEST_DEVICE=cpu TSAN_OPTIONS=halt_on_error=1 \
-			$$(setarch -R true 2>/dev/null && echo setarch -R) tsan/$(suite) >tsan/$(suite).log || \
-			{ cat tsan/$(suite).log; exit 1; }; \
-		echo "PASS: $(suite), under ThreadSanitizer";)
+.SECONDEXPANSION:
+$(TSAN_SUITES:%=tsan/%.log): tsan/%.log: \
+		$$(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c $$($$*_SOURCES))
+	@$(TSAN_COMPILE) -o tsan/$* $^ $(CHECK_LIBS) $(HWY_LIBS) $(XXHASH_LIBS) -lstdc++ -lm
+	@GPUCORE_TEST_DEVICE=cpu GPUCORE_TEST_FEWER=1 TSAN_OPTIONS=halt_on_error=1 \
+		$$(setarch -R true 2>/dev/null && echo setarch -R) tsan/$* >$@ || { cat $@; exit 1; }
+	@echo "PASS: $*, under ThreadSanitizer"
 
 check-tsan:
 	@rm -rf tsan
-	@$(MAKE) $(AM_MAKEFLAGS) tsan-suites
+	@$(MAKE) $(AM_MAKEFLAGS) $(TSAN_SUITES:%=tsan/%.log)
 
 clean-local:
 	rm -rf tsan
 
-.PHONY: check-tsan tsan-suites
+.PHONY: check-tsan

@@ -40,15 +40,17 @@ typedef struct gpci_packing {
     void *codes;
 } gpci_packing;
 
+GPCI_INLINE uint64_t gpci_column_code(const gpci_column *column, uint64_t position)
+{
+    const uint64_t key = gpci_word_at(column->keys, column->bytes, position);
+    return gpci_order_code(column->order, column->bytes, key) & gpci_column_mask(column);
+}
+
 GPCI_INLINE void gpci_pack_from(const gpci_packing *job, uint64_t position, uint64_t index)
 {
-    __uint128_t code = 0;
-    for (unsigned c = 0; c < job->columns.count; c++) {
-        const gpci_column *column = &job->columns.of[c];
-        uint64_t key = gpci_word_at(column->keys, column->bytes, position);
-        code = code << column->bits |
-               (gpci_order_code(column->order, column->bytes, key) & gpci_column_mask(column));
-    }
+    __uint128_t code = gpci_column_code(&job->columns.of[0], position);
+    for (unsigned c = 1; c < job->columns.count; c++)
+        code = code << job->columns.of[c].bits | gpci_column_code(&job->columns.of[c], position);
     if (job->columns.code_bytes == 16)
         ((__uint128_t *)job->codes)[index] = code;
     else
@@ -71,7 +73,7 @@ typedef struct gpci_unpacking {
     gpci_columns columns;
     uint64_t count;
     const uint64_t *live;
-    const void *codes;
+    const void *codes;         /* NULL if no keys are wanted */
     const uint32_t *positions; /* of each code in the input; NULL if nothing needs them */
     unsigned value_bytes;
     const void *values; /* NULL for indices */
@@ -118,7 +120,8 @@ GPCI_INLINE void gpci_unpack(const gpci_unpacking *job, uint64_t index)
         return;
     if (job->repeats)
         job->repeats[index] = (index + 1 < *job->head_count ? job->heads[index + 1] : count) - from;
-    gpci_unpack_keys(job, from, index);
+    if (job->codes)
+        gpci_unpack_keys(job, from, index);
     if (job->value_bytes == 0)
         return;
     uint32_t position = job->positions[from];

@@ -233,6 +233,9 @@ static gpc_status unpack(gpci_handle *handle, const gpc_sort_batch *batch, const
                          gpci_unpacking job)
 {
     GPCI_TRY(copy_inputs(handle, work, &job));
+    for (unsigned c = 0; c < job.columns.count; c++)
+        if (job.columns.of[c].sorted_keys)
+            job.codes = work->packed.keys;
     if (!batch->distinct)
         return gpci_unpack_loop(handle, &job, gpci_batch_results(batch, batch->count), job.live);
     /* The sort is done with its scratch, which has room for a code for each item. */
@@ -240,7 +243,7 @@ static gpc_status unpack(gpci_handle *handle, const gpc_sort_batch *batch, const
     job.head_count = work->passed;
     job.repeats = batch->repeats;
     GPCI_TRY(select_keys(handle, work,
-                         (gpci_selection){.keys = job.codes,
+                         (gpci_selection){.keys = work->packed.keys,
                                           .key_bytes = job.columns.code_bytes,
                                           .count = job.count,
                                           .live = job.live,
@@ -266,8 +269,12 @@ static gpc_status sort_packed(gpci_handle *handle, const gpci_sort_form *form,
         packing.positions = work->packed.values;
         job.live = work->passed;
     }
-    GPCI_TRY(gpci_pack_loop(handle, &packing, job.count, job.live));
+    const gpci_column *first = &packing.columns.of[0];
     job.from = (gpci_sort_input){.pairs = work->packed, .numbered = !packing.positions};
+    if (packing.positions || form->columns.count > 1 || gpci_column_merges(first))
+        GPCI_TRY(gpci_pack_loop(handle, &packing, job.count, job.live));
+    else
+        job.from.pairs = (gpci_pairs){(void *)first->keys, NULL, first->order.coding};
     job.to = work->packed;
     GPCI_TRY(gpci_sort(handle, &job, work->space));
     const uint64_t row = batch->row_length;
@@ -276,7 +283,6 @@ static gpc_status sort_packed(gpci_handle *handle, const gpci_sort_form *form,
         (gpci_unpacking){.columns = packing.columns,
                          .count = job.count,
                          .live = job.live,
-                         .codes = work->packed.keys,
                          .positions = work->packed.values,
                          .value_bytes = form->options.value_bytes,
                          .values = batch->values,

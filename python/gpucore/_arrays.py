@@ -93,7 +93,8 @@ class Torch(Kind):
         names = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
         self.theirs = {numpy.dtype(name): getattr(torch, name) for name in names if hasattr(torch, name)}
         # bfloat16 widens as float16 does, and `restore` tells them apart.
-        self.ours = {theirs: ours for ours, theirs in self.theirs.items()} | {torch.bfloat16: numpy.dtype("f2")}
+        self.ours: dict[Any, DType] = {theirs: ours for ours, theirs in self.theirs.items()}
+        self.ours[torch.bfloat16] = numpy.dtype("f2")
 
     def dtype(self, x: Array) -> DType:
         if x.dtype not in self.ours or x.layout != self.module.strided or x.is_nested:

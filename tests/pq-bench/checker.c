@@ -108,7 +108,7 @@ static uint64_t faulty_exchange(void *queue, item_arrays in, uint64_t push_count
 static void run_faulty_engine(void)
 {
     bench *run = bench_open(&(common_settings){.threads = 2},
-                            &(bench_settings){.device = {GPC_DEVICE_CPU, 0}, .repeat = 1});
+                            &(bench_settings){.device = {.kind = GPC_DEVICE_CPU}, .repeat = 1});
     input_data input = {.count = SIZE, .keys = test_allocate(SIZE, sizeof(uint32_t))};
     for (uint32_t i = 0; i < SIZE; i++)
         ((uint32_t *)input.keys)[i] = i / 2 * 5000;

@@ -11,7 +11,12 @@
 #define GPCI_INLINE __attribute__((unused)) static __host__ __device__ __forceinline__
 #define GPCI_OUTLINE __attribute__((unused)) static __host__ __device__ __noinline__
 #else
+/* Forced inlining takes minutes to compile under a sanitizer. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define GPCI_INLINE __attribute__((unused, always_inline)) static inline
+#else
+#define GPCI_INLINE __attribute__((unused)) static inline
+#endif
 #define GPCI_OUTLINE __attribute__((unused, noinline)) static
 #endif
 

@@ -171,6 +171,19 @@ GPCI_INLINE gpci_sl_turn GPCI_W(gpci_sl_claim)(GPCI_SL_NODE *node, uint32_t clai
     return turn;
 }
 
+/* Claims a slot in a node that is new to the writer, or takes over from a copier that has stalled.
+ */
+GPCI_INLINE void GPCI_W(gpci_sl_keep_turn)(const gpci_sl_list *list, GPCI_SL_NODE *node,
+                                           const GPCI_SL_FRONT *front, GPCI_SL_WRITE *write,
+                                           gpci_sl_turn *turn)
+{
+    if (node != turn->node)
+        *turn = GPCI_W(gpci_sl_claim)(node, front->claims, write);
+    else if (turn->claim > GPCI_SL_ELECTED &&
+             gpci_sl_takes_over(list, turn, front->status, front->claims, &node->claims))
+        turn->claim = GPCI_SL_ELECTED;
+}
+
 /* Sets the claimed slot's bit and clears the old one's. The release publishes the slot. */
 GPCI_INLINE bool GPCI_W(gpci_sl_publish)(GPCI_SL_NODE *node, uint32_t claim, uint32_t status,
                                          uint32_t match, const GPCI_SL_WRITE *write)
@@ -192,12 +205,7 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
             return match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
         GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
         const uint32_t status = front->status;
-        if (node != turn.node)
-            turn = GPCI_W(gpci_sl_claim)(node, front->claims, write);
-        else if (turn.claim > GPCI_SL_ELECTED &&
-                 gpci_sl_takes_over(list, &turn, status, front->claims, &node->claims))
-            turn.claim = GPCI_SL_ELECTED;
-
+        GPCI_W(gpci_sl_keep_turn)(list, node, front, write, &turn);
         gpci_sl_outcome done = match ? GPCI_SL_REPLACED : GPCI_SL_ADDED;
         if (turn.claim <= GPCI_SL_SLOTS) {
             if (GPCI_W(gpci_sl_publish)(node, turn.claim, status, match, write))
