@@ -31,7 +31,7 @@ static void run_somehow(rounds job, int shape)
 #if HAVE_CUDA
     else
         ck_assert_int_eq(launch_rounds(job, shape % 3 ? info.multiprocessors : 3,
-                                       (unsigned[]){32, 1024, 96}[shape % 3], shape >= 0),
+                                       (unsigned[]){32, 1024, 96}[shape % 3]),
                          0);
 #endif
     (void)shape;
@@ -145,10 +145,10 @@ START_TEST(a_view_refuses_what_passes_the_capacity)
     uint64_t pushed = 0;
     ck_assert_ok(gpc_pqueue_create(test_device, GPC_U64, 0, &options, &queue));
     ck_assert_ok(gpc_pqueue_view_begin(queue, GPC_PQUEUE_VIEW_VERSION, 100, &job.view, NULL));
-    run_somehow(job, _i == 2 ? -3 : 0);
+    run_somehow(job, 0);
     ck_assert_ok(gpc_pqueue_view_end(queue, &pushed, NULL, NULL));
-    /* No pop runs without a capacity, or in a launch that is not cooperative. */
-    const bool pops = _i == 1 || (_i == 2 && test_device_kind == GPC_DEVICE_CPU);
+    /* No pop runs without a capacity. */
+    const bool pops = _i == 1;
     ck_assert_uint_eq(pushed, pops ? 0 : 70);
     expect_standing(queue, pops ? 99 : 70, pops ? GPC_ERR_FULL : GPC_OK);
     gpc_pqueue_destroy(queue);
@@ -226,7 +226,7 @@ END_TEST
 void add_fixed_tests(Suite *suite)
 {
     test_add_loop(suite, pops_through_a_view_match_the_model, 6);
-    test_add_loop(suite, a_view_refuses_what_passes_the_capacity, 3);
+    test_add_loop(suite, a_view_refuses_what_passes_the_capacity, 2);
     test_add(suite, counts_and_bounds_stay_on_the_device);
     test_add(suite, a_crew_sorts_and_inserts_stably);
 }

@@ -43,7 +43,7 @@ GPCI_INLINE void run_rounds(rounds job)
 
 GPC_BEGIN_DECLS
 /* On the default stream. Returns CUDA's error. */
-int launch_rounds(rounds job, unsigned blocks, unsigned threads, bool cooperative);
+int launch_rounds(rounds job, unsigned blocks, unsigned threads);
 GPC_END_DECLS
 
 #endif

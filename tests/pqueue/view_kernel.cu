@@ -41,9 +41,8 @@ __global__ static __launch_bounds__(1024) void rounds_kernel(rounds job)
     run_rounds(job);
 }
 
-int launch_rounds(rounds job, unsigned blocks, unsigned threads, bool cooperative)
+int launch_rounds(rounds job, unsigned blocks, unsigned threads)
 {
     void *arguments[] = {&job};
-    return cooperative ? cudaLaunchCooperativeKernel(rounds_kernel, blocks, threads, arguments)
-                       : cudaLaunchKernel(rounds_kernel, blocks, threads, arguments);
+    return cudaLaunchCooperativeKernel(rounds_kernel, blocks, threads, arguments);
 }

@@ -110,7 +110,7 @@ def test_lists_and_times():
         (ValueError, "one length", lambda: gpucore.lexsort([[1], [1, 2]])),
         (ValueError, "one dimension", lambda: gpucore.searchsorted([[1]], 1)),
         (ValueError, "side", lambda: gpucore.searchsorted([1], 1, "middle")),
-        (MemoryError, "", lambda: gpucore.sort(numpy.broadcast_to(numpy.int8(1), 2**46))),
+        (MemoryError, "allocate", lambda: gpucore.sort(numpy.broadcast_to(numpy.int8(1), 2**46))),
     ],
 )
 def test_refusals(error, cause, call):
