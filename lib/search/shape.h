@@ -8,13 +8,38 @@
 
 GPC_BEGIN_DECLS
 
-/* The index of places 0 to `last` with the fewest levels that leave a tree of at most `most_depth`,
- * or else the most. Its arrays are not set. */
-gpci_index gpci_index_shape(uint32_t last, unsigned most_depth);
 /* Writes the knots and the nodes from the bounds. */
 gpc_status gpci_index_build(gpci_handle *handle, const gpci_index *index);
 
 GPC_END_DECLS
+
+/* Makes it the index of places 0 to `last` with the fewest levels that leave a tree of at most
+ * `most_depth`, or else the most. Its arrays stay as they are. */
+GPCI_INLINE void gpci_reshape_index(gpci_index *index, uint32_t last, unsigned most_depth)
+{
+    uint32_t levels = 0, depth = 0, stride = 1, nodes = 0;
+    for (;; levels++) {
+        index->stride[levels] = stride;
+        index->last_child[levels] = last;
+        index->first_node[levels] = nodes;
+        if (levels > 0 && (last >> most_depth == 0 || levels == GPCI_INDEX_MAX_LEVELS))
+            break;
+        stride *= GPCI_INDEX_FAN;
+        last /= GPCI_INDEX_FAN;
+        nodes += last + 1;
+    }
+    while (last >> depth)
+        depth++;
+    index->levels = levels;
+    index->depth = depth;
+}
+
+static inline gpci_index gpci_index_shape(uint32_t last, unsigned most_depth)
+{
+    gpci_index index = {NULL, NULL, NULL, 0, 0, {0}, {0}, {0}};
+    gpci_reshape_index(&index, last, most_depth);
+    return index;
+}
 
 /* bounds[i] is the greatest code before child i, from 1. Those after `last` repeat its own. */
 GPCI_INLINE gpci_index_node gpci_scaled_node(const uint64_t *bounds, unsigned last)

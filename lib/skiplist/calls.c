@@ -384,7 +384,7 @@ static gpc_status export_staged(gpc_skiplist *list, void *keys, void *values, ui
     /* An array on the host need have room only for the pairs that come. */
     if (list->capacity && ((keys && !backend->holds(handle->device, keys)) ||
                            (values && !backend->holds(handle->device, values))))
-        GPCI_TRY(gpci_read_back(handle, &size, list->state.data, sizeof size));
+        GPCI_TRY(gpci_read_back(handle, &size, &list->work.state->books, sizeof size));
     size = gpci_min(size, room);
     keys = gpci_output(handle, keys, size, gpc_key_bytes(list->type));
     values = gpci_output(handle, values, size, gpc_key_bytes(list->value_type));

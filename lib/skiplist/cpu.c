@@ -13,7 +13,9 @@ enum {
     GROUP = 16,
     CACHE_LINE = 64,
     /* Measured on a 16-core Xeon: a key costs about this many times more to insert than to copy. */
-    MERGE_RATIO = 8
+    MERGE_RATIO = 8,
+    /* A crew is no faster here. It takes one thread's work, so that its code runs as on a GPU. */
+    MOST_FOR_A_CREW = LEAST_PIECE
 };
 
 /* The outcomes of one piece. */
@@ -95,4 +97,5 @@ const gpci_sl_backend gpci_sl_cpu = {.width32 = &primitives32,
                                      .width64 = &primitives64,
                                      .sum = sum,
                                      .merge_ratio = MERGE_RATIO,
-                                     .least_hot_batch = UINT64_MAX};
+                                     .least_hot_batch = UINT64_MAX,
+                                     .most_for_a_crew = MOST_FOR_A_CREW};

@@ -1,5 +1,5 @@
-/* The policy of writes to a list with a capacity, which a crew runs; write.c and repair.c tell the
- * story for the host. Included once for each width, by a back end that defines:
+/* The policy of small writes, and of all to a list with a capacity, which a crew runs; write.c and
+ * repair.c tell the story for the host. Included once for each width, by a back end that defines:
  *     ERRAND(name)               the head of a function, up to its parameters
  *     STEP(name, count)          a step of the errand's job
  *     FOR_EACH(item, count)      the head of a loop that the crew shares
@@ -54,16 +54,16 @@ GPCI_INLINE void gpci_sl_set_items(gpci_sl_errand *errand, gpci_pairs pairs, uin
 /* Takes up the directory that the job has written, and fills the slabs that it has ordered. */
 ERRAND(finish)(gpci_sl_errand *errand, gpci_sl_agenda agenda, uint64_t places)
 {
-    const gpci_sl_list *list = &errand->job.list;
+    gpci_sl_list *list = &errand->job.list;
     GPCI_FOR_THE_BLOCK(gpci_sl_book_repair(&errand->books, &agenda);
-                       errand->job.segments = agenda.segments);
+                       errand->job.segments = agenda.segments; if (!list->is_fixed)
+                           gpci_reshape_index(&list->index, (uint32_t)agenda.segments - 1, 0));
     STEP(adopt_segment, gpci_max(places, agenda.segments));
     ALONE(STEP(build, agenda.segments - (agenda.sum >> GPCI_SL_KEPT_SHIFT)));
     STEP(copy_root, agenda.segments);
     if (list->entry_count)
         STEP(place_entry, list->entry_count + 1);
-    else
-        FOR_EACH(item, gpci_index_items(&list->index))
+    FOR_EACH(item, list->entry_count ? 0 : gpci_index_items(&list->index))
     gpci_build_index(&list->index, item);
     GPCI_MEET();
 }
@@ -111,11 +111,13 @@ ERRAND(settle_all)(gpci_sl_errand *errand, uint64_t count)
     GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
 }
 
+/* Where all are deferred, they keep their order, which may spare a sort. */
 ERRAND(contend_once)(gpci_sl_errand *errand, uint64_t count, bool may_copy)
 {
     GPCI_FOR_THE_BLOCK(errand->job.batch.may_copy = may_copy);
     WRITING(contend, count);
-    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred);
+    GPCI_FOR_THE_BLOCK(if (errand->seen[GPCI_SL_DEFERRED] < count)
+                           gpci_sl_take_deferred(&errand->job.batch, errand->deferred);
                        if (may_copy) gpci_sl_count_nodes(errand));
 }
 
@@ -135,8 +137,10 @@ ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
         return;
     GPCI_W(empty_overflow)(errand);
     GPCI_FOR_THE_BLOCK(gpci_sl_set_items(errand, errand->sorted, count, indexed));
-    ALONE(STEP(gather, count));
-    ALONE(SORT(errand->sorted, widths, count));
+    STEP(gather, count);
+    COUNTED(count_descent, count);
+    if (errand->seen[GPCI_SL_ADDED])
+        ALONE(SORT(errand->sorted, widths, count));
     GPCI_W(merge_in)(errand);
     GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
     if (errand->seen[GPCI_SL_DEFERRED] > 0)
@@ -230,7 +234,8 @@ ERRAND(do_errand)(gpci_sl_errand *errand)
 {
     gpci_sl_job *job = &errand->job;
     gpc_skiplist_batch *arrays = &job->batch.arrays;
-    GPCI_FOR_THE_BLOCK(errand->books = errand->state->books; errand->turn = errand->state->turn;
+    GPCI_FOR_THE_BLOCK(if (job->list.is_fixed) errand->books = errand->state->books;
+                       errand->turn = errand->state->turn;
                        arrays->count = gpci_live_count(arrays->count, arrays->live_count);
                        job->segments = errand->books.segments;
                        job->batch.deferred = errand->deferred[0];
@@ -246,7 +251,10 @@ ERRAND(do_errand)(gpci_sl_errand *errand)
     } else if (errand->kind == GPCI_SL_WRITE_BATCH) {
         GPCI_W(write_batch)(errand);
     }
-    if (job->repair.whole || gpci_sl_needs_repair(&errand->books, GPCI_SL_FEW_NODES))
+    /* A pool that has run out counts nodes that were never written, until it is emptied. */
+    if (job->repair.whole ||
+        gpci_sl_needs_repair(&errand->books,
+                             gpci_min(GPCI_SL_FEW_NODES, gpci_max(job->list.capacity, 1) - 1)))
         GPCI_W(repair)(errand);
     if (GPCI_BLOCK > 0 || GPCI_MEMBER > 0)
         return;

@@ -4,29 +4,6 @@
 
 enum { USUAL_WRITES = 1 << 16 };
 
-gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
-                              const gpci_sl_batch *batch)
-{
-    const gpci_sl_work *work = &list->work;
-    gpci_layout common = {work->common, 0};
-    const uint64_t most_sorted =
-        gpci_max(list->room.batch, gpci_min(list->room.size, list->room.nodes * GPCI_SL_SLOTS));
-    gpci_sl_errand errand = {
-        kind,
-        gpci_sl_new_job(list),
-        list->state.data,
-        list->capacity,
-        work->batch,
-        work->drained,
-        gpci_carve_pairs(&common, (gpci_widths){list->width, list->width}, most_sorted),
-        .deferred = {work->deferred[0], work->deferred[1]},
-        .absent = work->absent,
-        .handle = &list->handle};
-    if (batch)
-        errand.job.batch = *batch;
-    return list->steps->run_errand(&list->handle, &errand);
-}
-
 gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
 {
     gpci_handle *handle = &list->handle;
@@ -43,10 +20,8 @@ gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
                                                           GPCI_SL_SLAB_NODES,
                                          list->most_view_writes);
     GPCI_TRY(gpci_sl_secure(list, room, false));
-    GPCI_TRY(gpci_reserve(handle, &list->state, sizeof(gpci_sl_state), 0));
-    GPCI_TRY(gpci_fill(handle, list->state.data, 0, sizeof(gpci_sl_state)));
     GPCI_TRY(gpci_fill(handle, list->tables.control, 0, sizeof *list->tables.control));
-    GPCI_TRY(gpci_copy(handle, list->state.data, &list->books, sizeof list->books));
+    GPCI_TRY(gpci_copy(handle, &list->work.state->books, &list->books, sizeof list->books));
     GPCI_TRY(gpci_wait(handle));
     list->capacity = capacity;
     list->books = (gpci_sl_books){.size = capacity, .segments = list->pool};
@@ -61,7 +36,7 @@ gpc_status gpci_sl_copy_fixed(gpc_skiplist *list, gpc_skiplist *copy)
 {
     const gpci_sl_repair *repair = &list->work.repair;
     gpci_sl_books books;
-    GPCI_TRY(gpci_read_back(&list->handle, &books, list->state.data, sizeof books));
+    GPCI_TRY(gpci_read_back(&list->handle, &books, &list->work.state->books, sizeof books));
     if (books.used > 0)
         GPCI_TRY(gpci_sl_run_errand(list, GPCI_SL_REBUILD, NULL));
     GPCI_TRY(gpci_sl_export(list, repair->keys, repair->values, books.size));

@@ -1,5 +1,6 @@
 /* The skip list's primitives on a GPU. */
 #include "core/block_sum.cuh"
+#include "skiplist/gpu_sweep.cuh"
 #include "skiplist/items.h"
 
 #include <cub/device/device_scan.cuh>
@@ -17,6 +18,7 @@ constexpr unsigned MERGE_RATIO = 10;
 constexpr unsigned CROWD_IN_A_WARP = 4;
 /* Much of a smaller batch is under way before a hot key can be noted. */
 constexpr uint64_t LEAST_HOT_BATCH = 1 << 19;
+constexpr uint64_t MOST_FOR_A_CREW = 1 << 16;
 
 /* With fewer scans than this for each turn, the halves of a warp take fewer turns. */
 constexpr uint64_t SCANS_A_TURN = 1 << 13;
@@ -34,13 +36,17 @@ template <unsigned PARTS> struct staged {
 };
 
 /* Starts a copy to shared memory. With CACHED it also goes through the first-level cache; without,
- * it is the first to leave the second, which keeps the index there. */
-template <bool CACHED> __device__ __forceinline__ void copy_async(uint4 *to, const uint4 *from)
+ * and unless it `recurs`, it is the first to leave the second, which keeps the index there. */
+template <bool CACHED>
+__device__ __forceinline__ void copy_async(uint4 *to, const uint4 *from, bool recurs)
 {
 #if __CUDA_ARCH__ >= 800
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(to));
     uint64_t policy = 0;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    if (recurs)
+        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
+    else
+        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
     if constexpr (CACHED)
         asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from)
                      : "memory");
@@ -49,6 +55,7 @@ template <bool CACHED> __device__ __forceinline__ void copy_async(uint4 *to, con
                      "l"(from), "l"(policy)
                      : "memory");
 #else
+    (void)recurs;
     __pipeline_memcpy_async(to, from, sizeof *to);
 #endif
 }
@@ -105,7 +112,7 @@ __device__ __forceinline__ gpci_index_node load_in_pairs(const gpci_index_node *
 /* Copies the first PARTS * 16 bytes of each lane's node, if it has one, to that lane's element of
  * `mine`'s array. Neighbouring lanes share a node, so each load is whole lines. */
 template <bool CACHED, unsigned PARTS, class Node>
-__device__ __forceinline__ const Node *fetch(const Node *at, staged<PARTS> *mine)
+__device__ __forceinline__ const Node *fetch(const Node *at, staged<PARTS> *mine, bool recurs)
 {
     const unsigned lane = threadIdx.x % GPCI_WARP;
 #pragma unroll
@@ -113,7 +120,8 @@ __device__ __forceinline__ const Node *fetch(const Node *at, staged<PARTS> *mine
         const unsigned from = round * (GPCI_WARP / PARTS) + lane / PARTS;
         const uint4 *node = shuffle(reinterpret_cast<const uint4 *>(at), from);
         if (node)
-            copy_async<CACHED>(&(mine - lane)[from].parts[lane % PARTS], node + lane % PARTS);
+            copy_async<CACHED>(&(mine - lane)[from].parts[lane % PARTS], node + lane % PARTS,
+                               recurs);
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -179,6 +187,7 @@ __device__ __forceinline__ void hand_in(const gpci_sl_job &job, gpci_sl_outcome 
 }
 
 using kernel = void(gpci_sl_job, uint64_t);
+using quiet_kernel = void(gpci::Pass, uint64_t);
 
 template <kernel *KERNEL>
 gpc_status launch(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
@@ -187,20 +196,24 @@ gpc_status launch(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 }
 
 /* A descent reads the upper levels from the first-level cache, which shared memory would shrink. */
-template <kernel *GUIDED, kernel *DESCENDING>
+template <unsigned WIDTH, quiet_kernel *GUIDED, quiet_kernel *DESCENDING>
 gpc_status launch_search(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    return (job->list.descends ? launch<DESCENDING> : launch<GUIDED>)(handle, job, count);
+    return gpci::run_passes(
+        handle, *job, WIDTH / 8, count, [&](const gpci::Pass &pass, uint64_t length) {
+            return gpci_launch(handle, job->list.descends ? DESCENDING : GUIDED,
+                               gpci_divide_up(length, THREADS), THREADS, 0, pass, length);
+        });
 }
 
 /* Finds gain more from the first-level cache than from the blocks that would fit in its place. */
-template <kernel *GUIDED, kernel *DESCENDING>
+template <unsigned WIDTH, quiet_kernel *GUIDED, quiet_kernel *DESCENDING>
 gpc_status launch_finds(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
     GPCI_TRY(gpci_cuda_status(
         handle->device, cudaFuncSetAttribute(GUIDED, cudaFuncAttributePreferredSharedMemoryCarveout,
                                              FINDS_SHARED_PERCENT)));
-    return launch_search<GUIDED, DESCENDING>(handle, job, count);
+    return launch_search<WIDTH, GUIDED, DESCENDING>(handle, job, count);
 }
 
 /* The scans that each half of a warp runs. */
@@ -227,6 +240,10 @@ gpc_status launch_blocks(gpci_handle *handle, const gpci_sl_job *job, uint64_t c
 }
 
 #define KERNEL(name, least_blocks) KERNEL_OF(THREADS, name, least_blocks)
+#define QUIET_KERNEL(name, least_blocks)                                                    \
+    template <bool FETCH>                                                                   \
+    __global__ __launch_bounds__(THREADS, gpci_resident_blocks(THREADS, least_blocks)) void \
+        GPCI_W(name##_kernel)(const __grid_constant__ gpci::Pass pass, uint64_t count)
 #define KERNEL_OF(threads, name, least_blocks)                                              \
     __global__ __launch_bounds__(threads, gpci_resident_blocks(threads, least_blocks)) void \
         GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_job job, uint64_t count)
@@ -266,4 +283,5 @@ const gpci_sl_backend gpci_sl_gpu = {.width32 = &primitives32,
                                      .width64 = &primitives64,
                                      .sum = sum,
                                      .merge_ratio = MERGE_RATIO,
-                                     .least_hot_batch = LEAST_HOT_BATCH};
+                                     .least_hot_batch = LEAST_HOT_BATCH,
+                                     .most_for_a_crew = MOST_FOR_A_CREW};

@@ -64,57 +64,69 @@ __device__ __forceinline__ GPCI_W(started)
 /* The usual search ends in one line of memory, which eight lanes fetch together. Every lane calls
  * this. */
 template <bool FETCH, bool CACHED>
-__device__ __forceinline__ const GPCI_SL_NODE *GPCI_W(quiet_leaf)(const gpci_sl_cursor &cursor)
+__device__ __forceinline__ const GPCI_SL_NODE *GPCI_W(quiet_leaf)(const gpci_sl_cursor &cursor,
+                                                                  bool swept)
 {
     const auto *node = static_cast<const GPCI_SL_NODE *>(cursor.node);
     if constexpr (FETCH) {
         __shared__ staged<LINE_PARTS> lines[THREADS];
-        return fetch<CACHED>(node, &lines[threadIdx.x]);
+        return fetch<CACHED>(node, &lines[threadIdx.x], swept);
     } else {
         return node;
     }
 }
 
-template <bool FETCH> KERNEL(find, 7)
+QUIET_KERNEL(find, 7)
 {
+    const bool swept = pass.sweep.runs();
+    const gpci_sl_job &job = pass.jobs[swept];
     GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor, swept);
     if (mine.cursor.node)
         GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
 }
 
-template <bool FETCH> KERNEL(query, 7)
+QUIET_KERNEL(query, 7)
 {
+    const bool swept = pass.sweep.runs();
+    const gpci_sl_job &job = pass.jobs[swept];
     GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor, swept);
     if (mine.cursor.node)
         GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
 }
 
-template <bool FETCH> KERNEL(update, 8)
+QUIET_KERNEL(update, 8)
 {
+    const bool swept = pass.sweep.runs();
+    const gpci_sl_job &job = pass.jobs[swept];
     GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor, swept);
     GPCI_WORD *value = nullptr;
     if (mine.cursor.node)
         value = GPCI_W(update)(&job, mine.operation, mine.key, &mine.cursor, leaf);
     if (job.batch.op == GPCI_SL_OP_ADD)
         add_as_a_block(job.batch.value_type, value, GPCI_W(value_of)(&job.batch, mine.operation));
-    hand_in(job, mine.cursor.node && !value ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT, mine.operation);
+    const bool defers = mine.cursor.node && !value;
+    hand_in(job, defers ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT,
+            defers ? pass.sweep.operation_at(mine.operation) : 0);
 }
 
 /* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
-template <bool FETCH> KERNEL(settle, 8)
+QUIET_KERNEL(settle, 8)
 {
+    const bool swept = pass.sweep.runs();
+    const gpci_sl_job &job = pass.jobs[swept];
     GPCI_W(started) mine = GPCI_W(start)<true>(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor);
+    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor, swept);
     gpci_sl_outcome outcome = GPCI_SL_ABSENT;
     if (mine.cursor.node)
         outcome = GPCI_W(settle)(&job, mine.operation, mine.key, &mine.cursor, leaf);
     if (outcome == GPCI_SL_PRESENT && may_be_hot_put(job.batch, mine.operation))
         note_if_hot(job.batch, mine.key);
     take_census(job, mine.cursor.segment, outcome);
-    hand_in(job, outcome, mine.operation);
+    hand_in(job, outcome,
+            outcome == GPCI_SL_DEFERRED ? pass.sweep.operation_at(mine.operation) : 0);
 }
 
 KERNEL(contend, 256 / GPCI_WIDTH)

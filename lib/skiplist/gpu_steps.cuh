@@ -13,10 +13,10 @@ GPCI_SL_PLAIN_STEPS(PLAIN_KERNEL)
 
 const gpci_sl_primitives GPCI_W(primitives) = {
     GPCI_SL_PLAIN_STEPS(PLAIN_ROW)
-    .find = launch_finds<GPCI_W(find_kernel)<true>, GPCI_W(find_kernel)<false>>,
-    .query = launch_finds<GPCI_W(query_kernel)<true>, GPCI_W(query_kernel)<false>>,
-    .update = launch_search<GPCI_W(update_kernel)<true>, GPCI_W(update_kernel)<false>>,
-    .settle = launch_search<GPCI_W(settle_kernel)<true>, GPCI_W(settle_kernel)<false>>,
+    .find = launch_finds<GPCI_WIDTH, GPCI_W(find_kernel)<true>, GPCI_W(find_kernel)<false>>,
+    .query = launch_finds<GPCI_WIDTH, GPCI_W(query_kernel)<true>, GPCI_W(query_kernel)<false>>,
+    .update = launch_search<GPCI_WIDTH, GPCI_W(update_kernel)<true>, GPCI_W(update_kernel)<false>>,
+    .settle = launch_search<GPCI_WIDTH, GPCI_W(settle_kernel)<true>, GPCI_W(settle_kernel)<false>>,
     PLAIN_ROW(contend)
     .scan = launch_scans<GPCI_W(scan_kernel)>,
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,

@@ -118,7 +118,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
-#include "skiplist/fixed_items.h"
+#include "skiplist/errand_items.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
@@ -129,7 +129,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #include "skiplist/share_items.h"
 #include "skiplist/repair_items.h"
 #include "skiplist/slab_items.h"
-#include "skiplist/fixed_items.h"
+#include "skiplist/errand_items.h"
 #undef GPCI_WIDTH
 /* clang-format on */
 

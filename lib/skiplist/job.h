@@ -149,6 +149,7 @@ typedef struct gpci_sl_job {
     gpci_sl_marking marking;
     const void *model; /* GPCI_SL_MODEL_KEYS codes, or NULL */
     gpci_sl_block block;
+    gpci_buffer scratch; /* that a quiet launch may overwrite; there may be none */
     gpci_sl_batch batch;
     gpci_sl_repair repair;
 } gpci_sl_job;
@@ -186,6 +187,7 @@ typedef struct gpci_sl_job {
     X(adopt_segment)           \
     X(list_absent)             \
     X(count_distinct)          \
+    X(count_descent)           \
     X(refuse)
 
 /* Steps that each back end arranges in its own way around those functions. The items of the last
@@ -225,7 +227,7 @@ typedef struct gpci_sl_books {
 
 enum { GPCI_SL_TALLIES = 3, GPCI_SL_MOST_BLOCKS = 1024 };
 
-/* What a list with a capacity keeps on the device. */
+/* What a crew keeps on the device between its errands. */
 typedef struct gpci_sl_state {
     gpci_sl_books books;
     uint64_t turn; /* steps so far */
@@ -241,7 +243,7 @@ typedef enum gpci_sl_errand_kind {
     GPCI_SL_RECOUNT
 } gpci_sl_errand_kind;
 
-/* A call that may change such a list. Each block of its crew works on its own copy. */
+/* A call that a crew runs, in one launch. Each of its blocks works on its own copy. */
 typedef struct gpci_sl_errand {
     gpci_sl_errand_kind kind;
     gpci_sl_job job;
@@ -249,8 +251,8 @@ typedef struct gpci_sl_errand {
     uint64_t capacity;
     gpci_pairs sorted, drained, spare;
     uint32_t *deferred[2], *absent;
+    gpci_sl_books books; /* the host's; with a capacity, the state has them */
     /* The crew fills in the rest. */
-    gpci_sl_books books;
     uint64_t turn;
     uint64_t seen[GPCI_SL_DEFERRED + 1]; /* the latest tally */
     gpci_sl_batch update;                /* an add or a find-or-insert, while its inserts run */
@@ -274,6 +276,7 @@ typedef struct gpci_sl_backend {
     /* New keys go straight to a repair if the list is at most this many times more. */
     unsigned merge_ratio;
     uint64_t least_hot_batch; /* a smaller one gets no hot_notes */
+    uint64_t most_for_a_crew; /* of a batch's operations, in a list that has no capacity */
 } gpci_sl_backend;
 
 extern const gpci_sl_backend gpci_sl_cpu;

@@ -25,10 +25,12 @@ typedef struct gpci_sl_room {
     uint64_t slabs;  /* in the pool, if that is more than the size needs */
 } gpci_sl_room;
 
-/* The arrays of the work buffer, of which only the overflow pool outlives a call. */
+/* The arrays of the work buffer, of which only the overflow pool and the state outlive a call. */
 typedef struct gpci_sl_work {
     /* The overflow pool, a sort's scratch and a repair's pairs take turns here. */
     void *common;
+    uint64_t common_bytes;
+    gpci_sl_state *state;
     gpci_pairs batch;
     gpci_pairs drained;
     uint32_t *deferred[2];
@@ -97,7 +99,6 @@ struct gpc_skiplist {
 
     uint64_t capacity;
     uint64_t most_view_writes;
-    gpci_buffer state; /* a gpci_sl_state */
 
     bool frozen;          /* a snapshot */
     gpc_skiplist *origin; /* which has its slabs and pays for its tables; NULL if it is a copy */
@@ -166,6 +167,9 @@ gpc_status gpci_sl_scan_ranges(gpc_skiplist *list, const gpci_sl_batch *batch, u
 
 /* Runs a batch that may write, less its scans. */
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch);
+/* Hands a call to a crew. `batch` is NULL unless it is to be written. */
+gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
+                              const gpci_sl_batch *batch);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);
 
@@ -173,9 +177,6 @@ gpc_status gpci_sl_recount(gpc_skiplist *list);
 
 /* Gives an empty list its capacity. */
 gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options);
-/* `batch` is NULL unless it is to be written. */
-gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
-                              const gpci_sl_batch *batch);
 /* Loads an empty list with the pairs. */
 gpc_status gpci_sl_copy_fixed(gpc_skiplist *list, gpc_skiplist *copy);
 

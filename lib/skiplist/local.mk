@@ -11,12 +11,12 @@ libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplis
 	lib/skiplist/rank_items.h lib/skiplist/directory_items.h lib/skiplist/repair_items.h \
 	lib/skiplist/calls.c lib/skiplist/share.c lib/skiplist/query_items.h \
 	lib/skiplist/range_items.h lib/skiplist/share_items.h lib/skiplist/policy.h \
-	lib/skiplist/fixed.c lib/skiplist/fixed_items.h lib/skiplist/errand.h \
+	lib/skiplist/fixed.c lib/skiplist/errand_items.h lib/skiplist/errand.h \
 	lib/skiplist/slab_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/cpu_repair.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
 	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_scan.cuh lib/skiplist/gpu_repair.cuh \
-	lib/skiplist/gpu_steps.cuh lib/skiplist/gpu_errand.cuh
+	lib/skiplist/gpu_steps.cuh lib/skiplist/gpu_errand.cuh lib/skiplist/gpu_sweep.cuh
 endif
 
 if HAVE_CHECK

@@ -108,6 +108,10 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
     job.list.index.knots = tables->knots;
     job.list.index.nodes = tables->nodes;
     job.repair.to = tables->sides[1];
+    const uint64_t taken = node_bytes(list, list->capacity ? list->room.nodes : list->books.used);
+    if (list->work.common)
+        job.scratch =
+            (gpci_buffer){(char *)list->work.common + taken, list->work.common_bytes - taken};
     return job;
 }
 
@@ -151,7 +155,9 @@ static uint64_t lay_out_work(const gpc_skiplist *list, plan *wanted, void *buffe
     const gpci_pairs merged = gpci_carve_pairs(&common, widths, room.size);
     repair->keys = merged.keys;
     repair->values = merged.values;
-    work->common = gpci_carve(&layout, gpci_max(common.bytes, wanted->common_bytes));
+    work->common_bytes = gpci_max(common.bytes, wanted->common_bytes);
+    work->common = gpci_carve(&layout, work->common_bytes);
+    work->state = gpci_carve(&layout, sizeof *work->state);
     work->batch = gpci_carve_pairs(&layout, widths, room.batch);
     work->drained = gpci_carve_pairs(&layout, widths, most_drained(room));
     for (size_t i = 0; i < 2; i++)
@@ -361,10 +367,10 @@ static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
     lay_out_work(list, &wanted, list->work_buffer.data);
     list->room = room;
     list->work = wanted.work;
-    return made.block.data
-               ? adopt_draft(list, &wanted, made,
-                             list->pool - list->sharing.retired - list->books.segments, 0)
-               : GPC_OK;
+    if (made.block.data)
+        GPCI_TRY(adopt_draft(list, &wanted, made,
+                             list->pool - list->sharing.retired - list->books.segments, 0));
+    return gpci_fill(&list->handle, list->work.state, 0, sizeof *list->work.state);
 }
 
 static uint64_t enlarged(uint64_t held, uint64_t wanted, bool generous)

@@ -139,11 +139,11 @@ static void release_scratch(gpc_skiplist *list)
 
 static void free_list(gpc_skiplist *list)
 {
-    gpci_buffer *buffers[5 + GPCI_SL_MAX_BLOCKS] = {
-        &list->table_buffer, &list->model, &list->work_buffer, &list->range_buffer, &list->state};
+    gpci_buffer *buffers[4 + GPCI_SL_MAX_BLOCKS] = {&list->table_buffer, &list->model,
+                                                    &list->work_buffer, &list->range_buffer};
     for (unsigned i = 0; i < list->block_count; i++)
-        buffers[5 + i] = &list->blocks[i];
-    gpci_handle_destroy(&list->handle, buffers, 5 + list->block_count);
+        buffers[4 + i] = &list->blocks[i];
+    gpci_handle_destroy(&list->handle, buffers, 4 + list->block_count);
     gpci_host_free(list->handle.device, list);
 }
 
@@ -330,7 +330,7 @@ gpc_status gpc_skiplist_check(gpc_skiplist *list, uint64_t *size, gpc_status *st
 {
     GPCI_RANGE;
     GPCI_TRY(gpci_sl_begin(list, false, stream));
-    const gpci_sl_books *books = list->capacity ? list->state.data : &list->books;
+    const gpci_sl_books *books = list->capacity ? &list->work.state->books : &list->books;
     return gpci_end(
         &list->handle,
         gpci_report_standing(&list->handle, &books->size,
@@ -346,8 +346,8 @@ gpc_status gpc_skiplist_describe(gpc_skiplist *list, gpc_skiplist_stats *stats)
         return GPC_ERR_ARGUMENT;
     if (list->capacity) {
         GPCI_TRY(begin(list, NULL));
-        GPCI_TRY(gpci_end(&list->handle,
-                          gpci_read_back(&list->handle, &books, list->state.data, sizeof books)));
+        GPCI_TRY(gpci_end(&list->handle, gpci_read_back(&list->handle, &books,
+                                                        &list->work.state->books, sizeof books)));
     }
     pthread_mutex_lock(&list->handle.lock);
     bool viewed = list->handle.viewed;

@@ -285,6 +285,47 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
     return *settles ? GPC_OK : status;
 }
 
+gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
+                              const gpci_sl_batch *batch)
+{
+    const gpci_sl_work *work = &list->work;
+    gpci_layout common = {work->common, 0};
+    const uint64_t most_sorted =
+        gpci_max(list->room.batch, gpci_min(list->room.size, list->room.nodes * GPCI_SL_SLOTS));
+    gpci_sl_errand errand = {
+        kind,
+        gpci_sl_new_job(list),
+        work->state,
+        list->capacity ? list->capacity : UINT64_MAX,
+        work->batch,
+        work->drained,
+        gpci_carve_pairs(&common, (gpci_widths){list->width, list->width}, most_sorted),
+        .deferred = {work->deferred[0], work->deferred[1]},
+        .absent = work->absent,
+        .books = list->books,
+        .handle = &list->handle};
+    if (batch)
+        errand.job.batch = *batch;
+    return list->steps->run_errand(&list->handle, &errand);
+}
+
+/* Each step from the host costs a launch, and each decision a wait, so a small batch goes to a
+ * crew. Its memory is secured, unless it only erases. */
+static bool suits_a_crew(const gpc_skiplist *list, const gpci_sl_batch *batch)
+{
+    return list->mode == GPC_SKIPLIST_TUNED && batch->arrays.call != GPC_SKIPLIST_LOAD &&
+           batch->arrays.count <= list->backend->most_for_a_crew && gpci_sl_can_repair(list);
+}
+
+static gpc_status apply_by_crew(gpc_skiplist *list, gpci_sl_batch batch)
+{
+    batch.arrays.changed = NULL;
+    list->ranked = list->leaves_ranked = false;
+    GPCI_TRY(gpci_sl_run_errand(list, GPCI_SL_WRITE_BATCH, &batch));
+    return gpci_read_back(&list->handle, &list->books, &list->work.state->books,
+                          sizeof list->books);
+}
+
 static gpc_status erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     const uint64_t count = batch->arrays.count;
@@ -293,6 +334,8 @@ static gpc_status erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
     GPCI_TRY(gpci_sl_unshare(list, batch));
     const bool drops =
         gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK;
+    if (drops && suits_a_crew(list, batch))
+        return apply_by_crew(list, *batch);
     if (drops)
         GPCI_TRY(empty_overflow(list, &job));
     refresh(list, &job);
@@ -322,6 +365,8 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
     GPCI_TRY(gpci_sl_unshare(list, batch));
     if (may_add)
         GPCI_TRY(make_room(list, batch, in_order && is_worth_a_merge(list, count), &settles));
+    if (!settles && suits_a_crew(list, batch))
+        return apply_by_crew(list, *batch);
 
     gpci_sl_job job = {.batch = *batch};
     job.batch.deferred = list->work.deferred[0];

@@ -123,14 +123,52 @@ START_TEST(growth_reaches_most_of_what_a_cap_admits)
 }
 END_TEST
 
+/* The sizes are just past those from which a GPU sweeps the list. A third of the keys are absent.
+ */
+START_TEST(batches_that_sweep_match_the_model)
+{
+    enum { SIZE = 2500000, BATCH = 600001 };
+    static const uint8_t kinds[] = {GPC_OP_ERASE, GPC_OP_PUT, GPC_OP_INSERT};
+    const uint64_t step = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t *codes = test_allocate(SIZE, sizeof *codes);
+    uint8_t *ops = test_allocate(BATCH, 1);
+    twin t;
+    twin_open(&t, _i % 2 + _i / 2 * 12);
+    for (uint64_t i = 0; i < SIZE; i++)
+        codes[i] = i * step & t.top;
+    ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * SIZE, SIZE, NULL));
+    ck_assert_ok(twin_load(&t, codes, SIZE));
+    for (int round = 0; round < 4; round++) {
+        for (uint64_t i = 0; i < BATCH; i++) {
+            const uint64_t number = twin_below(&t, SIZE + SIZE / 2);
+            codes[i] = number * step & t.top;
+            ops[i] = kinds[number % sizeof kinds];
+        }
+        if (round == 0)
+            ck_assert_ok(twin_write(&t, GPC_OP_PUT, ops, codes, BATCH));
+        else if (round == 1)
+            twin_check_reads(&t, codes, BATCH);
+        else
+            ck_assert_ok(twin_update(&t, round == 2, codes, BATCH));
+    }
+    for (uint64_t i = 0; i < BATCH; i++)
+        codes[i] = t.pairs[2 * i].code;
+    ck_assert_ok(twin_write(&t, GPC_OP_ERASE, NULL, codes, BATCH));
+    twin_close(&t);
+    free(codes);
+    free(ops);
+}
+END_TEST
+
 Suite *test_suite(bool gpu)
 {
-    (void)gpu;
     Suite *suite = suite_create("skip list segments");
     test_add_loop(suite, appends_windows_and_holes_match_the_model, TWIN_VARIANTS);
     test_add_loop(suite, a_window_and_a_thinned_list_stay_compact, 4);
     test_add_loop(suite, a_load_and_a_trim_give_memory_back, 2);
     test_add_loop(suite, a_refusal_keeps_nothing_and_spares_what_adds_nothing, 2);
     test_add(suite, growth_reaches_most_of_what_a_cap_admits);
+    if (gpu)
+        test_add_loop(suite, batches_that_sweep_match_the_model, 4);
     return suite;
 }

@@ -1,4 +1,4 @@
-/* The items that only a list with a capacity has. Included once for each width. */
+/* The items that only a crew runs. Included once for each width. */
 
 /* Copies an element of a repair's directory to the one that readers know, or pads that. */
 GPCI_INLINE void GPCI_W(adopt_segment)(const gpci_sl_job *job, uint64_t segment)
@@ -29,6 +29,16 @@ GPCI_INLINE void GPCI_W(count_distinct)(const gpci_sl_job *job, uint64_t item)
     const GPCI_WORD *keys = (const GPCI_WORD *)job->repair.items.keys;
     if (item == 0 || keys[item - 1] != keys[item])
         gpci_sl_add_together(&job->tally[GPCI_SL_ADDED], 1);
+}
+
+/* Makes the tally's added 1 if an operation's key is less than the one before. */
+GPCI_INLINE void GPCI_W(count_descent)(const gpci_sl_job *job, uint64_t item)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    uint64_t *descents = &job->tally[GPCI_SL_ADDED];
+    if (item > 0 && GPCI_W(key_of)(batch, gpci_sl_operation(batch, item)) <
+                        GPCI_W(key_of)(batch, gpci_sl_operation(batch, item - 1)))
+        GPCI_SL_POKE(descents, 1);
 }
 
 GPCI_INLINE void GPCI_W(refuse)(const gpci_sl_job *job, uint64_t operation)
