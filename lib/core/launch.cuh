@@ -48,7 +48,8 @@ template <class... Parameters, class... Arguments>
 static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...), uint64_t blocks,
                               unsigned threads, size_t shared_bytes, const Arguments &...arguments)
 {
-    constexpr size_t shared_bytes_by_default = size_t{48} << 10;
+    /* A kernel has 48 KiB without asking, of which its static arrays take some. */
+    constexpr size_t shared_bytes_by_default = size_t{24} << 10;
     if (blocks == 0)
         return GPC_OK;
     if (blocks > INT32_MAX)

@@ -109,8 +109,8 @@ GPCI_INLINE GPCI_WORD *GPCI_W(update)(const gpci_sl_job *job, uint64_t operation
     return match ? &GPCI_W(gpci_sl_here)(cursor)->values[gpci_lowest_bit(match)] : NULL;
 }
 
-/* Any operation but a scan, through the concurrent protocol. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation,
+/* Any operation but a scan, through the concurrent protocol. `may_copy` is the batch's. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, bool may_copy, uint64_t operation,
                                             GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     const gpci_sl_batch *batch = &job->batch;
@@ -120,19 +120,19 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t ope
     bool found = false;
     if (batch->skip_repeats && operation > 0 && GPCI_W(key_of)(batch, operation - 1) == key)
         return outcome;
-    if (op > GPC_OP_ERASE) {
+    if (may_copy && op > GPC_OP_ERASE) {
         GPCI_W(walk)(job, false, operation, op, key, cursor);
         return outcome;
     }
     /* All four start alike, so the threads of a warp wait for memory together. */
     GPCI_SL_FRONT front;
-    bool writes = op == GPC_OP_INSERT || op == GPC_OP_PUT;
+    bool writes = !may_copy || op == GPC_OP_INSERT || op == GPC_OP_PUT;
     if (writes)
         value = GPCI_W(value_of)(batch, operation);
     uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
     if (writes) {
         GPCI_SL_WRITE write = GPCI_W(gpci_sl_write_of)(
-            op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key, value, batch->may_copy);
+            op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key, value, may_copy);
         outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front, &write);
     } else if (op == GPC_OP_ERASE) {
         outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key, NULL);

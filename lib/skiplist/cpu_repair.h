@@ -61,6 +61,11 @@ GPCI_INLINE void GPCI_W(merge_piece)(const gpci_sl_job *job, uint64_t number)
             values[count++] = GPCI_W(item_value)(job, item);
         }
     }
+    if (old_end == GPCI_SL_PIECE &&
+        count == repair->pieces[piece].item_end - gpci_sl_first_item(repair, piece)) {
+        GPCI_W(leave_piece)(repair, piece, count);
+        return;
+    }
     const uint64_t to = GPCI_W(place_piece)(repair, piece, count + old_end - old);
     memcpy((GPCI_WORD *)repair->keys + to, keys, count * sizeof *keys);
     memcpy((GPCI_WORD *)repair->values + to, values, count * sizeof *values);
@@ -82,8 +87,7 @@ GPCI_INLINE void GPCI_W(build)(const gpci_sl_job *job, uint64_t number)
              index++, from++) {
             leaf += index == gpci_sl_leaf_start(order.count, leaf + 1);
             GPCI_W(place_pair)(order.slab, highs, order.count, leaf, index,
-                               ((const GPCI_WORD *)repair->keys)[from],
-                               ((const GPCI_WORD *)repair->values)[from]);
+                               GPCI_W(merged_key)(repair, from), GPCI_W(merged_value)(job, from));
         }
     }
     for (uint32_t i = 0; i < GPCI_SL_LEAVES; i++) {

@@ -1,27 +1,20 @@
 /* The kernels that run a batch. Included once for each width. */
 
-/* One thread's operation, taken as far as a leaf. A thread that has none has no node. */
-struct GPCI_W(started) {
-    uint64_t operation = 0;
-    GPCI_WORD key = 0;
-    gpci_sl_cursor cursor = {};
-};
-
-/* As gpci_sl_enter, but every lane calls it. */
-__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job,
-                                                                 GPCI_WORD key)
+/* As gpci_sl_enter, from child `at` of a level of the directory's index. Every lane calls it. */
+__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job, GPCI_WORD key,
+                                                                 bool quiet, unsigned level, uint32_t at)
 {
     const gpci_sl_list &list = job.list;
     const gpci_index &index = list.index;
-    uint32_t at = 0;
-    if (list.entry_count || index.depth) {
-        at = gpci_sl_segment_of(&list, key);
-    } else {
-        for (unsigned level = index.levels; level-- > 1;)
-            at =
-                gpci_index_step(&index, level, at, &index.nodes[index.first_node[level] + at], key);
-        const gpci_index_node lowest = load_in_pairs<true>(&index.nodes[at]);
-        at = gpci_index_step(&index, 0, at, &lowest, key);
+    if (list.descends || list.entry_count) {
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&list, quiet, key);
+        GPCI_W(gpci_sl_descend)(&list, quiet, key, &cursor);
+        return cursor;
+    }
+#pragma unroll 1
+    while (level-- > 0) {
+        const gpci_index_node node = load_in_pairs<true>(&index.nodes[index.first_node[level] + at]);
+        at = gpci_index_step(&index, level, at, &node, key, GPCI_WIDTH == 32);
     }
     gpci_index_node root = load_in_pairs<false>(&job.roots[at]);
     uint32_t &distance = root.halves[GPCI_SL_GROUPS / 2];
@@ -37,116 +30,163 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_j
     return cursor;
 }
 
-/* Every lane calls it. With SKIP_NOTED, a put whose key is noted as hot ends here. */
-template <bool SKIP_NOTED = false>
-__device__ __forceinline__ GPCI_W(started)
-    GPCI_W(start)(const gpci_sl_job &job, uint64_t item, uint64_t count, bool quiet, bool descends)
-{
-    GPCI_W(started) mine;
-    bool busy = item < count;
-    mine.operation = gpci_sl_operation(&job.batch, busy ? item : count - 1);
-    mine.key = GPCI_W(key_of)(&job.batch, mine.operation);
-    if (SKIP_NOTED && busy && may_be_hot_put(job.batch, mine.operation) &&
-        is_noted(job.batch, mine.key)) {
-        GPCI_W(report)(&job.batch, mine.operation, false, false, 0, 0);
-        busy = false;
-    }
-    if (descends) {
-        mine.cursor = GPCI_W(gpci_sl_enter)(&job.list, quiet, mine.key);
-        GPCI_W(gpci_sl_descend)(&job.list, quiet, mine.key, &mine.cursor);
-    } else {
-        mine.cursor = GPCI_W(enter_together)(job, mine.key);
-    }
-    mine.cursor.node = busy ? mine.cursor.node : nullptr;
-    return mine;
-}
+/* One thread's operation, taken as far as a leaf. A thread that has none repeats the last. */
+struct GPCI_W(started) {
+    bool is_real;
+    uint64_t operation;
+    GPCI_WORD key;
+    gpci_sl_cursor cursor;
+};
 
-/* The usual search ends in one line of memory, which eight lanes fetch together. Every lane calls
- * this. */
-template <bool FETCH, bool CACHED>
-__device__ __forceinline__ const GPCI_SL_NODE *GPCI_W(quiet_leaf)(const gpci_sl_cursor &cursor,
-                                                                  bool swept)
+/* Calls work(mine, line) for the items from `first` on, with whole warps. */
+template <class Work>
+__device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job, directory_top<GPCI_WORD> top, uint64_t first, uint64_t count, bool quiet, Work work)
 {
-    const auto *node = static_cast<const GPCI_SL_NODE *>(cursor.node);
-    if constexpr (FETCH) {
-        __shared__ staged<LINE_PARTS> lines[THREADS];
-        return fetch<CACHED>(node, &lines[threadIdx.x], swept);
-    } else {
-        return node;
+    const auto load = [&](uint64_t item) {
+        const uint64_t operation = gpci_sl_operation(&job.batch, gpci_min(item, count - 1));
+        return GPCI_W(started){item < count, operation,
+                               static_cast<GPCI_WORD>(gpci_word_at(
+                                   job.batch.arrays.keys,
+                                   job.batch.format.narrow_keys ? 4 : sizeof(GPCI_WORD), operation)),
+                               {}};
+    };
+    uint64_t item = first + gpci_thread_index();
+    GPCI_W(started) next = load(item);
+    while (item - threadIdx.x % GPCI_WARP < count) {
+        GPCI_W(started) mine = next;
+        next = load(item += gridDim.x * blockDim.x);
+        mine.key = GPCI_W(gpci_sl_code_of)(&job.batch.format, mine.key);
+        mine.cursor = GPCI_W(enter_together)(job, mine.key, quiet, top.level, top.child_of(mine.key));
+        work(mine, reinterpret_cast<staged_line *>(pass_memory + top.bytes() / sizeof(uint4)) +
+                       threadIdx.x);
     }
 }
 
-QUIET_KERNEL(find, 7)
+/* The usual search ends in one line of memory. Calls work(job, mine, that line, note), where all
+ * lanes may call note(outcomes, outcome). */
+template <bool CACHED, class Work>
+__device__ __forceinline__ void GPCI_W(run_quietly)(const gpci::Pass &pass, uint64_t count, Work work)
 {
-    const bool swept = pass.sweep.runs();
-    const gpci_sl_job &job = pass.jobs[swept];
-    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor, swept);
-    if (mine.cursor.node)
-        GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    const gpci::Sweep &sweep = pass.sweep;
+    const uint32_t swept = sweep.length();
+    const auto top = directory_top<GPCI_WORD>::planted(pass.jobs[0].list.index);
+    const auto run = [&](auto sweeps, uint64_t first, uint64_t end) {
+        constexpr bool is_swept = decltype(sweeps)::value;
+        const gpci_sl_job &job = pass.jobs[is_swept];
+        GPCI_W(run_pass)(job, top, first, end, true, [&](GPCI_W(started) & mine, staged_line * line) {
+            const auto note = [&](outcomes &seen, gpci_sl_outcome outcome) {
+                const unsigned copy = gpci_thread_index() / GPCI_WARP % sweep.CENSUS_COPIES;
+                uint64_t *census = is_swept ? sweep.changes + copy * job.segments : job.census;
+                seen.note(job, census + mine.cursor.segment, outcome,
+                          is_swept && outcome == GPCI_SL_DEFERRED ? sweep.operation_at(mine.operation)
+                                                                  : sweep.first + mine.operation);
+            };
+            work(job, mine, fetch<CACHED || is_swept>(GPCI_W(gpci_sl_here)(&mine.cursor), line), note);
+        });
+    };
+    if (swept)
+        run(std::true_type{}, 0, swept);
+    run(std::false_type{}, swept, count);
 }
 
-QUIET_KERNEL(query, 7)
+PASS_KERNEL(find, 2)
 {
-    const bool swept = pass.sweep.runs();
-    const gpci_sl_job &job = pass.jobs[swept];
-    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, false>(mine.cursor, swept);
-    if (mine.cursor.node)
-        GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    GPCI_W(run_quietly)<false>(pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
+        if (mine.is_real)
+            GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    });
 }
 
-QUIET_KERNEL(update, 8)
+PASS_KERNEL(query, 2)
 {
-    const bool swept = pass.sweep.runs();
-    const gpci_sl_job &job = pass.jobs[swept];
-    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor, swept);
-    GPCI_WORD *value = nullptr;
-    if (mine.cursor.node)
-        value = GPCI_W(update)(&job, mine.operation, mine.key, &mine.cursor, leaf);
-    if (job.batch.op == GPCI_SL_OP_ADD)
-        add_as_a_block(job.batch.value_type, value, GPCI_W(value_of)(&job.batch, mine.operation));
-    const bool defers = mine.cursor.node && !value;
-    hand_in(job, defers ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT,
-            defers ? pass.sweep.operation_at(mine.operation) : 0);
+    GPCI_W(run_quietly)<false>(pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
+        if (mine.is_real)
+            GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    });
+}
+
+PASS_KERNEL(update, 2)
+{
+    __shared__ shared_sums sums;
+    const gpc_key_type type = pass.jobs[0].batch.value_type;
+    outcomes seen;
+    sums.start(type);
+    GPCI_W(run_quietly)<true>(
+        pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto note) {
+            GPCI_WORD *value = nullptr;
+            if (mine.is_real)
+                value = GPCI_W(update)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+            if (value && job.batch.op == GPCI_SL_OP_ADD)
+                sums.add(type, value, GPCI_W(value_of)(&job.batch, mine.operation));
+            note(seen, mine.is_real && !value ? GPCI_SL_DEFERRED : GPCI_SL_PRESENT);
+        });
+    seen.hand_in(pass.jobs[0]);
+    sums.finish(type);
 }
 
 /* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
-QUIET_KERNEL(settle, 8)
+PASS_KERNEL(settle, 2)
 {
-    const bool swept = pass.sweep.runs();
-    const gpci_sl_job &job = pass.jobs[swept];
-    GPCI_W(started) mine = GPCI_W(start)<true>(job, gpci_thread_index(), count, true, !FETCH);
-    const GPCI_SL_NODE *leaf = GPCI_W(quiet_leaf)<FETCH, true>(mine.cursor, swept);
-    gpci_sl_outcome outcome = GPCI_SL_ABSENT;
-    if (mine.cursor.node)
-        outcome = GPCI_W(settle)(&job, mine.operation, mine.key, &mine.cursor, leaf);
-    if (outcome == GPCI_SL_PRESENT && may_be_hot_put(job.batch, mine.operation))
-        note_if_hot(job.batch, mine.key);
-    take_census(job, mine.cursor.segment, outcome);
-    hand_in(job, outcome,
-            outcome == GPCI_SL_DEFERRED ? pass.sweep.operation_at(mine.operation) : 0);
+    outcomes seen;
+    GPCI_W(run_quietly)<true>(
+        pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto note) {
+            const bool may_be_hot = may_be_hot_put(job.batch, mine.operation);
+            gpci_sl_outcome outcome = GPCI_SL_ABSENT;
+            if (mine.is_real && may_be_hot && is_noted(job.batch, mine.key))
+                GPCI_W(refuse)(&job, mine.operation);
+            else if (mine.is_real)
+                outcome = GPCI_W(settle)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+            if (outcome == GPCI_SL_PRESENT && may_be_hot)
+                note_if_hot(job.batch, mine.key);
+            note(seen, outcome);
+        });
+    seen.hand_in(pass.jobs[0]);
 }
 
-KERNEL(contend, 256 / GPCI_WIDTH)
+/* The protocol's copying takes many registers, so the launches without it have their own kernel. */
+template <bool MAY_COPY>
+__device__ __forceinline__ void GPCI_W(run_contending)(const gpci_sl_job &job, uint64_t count)
 {
-    GPCI_W(started) mine = GPCI_W(start)(job, gpci_thread_index(), count, false, job.list.descends);
-    const auto *leaf = static_cast<const char *>(mine.cursor.node);
-    gpci_sl_outcome outcome = leaf ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
-    const bool crowded =
-        !job.batch.may_copy &&
-        gpci_popcount(__match_any_sync(
-            GPCI_ALL_LANES, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(leaf) /
-                                                  sizeof(GPCI_SL_NODE)))) > CROWD_IN_A_WARP;
-    if (leaf && !crowded) {
-        /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
-        if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE)
-            prefetch(leaf + 64);
-        outcome = GPCI_W(contend)(&job, mine.operation, mine.key, &mine.cursor);
-    } else if (leaf) {
-        GPCI_W(report)(&job.batch, mine.operation, false, false, 0, 0);
-    }
-    take_census(job, mine.cursor.segment, outcome);
-    hand_in(job, outcome, mine.operation);
+    outcomes seen;
+    const auto top = directory_top<GPCI_WORD>::planted(job.list.index);
+    GPCI_W(run_pass)(job, top, 0, count, false, [&](GPCI_W(started) & mine, staged_line *) {
+        const auto *leaf = static_cast<const char *>(mine.is_real ? mine.cursor.node : nullptr);
+        gpci_sl_outcome outcome = leaf ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
+        const bool crowded =
+            !MAY_COPY &&
+            gpci_popcount(__match_any_sync(
+                GPCI_ALL_LANES, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(leaf) /
+                                                      sizeof(GPCI_SL_NODE)))) > CROWD_IN_A_WARP;
+        if (leaf && !crowded) {
+            /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
+            if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE)
+                prefetch(leaf + 64);
+            outcome = GPCI_W(contend)(&job, MAY_COPY, mine.operation, mine.key, &mine.cursor);
+        } else if (leaf) {
+            GPCI_W(refuse)(&job, mine.operation);
+        }
+        seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation);
+    });
+    seen.hand_in(job);
+}
+
+PASS_KERNEL(contend, 64 / GPCI_WIDTH)
+{
+    GPCI_W(run_contending)<true>(pass.jobs[0], count);
+}
+
+PASS_KERNEL(fill, 2)
+{
+    GPCI_W(run_contending)<false>(pass.jobs[0], count);
+}
+
+PASS_KERNEL(contend1, 1) // KNOB
+{ GPCI_W(run_contending)<true>(pass.jobs[0], count); } // KNOB
+PASS_KERNEL(fill1, 1) // KNOB
+{ GPCI_W(run_contending)<false>(pass.jobs[0], count); } // KNOB
+gpc_status GPCI_W(launch_contend)(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
+{
+    if (knob("K_ONE", 0)) return (job->batch.may_copy ? launch_pass<GPCI_WORD, GPCI_W(contend1_kernel), 1, false> : launch_pass<GPCI_WORD, GPCI_W(fill1_kernel), 1, false>)(handle, job, count); // KNOB
+    return (job->batch.may_copy ? launch_pass<GPCI_WORD, GPCI_W(contend_kernel), 64 / GPCI_WIDTH, false>
+                                : launch_pass<GPCI_WORD, GPCI_W(fill_kernel), 2, false>)(handle, job, count);
 }

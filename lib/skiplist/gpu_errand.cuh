@@ -52,7 +52,7 @@ __device__ __noinline__ void GPCI_W(sort_together)(gpci_pairs pairs, gpci_pairs 
                                                    unsigned value_bytes, uint64_t count)
 {
     const gpci_widths widths = {GPCI_WIDTH / 8, value_bytes};
-    if (count <= GPCI_CREW_TILE || count > GPCI_CREW_MOST_INSERTED / 2) {
+    if (count <= GPCI_CREW_TILE || count > GPCI_CREW_MOST_INSERTED) {
         gpci_crew_sort(widths, pairs, pairs, spare, count);
         return;
     }
@@ -139,7 +139,7 @@ CREW_STEP(contend)
             if (job.batch.may_copy ||
                 gpci_popcount(__match_any_sync(
                     __activemask(), reinterpret_cast<uintptr_t>(leaf))) <= CROWD_IN_A_WARP)
-                return GPCI_W(contend)(&job, operation, key, cursor);
+                return GPCI_W(contend)(&job, job.batch.may_copy, operation, key, cursor);
             GPCI_W(refuse)(&job, operation);
             return GPCI_SL_DEFERRED;
         });

@@ -50,23 +50,45 @@ __device__ __forceinline__ void add_atomically(gpc_key_type type, void *word, ui
         atomicAdd(static_cast<unsigned long long *>(word), amount);
 }
 
-/* Adds to each thread's value, if it has one. The first thread at a place of a small table collects
- * the amounts of the others that have its value. Every thread of the block calls it. */
-__device__ __forceinline__ void add_as_a_block(gpc_key_type type, void *value, uint64_t amount)
-{
-    __shared__ unsigned long long owners[THREADS];
-    __shared__ uint64_t sums[THREADS];
-    const auto address = static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(value));
-    const uint64_t place = gpci_multiply_high(address * UINT64_C(0x9e3779b97f4a7c15), THREADS);
-    owners[threadIdx.x] = 0;
-    __syncthreads();
-    const uint64_t owner = value ? atomicCAS(&owners[place], 0, address) : UINT64_MAX;
-    if (owner == 0)
-        sums[place] = amount;
-    __syncthreads();
-    if (owner == address)
-        add_atomically(type, &sums[place], amount);
-    __syncthreads();
-    if (value && owner != address)
-        add_atomically(type, value, owner == 0 ? sums[place] : amount);
-}
+/* A block's sums for some values: each place serves the first that two lanes bring to it at
+ * once. Every thread of the block calls start and finish. */
+struct shared_sums {
+    static constexpr unsigned PLACES = 256;
+    unsigned long long owners[PLACES];
+    uint64_t sums[PLACES];
+
+    /* A barrier must follow. */
+    __device__ __forceinline__ void start(gpc_key_type type)
+    {
+        for (unsigned place = threadIdx.x; place < PLACES; place += blockDim.x) {
+            owners[place] = 0;
+            sums[place] = gpci_sl_nothing(type);
+        }
+    }
+
+    __device__ __forceinline__ void add(gpc_key_type type, void *value, uint64_t amount)
+    {
+        const auto address = static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(value));
+        const uint64_t place = gpci_multiply_high(address * UINT64_C(0x9e3779b97f4a7c15), PLACES);
+        const uint32_t peers = __match_any_sync(__activemask(), address);
+        const bool is_repeated = gpci_popcount(peers) > 1;
+        uint64_t sum = amount;
+        for (uint32_t rest = peers & (peers - 1); rest; rest &= rest - 1)
+            sum = gpci_sl_sum64(type, sum, __shfl_sync(peers, amount, static_cast<int>(gpci_lowest_bit(rest))));
+        if (threadIdx.x % GPCI_WARP != gpci_lowest_bit(peers))
+            return;
+        const uint64_t owner = atomicCAS(&owners[place], 0, is_repeated ? address : 0);
+        if (owner == address || (owner == 0 && is_repeated))
+            add_atomically(type, &sums[place], sum);
+        else
+            add_atomically(type, value, sum);
+    }
+
+    __device__ __forceinline__ void finish(gpc_key_type type)
+    {
+        __syncthreads();
+        for (unsigned place = threadIdx.x; place < PLACES; place += blockDim.x)
+            if (owners[place])
+                add_atomically(type, reinterpret_cast<void *>(owners[place]), sums[place]);
+    }
+};

@@ -8,13 +8,14 @@ struct GPCI_W(merger) {
     static constexpr unsigned ITEM_ROUNDS = GPCI_SL_PIECE / REPAIR_THREADS;
     static constexpr unsigned MOST_OLD = GPCI_SL_LEAVES * GPCI_SL_SLOTS;
     static constexpr unsigned WORDS = GPCI_SL_PIECE / GPCI_WARP;
+    static constexpr unsigned STALE = UINT32_MAX;
 
-    GPCI_WORD old_keys[MOST_OLD];
-    GPCI_WORD old_values[MOST_OLD];
-    GPCI_WORD new_keys[GPCI_SL_PIECE];
+    /* The old pairs, and from MOST_OLD on the items that are not stale. */
+    GPCI_WORD held_keys[MOST_OLD + GPCI_SL_PIECE];
+    GPCI_WORD held_values[MOST_OLD + GPCI_SL_PIECE];
     alignas(4) uint8_t counts[LEAF_ROUNDS * HALVES]; /* of the leaves */
-    uint32_t fresh[WORDS + 1];                       /* a bit for each item that is not stale */
-    uint32_t fresh_before[WORDS + 1];
+    uint32_t fresh[WORDS];                           /* a bit for each item that is not stale */
+    uint32_t taken[(MOST_OLD + GPCI_SL_PIECE) / GPCI_WARP + 1]; /* and for its place in the merge */
     uint64_t first;
 
     static __device__ __forceinline__ unsigned count_below(const GPCI_WORD *keys, unsigned count,
@@ -26,20 +27,12 @@ struct GPCI_W(merger) {
         return below;
     }
 
-    __device__ __forceinline__ unsigned fresh_below(unsigned item) const
-    {
-        return fresh_before[item / GPCI_WARP] +
-               gpci_popcount(fresh[item / GPCI_WARP] & ((1U << item % GPCI_WARP) - 1));
-    }
-
     /* Puts the piece's pairs from the packed leaves in order, a lane for each slot, and returns
      * their number. It holds one barrier. */
-    __device__ __forceinline__ unsigned collect(const gpci_sl_job &job, uint64_t piece)
+    __device__ __forceinline__ unsigned collect(const gpci_sl_repair &repair, uint64_t piece, gpci_sl_slab *slab)
     {
-        const gpci_sl_repair &repair = job.repair;
         const unsigned slot = threadIdx.x % SCAN_LANES;
-        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(
-            job.list.slabs[repair.pieces[piece].segment], GPCI_SL_FIRST_LEAF);
+        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF);
         GPCI_IS_GLOBAL(leaves);
         uint32_t marks[LEAF_ROUNDS]; /* the status, and then the rank in the leaf */
         GPCI_WORD keys[LEAF_ROUNDS];
@@ -48,9 +41,9 @@ struct GPCI_W(merger) {
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
             /* The last round goes on to the parents, which are no leaves. */
             const GPCI_SL_NODE *node = leaves + round * HALVES + threadIdx.x / SCAN_LANES;
-            marks[round] = node->status;
-            keys[round] = node->keys[slot % GPCI_SL_SLOTS];
-            values[round] = node->values[slot % GPCI_SL_SLOTS];
+            marks[round] = __ldcs(&node->status);
+            keys[round] = __ldcs(&node->keys[slot % GPCI_SL_SLOTS]);
+            values[round] = __ldcs(&node->values[slot % GPCI_SL_SLOTS]);
         }
         const auto high = static_cast<GPCI_WORD>(repair.pieces[piece].high);
         const auto before = static_cast<GPCI_WORD>(piece > 0 ? repair.pieces[piece - 1].high : 0);
@@ -78,79 +71,111 @@ struct GPCI_W(merger) {
                 marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, lane) +
                 (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, lane) >> leaf % 4 * 8 & UINT8_MAX);
             if (marks[round] < MOST_OLD) {
-                old_keys[to] = keys[round];
-                old_values[to] = values[round];
+                held_keys[to] = keys[round];
+                held_values[to] = values[round];
             }
         }
         return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
     }
 
-    /* Sums the bits of `fresh`, and claims the piece's room. The first warp calls it. */
-    __device__ __forceinline__ void place(const gpci_sl_repair &repair, uint64_t piece,
-                                          unsigned old_count)
+    /* The old pairs fill the places that no item has taken. Each warp writes a stretch. */
+    __device__ __forceinline__ void write_out(GPCI_WORD *to_keys, GPCI_WORD *to_values,
+                                            unsigned total) const
     {
-        const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[threadIdx.x]));
-        fresh_before[threadIdx.x + 1] = through;
-        if (threadIdx.x < GPCI_WARP - 1)
-            return;
-        fresh_before[0] = fresh[WORDS] = 0;
-        first = GPCI_W(place_piece)(&repair, piece, old_count + through);
+        const unsigned lane = threadIdx.x % GPCI_WARP;
+        const unsigned words = (total + REPAIR_THREADS - 1) / REPAIR_THREADS;
+        const unsigned begin = threadIdx.x / GPCI_WARP * words;
+        unsigned old = 0;
+        for (unsigned word = lane; word < begin; word += GPCI_WARP)
+            old += gpci_popcount(~taken[word]);
+        old = gpci_lanes_sum(old);
+        for (unsigned to = begin * GPCI_WARP + lane; to < min((begin + words) * GPCI_WARP, total);
+             to += GPCI_WARP) {
+            const uint32_t open = ~taken[to / GPCI_WARP];
+            const unsigned older = old + gpci_popcount(open & ((1U << lane) - 1));
+            const unsigned from = open >> lane & 1 ? older : MOST_OLD + to - older;
+            __stcs(&to_keys[to], held_keys[from]);
+            __stcs(&to_values[to], held_values[from]);
+            old += gpci_popcount(open);
+        }
     }
 
     __device__ __forceinline__ void merge(const gpci_sl_job &job, uint64_t piece)
     {
         const gpci_sl_repair &repair = job.repair;
+        const unsigned lane = threadIdx.x % GPCI_WARP;
         const uint64_t begin = gpci_sl_first_item(&repair, piece);
         const auto *items = static_cast<const GPCI_WORD *>(repair.items.keys) + begin;
         const auto item_count = static_cast<unsigned>(repair.pieces[piece].item_end - begin);
+        gpci_sl_slab *slab = job.list.slabs[repair.pieces[piece].segment];
+        const bool has_old =
+            gpci_sl_pairs_of(&job, repair.pieces[piece].segment) &&
+            (piece == 0 || repair.pieces[piece - 1].high != repair.pieces[piece].high);
+        GPCI_WORD keys[ITEM_ROUNDS] = {};
         GPCI_WORD values[ITEM_ROUNDS] = {};
-        const GPCI_WORD earlier = begin > 0 ? items[-1] : 0;
+        unsigned places[ITEM_ROUNDS]; /* among the old pairs, or STALE */
+        const auto for_each_item = [&](auto visit) {
 #pragma unroll
-        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
-            if (i < item_count) {
-                new_keys[i] = items[i];
-                values[round] = GPCI_W(item_value)(&job, begin + i);
-            }
-        const unsigned old_count =
-            gpci_sl_pairs_of(&job, repair.pieces[piece].segment) ? collect(job, piece) : 0;
-        __syncthreads();
+            for (unsigned round = 0; round < ITEM_ROUNDS; round++)
+                if (round * REPAIR_THREADS + threadIdx.x < item_count)
+                    visit(round, round * REPAIR_THREADS + threadIdx.x);
+        };
+        const auto load_value = [&](unsigned round, unsigned i) {
+            values[round] = GPCI_W(item_value)(&job, begin + i);
+        };
+        for_each_item([&](unsigned round, unsigned i) { keys[round] = items[i]; });
+        if (threadIdx.x < sizeof taken / sizeof *taken)
+            taken[threadIdx.x] = 0;
+        unsigned old_count = 0;
+        if (has_old) {
+            old_count = collect(repair, piece, slab);
+            for_each_item(load_value);
+            __syncthreads();
+        }
 
-        unsigned ranks[ITEM_ROUNDS]; /* among the old pairs; beyond them for a stale item */
 #pragma unroll
         for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
              round++, i += REPAIR_THREADS) {
-            ranks[round] = UINT32_MAX;
+            places[round] = STALE;
             if (i < item_count) {
-                const GPCI_WORD key = new_keys[i];
-                const unsigned rank = count_below(old_keys, old_count, key);
-                if ((rank < old_count && old_keys[rank] == key) ||
-                    (begin + i > 0 && (i > 0 ? new_keys[i - 1] : earlier) == key))
+                const unsigned rank = count_below(held_keys, old_count, keys[round]);
+                if ((rank < old_count && held_keys[rank] == keys[round]) ||
+                    (begin + i > 0 && (items + i)[-1] == keys[round]))
                     GPCI_W(pass_over)(&job, begin + i);
                 else
-                    ranks[round] = rank;
+                    places[round] = rank;
             }
-            const uint32_t word = __ballot_sync(GPCI_ALL_LANES, ranks[round] != UINT32_MAX);
-            if (i % GPCI_WARP == 0)
+            const uint32_t word = __ballot_sync(GPCI_ALL_LANES, places[round] != STALE);
+            if (lane == 0)
                 fresh[i / GPCI_WARP] = word;
         }
         __syncthreads();
-        if (threadIdx.x < GPCI_WARP)
-            place(repair, piece, old_count);
-        __syncthreads();
-
-        auto *to_keys = static_cast<GPCI_WORD *>(repair.keys) + first;
-        auto *to_values = static_cast<GPCI_WORD *>(repair.values) + first;
-#pragma unroll
-        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
-            if (ranks[round] != UINT32_MAX) {
-                to_keys[ranks[round] + fresh_below(i)] = new_keys[i];
-                to_values[ranks[round] + fresh_below(i)] = values[round];
-            }
-        for (unsigned i = threadIdx.x; i < old_count; i += REPAIR_THREADS) {
-            const unsigned to = i + fresh_below(count_below(new_keys, item_count, old_keys[i]));
-            to_keys[to] = old_keys[i];
-            to_values[to] = old_values[i];
+        const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[lane]));
+        const unsigned total = old_count + __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
+        if (old_count == 0 && total == item_count) {
+            if (threadIdx.x == 0)
+                GPCI_W(leave_piece)(&repair, piece, total);
+            return;
         }
+        if (threadIdx.x == REPAIR_THREADS - 1)
+            first = GPCI_W(place_piece)(&repair, piece, total);
+        if (!has_old)
+            for_each_item(load_value);
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
+             round++, i += REPAIR_THREADS) {
+            const unsigned up_to = __shfl_sync(GPCI_ALL_LANES, through, static_cast<int>(i / GPCI_WARP));
+            if (places[round] == STALE)
+                continue;
+            const unsigned rank = up_to - gpci_popcount(fresh[i / GPCI_WARP] >> lane);
+            const unsigned place = places[round] + rank;
+            atomicOr(&taken[place / GPCI_WARP], 1U << place % GPCI_WARP);
+            held_keys[MOST_OLD + rank] = keys[round];
+            held_values[MOST_OLD + rank] = values[round];
+        }
+        __syncthreads();
+        write_out(static_cast<GPCI_WORD *>(repair.keys) + first,
+                  static_cast<GPCI_WORD *>(repair.values) + first, total);
     }
 
     __device__ __forceinline__ void run(const gpci_sl_job &job, uint64_t count)
@@ -188,8 +213,8 @@ struct GPCI_W(builder) {
                     const uint64_t piece = gpci_sl_piece_of(&repair, order.first_piece,
                                                             order.last_piece, order.rank + i);
                     const uint64_t from = gpci_sl_merged_at(&repair, piece, order.rank + i);
-                    keys[round] = static_cast<const GPCI_WORD *>(repair.keys)[from];
-                    values[round] = static_cast<const GPCI_WORD *>(repair.values)[from];
+                    keys[round] = GPCI_W(merged_key)(&repair, from);
+                    values[round] = GPCI_W(merged_value)(&job, from);
                 }
             for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
                 parts[i] = {};

@@ -25,10 +25,9 @@ __device__ __forceinline__ void GPCI_W(prefetch_scan)(const GPCI_SL_NODE *node, 
                                                       uint64_t limit)
 {
     constexpr unsigned PIECES = sizeof(GPCI_SL_NODE) / 64;
-    const unsigned piece = threadIdx.x % SCAN_LANES;
+    const unsigned piece = PIECES + threadIdx.x % SCAN_LANES;
     const uintptr_t offset = reinterpret_cast<uintptr_t>(node) - reinterpret_cast<uintptr_t>(slab);
-    if (piece / PIECES * GPCI_SL_FILL < limit + GPCI_SL_FILL / 2 &&
-        offset < GPCI_SL_FIRST_PARENT * sizeof *node)
+    if (piece / PIECES * GPCI_SL_FILL < limit && offset < GPCI_SL_FIRST_PARENT * sizeof *node)
         prefetch(reinterpret_cast<const char *>(node) + 64 * piece);
 }
 
@@ -76,7 +75,10 @@ KERNEL(scan, GPCI_WIDTH == 32 ? 10 : 8)
     const unsigned turns = scan_turns(count);
     const unsigned lane = threadIdx.x % SCAN_LANES;
     const uint64_t item = lane < turns ? gpci_thread_index() / SCAN_LANES * turns + lane : count;
-    GPCI_W(started) mine = GPCI_W(start)(job, item, count, true, job.list.descends);
+    GPCI_W(started) mine = {};
+    mine.operation = gpci_sl_operation(&job.batch, gpci_min(item, count - 1));
+    mine.key = GPCI_W(key_of)(&job.batch, mine.operation);
+    mine.cursor = GPCI_W(enter_together)(job, mine.key, true, job.list.index.levels, 0);
     uint64_t first = 0;
     uint64_t room = item < count ? gpci_sl_scan_room(&job.batch, mine.operation, &first) : 0;
     if (room) {
@@ -85,19 +87,12 @@ KERNEL(scan, GPCI_WIDTH == 32 ? 10 : 8)
     } else {
         mine.cursor.node = GPCI_W(gpci_sl_packed_node)(mine.cursor.slab, GPCI_SL_FIRST_LEAF);
     }
-    const auto *own = static_cast<const GPCI_SL_NODE *>(mine.cursor.node);
-    const auto prefetch_turn = [&](int turn) {
-        GPCI_W(prefetch_scan)(shuffle(own, turn, SCAN_LANES),
-                              shuffle(mine.cursor.slab, turn, SCAN_LANES),
-                              __shfl_sync(GPCI_ALL_LANES, room, turn, SCAN_LANES));
-    };
-    prefetch_turn(0);
     for (int turn = 0; turn < static_cast<int>(turns); turn++) {
-        const auto *node = shuffle(own, turn, SCAN_LANES);
+        const auto *node =
+            shuffle(static_cast<const GPCI_SL_NODE *>(mine.cursor.node), turn, SCAN_LANES);
         gpci_sl_slab *slab = shuffle(mine.cursor.slab, turn, SCAN_LANES);
         const uint64_t limit = __shfl_sync(GPCI_ALL_LANES, room, turn, SCAN_LANES);
-        if (turn + 1 < static_cast<int>(turns))
-            prefetch_turn(turn + 1);
+        GPCI_W(prefetch_scan)(node, slab, limit);
         const uint64_t left = GPCI_W(scan_together)(
             job, node, slab, __shfl_sync(GPCI_ALL_LANES, mine.cursor.segment, turn, SCAN_LANES),
             __shfl_sync(GPCI_ALL_LANES, mine.key, turn, SCAN_LANES),

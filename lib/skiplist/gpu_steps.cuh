@@ -13,11 +13,11 @@ GPCI_SL_PLAIN_STEPS(PLAIN_KERNEL)
 
 const gpci_sl_primitives GPCI_W(primitives) = {
     GPCI_SL_PLAIN_STEPS(PLAIN_ROW)
-    .find = launch_finds<GPCI_WIDTH, GPCI_W(find_kernel)<true>, GPCI_W(find_kernel)<false>>,
-    .query = launch_finds<GPCI_WIDTH, GPCI_W(query_kernel)<true>, GPCI_W(query_kernel)<false>>,
-    .update = launch_search<GPCI_WIDTH, GPCI_W(update_kernel)<true>, GPCI_W(update_kernel)<false>>,
-    .settle = launch_search<GPCI_WIDTH, GPCI_W(settle_kernel)<true>, GPCI_W(settle_kernel)<false>>,
-    PLAIN_ROW(contend)
+    .find = launch_pass<GPCI_WORD, GPCI_W(find_kernel), 2>,
+    .query = launch_pass<GPCI_WORD, GPCI_W(query_kernel), 2>,
+    .update = launch_pass<GPCI_WORD, GPCI_W(update_kernel), 2>,
+    .settle = launch_pass<GPCI_WORD, GPCI_W(settle_kernel), 2>,
+    .contend = GPCI_W(launch_contend),
     .scan = launch_scans<GPCI_W(scan_kernel)>,
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,
     .rank_leaves = launch_blocks<GPCI_W(rank_leaves_kernel), THREADS>,

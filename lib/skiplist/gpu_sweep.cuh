@@ -11,15 +11,20 @@
 #include <type_traits>
 #include <utility>
 
+#include <stdlib.h> // KNOB
+static unsigned knob(const char *n, unsigned d) { const char *s = getenv(n); return s ? atoi(s) : d; } // KNOB
 namespace gpci
 {
 
 struct Sweep {
-    static constexpr unsigned DEPTH = 9;
-    static constexpr unsigned THREADS = 1U << DEPTH; /* one for each stretch */
+    static constexpr unsigned THREADS = 512;
     static constexpr unsigned ITEMS = 16;
     static constexpr unsigned TILE = THREADS * ITEMS;
     static constexpr unsigned CHUNK = 64;
+    static constexpr unsigned DEPTH = 7;
+    static constexpr unsigned STRETCHES = 1U << DEPTH;
+    /* Few segments are in work at a time, and all threads would take turns at their censuses. */
+    static constexpr unsigned CENSUS_COPIES = 16;
 
     /* An array of the caller's, and its stand-in. */
     struct Column {
@@ -32,168 +37,157 @@ struct Sweep {
     Column outputs[4];
     unsigned input_count;
     unsigned output_count;
-    uint64_t first; /* of the batch's operations */
-    uint32_t count;
+    uint64_t first;    /* of the batch's operations */
+    uint32_t tiles;    /* the operations after the last whole one are not swept */
     uint16_t *origins; /* of each operation in its tile */
+    uint64_t segments;
+    uint64_t *changes; /* to the censuses, in so many copies; NULL if there can be none */
     /* Set by the device: 0 if neighbours in the batch are mostly near in the list already. NULL
      * where there is no sweep. */
     uint32_t *is_on;
 
-    __device__ __forceinline__ bool runs() const
+    __device__ __forceinline__ uint32_t length() const
     {
-        return is_on && *is_on;
+        return is_on && *is_on ? tiles * TILE : 0;
     }
 
-    /* A last tile that is not full stays where it is. */
-    __device__ __forceinline__ uint32_t position(uint32_t tile, unsigned rank) const
+    /* Of this thread's k-th item in an ordered tile. */
+    __device__ __forceinline__ uint32_t position(uint32_t tile, unsigned k) const
     {
-        return tile < count / TILE ? (rank / CHUNK * (count / TILE) + tile) * CHUNK + rank % CHUNK
-                                   : tile * TILE + rank;
+        return (threadIdx.x / CHUNK * tiles + tile) * CHUNK + threadIdx.x % CHUNK + k * THREADS * tiles;
     }
 
-    __device__ __forceinline__ uint64_t operation_at(uint64_t position) const
+    __device__ __forceinline__ uint64_t operation_at(uint32_t position) const
     {
-        const auto at = static_cast<uint32_t>(position);
-        if (!runs())
-            return first + position;
-        const uint32_t tile = at / TILE < count / TILE ? at / CHUNK % (count / TILE) : at / TILE;
-        return first + tile * TILE + origins[at];
-    }
-
-    /* Calls visit(k, i) for this thread's k-th item of a tile, which is the tile's i-th. */
-    template <class Visit>
-    __device__ __forceinline__ void for_each(uint32_t tile, Visit visit) const
-    {
-        const uint32_t left = count - tile * TILE;
-#pragma unroll
-        for (unsigned k = 0; k < ITEMS; k++)
-            if (k * THREADS + threadIdx.x < left)
-                visit(k, k * THREADS + threadIdx.x);
-    }
-
-    /* Moves a tile's words through shared memory: read(k, i) goes to `places[k]`, and from there to
-     * write(i, word). */
-    template <class Word, class Read, class Write>
-    __device__ __forceinline__ void permute(uint32_t tile, const uint32_t (&places)[ITEMS],
-                                            Read read, Write write) const
-    {
-        extern __shared__ uint64_t staging[];
-        Word *words = reinterpret_cast<Word *>(staging);
-        Word mine[ITEMS] = {};
-        for_each(tile, [&](unsigned k, unsigned i) { mine[k] = static_cast<Word>(read(k, i)); });
-        __syncthreads();
-        for_each(tile, [&](unsigned k, unsigned) { words[places[k]] = mine[k]; });
-        __syncthreads();
-        for_each(tile, [&](unsigned, unsigned i) { write(i, words[i]); });
-    }
-
-    template <bool BACK, class Word>
-    __device__ __forceinline__ void move_as(uint32_t tile, const uint32_t (&places)[ITEMS],
-                                            const Column &column) const
-    {
-        Word *given = static_cast<Word *>(column.given) + tile * TILE;
-        Word *swept = static_cast<Word *>(column.swept);
-        permute<Word>(
-            tile, places,
-            [&](unsigned, unsigned i) { return BACK ? swept[position(tile, i)] : given[i]; },
-            [&](unsigned i, Word word) { (BACK ? given[i] : swept[position(tile, i)]) = word; });
-    }
-
-    template <bool BACK>
-    __device__ __forceinline__ void move(uint32_t tile, const uint32_t (&places)[ITEMS],
-                                         const Column &column) const
-    {
-        if (column.bytes == sizeof(uint64_t))
-            move_as<BACK, uint64_t>(tile, places, column);
-        else if (column.bytes == sizeof(uint32_t))
-            move_as<BACK, uint32_t>(tile, places, column);
-        else
-            move_as<BACK, uint8_t>(tile, places, column);
+        return first + position / CHUNK % tiles * TILE + origins[position];
     }
 };
+
+template <class Visit> __device__ __forceinline__ void for_each_in_tile(Visit visit)
+{
+#pragma unroll
+    for (unsigned k = 0; k < Sweep::ITEMS; k++)
+        visit(k, k * Sweep::THREADS + threadIdx.x);
+}
+
+/* Calls use(word) with a word of the column's width. */
+template <class Use> __device__ __forceinline__ void with_word(const Sweep::Column &column, Use use)
+{
+    if (column.bytes == sizeof(uint64_t))
+        use(uint64_t{});
+    else if (column.bytes == sizeof(uint32_t))
+        use(uint32_t{});
+    else
+        use(uint8_t{});
+}
+
+extern __shared__ uint64_t staging[];
 
 /* The knots are keys' codes, which take the upper half of the list's words if `shift` is 32. */
 template <class Key>
 static __global__
 __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 2)) void order_tiles(
-    const __grid_constant__ Sweep sweep, const uint64_t *bounds, uint64_t segments,
-    gpci_ordering order, unsigned shift)
+    const __grid_constant__ Sweep sweep, const uint64_t *bounds, gpci_ordering order, unsigned shift)
 {
-    __shared__ Key tree[Sweep::THREADS];
-    __shared__ uint32_t starts[Sweep::THREADS];
-    __shared__ BlockSum<uint32_t, Sweep::THREADS / GPCI_WARP> sum;
+    __shared__ Key tree[Sweep::STRETCHES];
+    __shared__ uint32_t starts[Sweep::STRETCHES];
+    __shared__ uint16_t origins[Sweep::TILE];
     const auto *keys = static_cast<const Key *>(sweep.inputs[0].given);
-    const auto code_of = [&](Key key) {
-        return static_cast<Key>(gpci_order_code(order, sizeof key, key));
+    const auto stretch_of = [&](Key key) {
+        const auto code = static_cast<Key>(gpci_order_code(order, sizeof key, key));
+        uint32_t node = 1;
+#pragma unroll
+        for (unsigned level = 0; level < Sweep::DEPTH; level++)
+            node = 2 * node + (tree[node] < code);
+        return node - Sweep::STRETCHES;
     };
-    const auto descend = [&](uint32_t node, Key code) { return 2 * node + (tree[node] < code); };
-    if (threadIdx.x > 0)
-        tree[gpci_tree_node(threadIdx.x, Sweep::DEPTH)] =
-            static_cast<Key>(bounds[threadIdx.x * segments / Sweep::THREADS + 1] >> shift);
-
     /* Each block looks at the same pairs of neighbours, and so decides alike. */
-    const Key *pair = keys + threadIdx.x * ((sweep.count - 1) / Sweep::THREADS);
-    const Key neighbours[2] = {code_of(pair[0]), code_of(pair[1])};
-    uint32_t nodes[2] = {1, 1};
+    const Key *pair = keys + threadIdx.x * (sweep.tiles * Sweep::ITEMS - 1);
+    const Key neighbours[2] = {pair[0], pair[1]};
+    if (threadIdx.x > 0 && threadIdx.x < Sweep::STRETCHES)
+        tree[gpci_tree_node(threadIdx.x, Sweep::DEPTH)] =
+            static_cast<Key>(bounds[threadIdx.x * sweep.segments / Sweep::STRETCHES + 1] >> shift);
     __syncthreads();
-    for (unsigned level = 0; level < Sweep::DEPTH; level++)
-        for (unsigned i = 0; i < 2; i++)
-            nodes[i] = descend(nodes[i], neighbours[i]);
-    const bool is_on = __syncthreads_count(nodes[0] == nodes[1]) < Sweep::THREADS / 2;
+    const bool is_on = __syncthreads_count(stretch_of(neighbours[0]) == stretch_of(neighbours[1])) <
+                       Sweep::THREADS / 2;
     if (gpci_thread_index() == 0)
         *sweep.is_on = is_on;
+    for (uint64_t i = gpci_thread_index(); sweep.changes && i < Sweep::CENSUS_COPIES * sweep.segments;
+         i += gridDim.x * Sweep::THREADS)
+        sweep.changes[i] = 0;
 
-    for (uint32_t tile = blockIdx.x; is_on && tile * Sweep::TILE < sweep.count; tile += gridDim.x) {
-        Key own[Sweep::ITEMS] = {};
+    for (uint32_t tile = blockIdx.x; is_on && tile < sweep.tiles; tile += gridDim.x) {
         uint32_t places[Sweep::ITEMS];
-        sweep.for_each(tile,
-                       [&](unsigned k, unsigned i) { own[k] = keys[tile * Sweep::TILE + i]; });
-        starts[threadIdx.x] = 0;
-#pragma unroll
-        for (unsigned k = 0; k < Sweep::ITEMS; k++) {
-            const Key code = code_of(own[k]);
-            places[k] = 1;
-#pragma unroll
-            for (unsigned level = 0; level < Sweep::DEPTH; level++)
-                places[k] = descend(places[k], code);
-        }
+        if (threadIdx.x < Sweep::STRETCHES)
+            starts[threadIdx.x] = 0;
         __syncthreads();
-        sweep.for_each(tile, [&](unsigned k, unsigned) {
-            const uint32_t stretch = places[k] - Sweep::THREADS;
-            places[k] = stretch << 16 | atomicAdd(&starts[stretch], 1);
+        for_each_in_tile([&](unsigned k, unsigned i) {
+            const Key key = __ldg(&keys[tile * Sweep::TILE + i]);
+            reinterpret_cast<Key *>(staging)[i] = key;
+            places[k] = stretch_of(key);
+        });
+        for_each_in_tile([&](unsigned k, unsigned) {
+            places[k] = places[k] << 16 | atomicAdd(&starts[places[k]], 1);
         });
         __syncthreads();
-        uint32_t total = 0;
-        starts[threadIdx.x] = sum.before(starts[threadIdx.x], total);
+        if (threadIdx.x < GPCI_WARP)
+            for (uint32_t i = threadIdx.x, before = 0; i < Sweep::STRETCHES; i += GPCI_WARP) {
+                const uint32_t through = before + running_sum<GPCI_WARP>(starts[i]);
+                starts[i] = through - starts[i];
+                before = __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
+            }
         __syncthreads();
-        sweep.for_each(tile, [&](unsigned k, unsigned) {
-            places[k] = starts[places[k] >> 16] + (places[k] & UINT16_MAX);
+        for_each_in_tile([&](unsigned k, unsigned i) {
+            origins[starts[places[k] >> 16] + (places[k] & UINT16_MAX)] = static_cast<uint16_t>(i);
         });
-        sweep.permute<Key>(
-            tile, places, [&](unsigned k, unsigned) { return own[k]; },
-            [&](unsigned i, Key key) {
-                static_cast<Key *>(sweep.inputs[0].swept)[sweep.position(tile, i)] = key;
+        __syncthreads();
+        for_each_in_tile([&](unsigned k, unsigned i) { sweep.origins[sweep.position(tile, k)] = origins[i]; });
+#pragma unroll 1
+        for (unsigned c = 0; c < sweep.input_count; c++)
+            with_word(sweep.inputs[c], [&]<class Word>(Word) {
+                Word *words = reinterpret_cast<Word *>(staging);
+                if (c > 0) {
+                    const Word *given = static_cast<const Word *>(sweep.inputs[c].given) + tile * Sweep::TILE;
+                    __syncthreads();
+                    for_each_in_tile([&](unsigned, unsigned i) { words[i] = __ldg(&given[i]); });
+                    __syncthreads();
+                }
+                Word *swept = static_cast<Word *>(sweep.inputs[c].swept);
+#pragma unroll 4
+                for (unsigned k = 0; k < Sweep::ITEMS; k++)
+                    swept[sweep.position(tile, k)] = words[origins[k * Sweep::THREADS + threadIdx.x]];
             });
-        sweep.permute<uint16_t>(
-            tile, places, [](unsigned, unsigned i) { return i; },
-            [&](unsigned i, uint16_t origin) { sweep.origins[sweep.position(tile, i)] = origin; });
-        for (unsigned c = 1; c < sweep.input_count; c++)
-            sweep.move<false>(tile, places, sweep.inputs[c]);
     }
 }
 
-static __global__ __launch_bounds__(
-    Sweep::THREADS,
-    gpci_resident_blocks(Sweep::THREADS, 2)) void restore_tiles(const __grid_constant__ Sweep sweep)
+/* A block restores one output of one tile. Those after them add up the censuses. */
+static __global__ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 3)) void restore_tiles(
+    const __grid_constant__ Sweep sweep, uint64_t *census)
 {
-    const uint32_t tile = blockIdx.x;
-    uint32_t origins[Sweep::ITEMS] = {};
-    if (!sweep.runs())
+    const uint32_t restoring = sweep.tiles * sweep.output_count;
+    if (sweep.length() == 0)
         return;
-    sweep.for_each(
-        tile, [&](unsigned k, unsigned i) { origins[k] = sweep.origins[sweep.position(tile, i)]; });
-    for (unsigned c = 0; c < sweep.output_count; c++)
-        sweep.move<true>(tile, origins, sweep.outputs[c]);
+    if (blockIdx.x >= restoring) {
+        const uint64_t segment = gpci_thread_index() - uint64_t{restoring} * Sweep::THREADS;
+        uint64_t sum = 0;
+        for (unsigned copy = 0; segment < sweep.segments && copy < Sweep::CENSUS_COPIES; copy++)
+            sum += sweep.changes[copy * sweep.segments + segment];
+        if (sum)
+            census[segment] += sum;
+        return;
+    }
+    const uint32_t tile = blockIdx.x / sweep.output_count;
+    const Sweep::Column &column = sweep.outputs[blockIdx.x % sweep.output_count];
+    with_word(column, [&]<class Word>(Word) {
+        Word *words = reinterpret_cast<Word *>(staging);
+#pragma unroll 8
+        for (unsigned k = 0; k < Sweep::ITEMS; k++)
+            words[__ldg(&sweep.origins[sweep.position(tile, k)])] =
+                __ldg(static_cast<const Word *>(column.swept) + sweep.position(tile, k));
+        __syncthreads();
+        Word *given = static_cast<Word *>(column.given) + tile * Sweep::TILE;
+        for_each_in_tile([&](unsigned, unsigned i) { given[i] = words[i]; });
+    });
 }
 
 /* What the kernel of a quiet launch takes. */
@@ -226,7 +220,11 @@ static Pass sweeping_pass(const gpci_sl_job &job, unsigned width, uint64_t first
         pass.jobs[1].batch.arrays.*member = static_cast<Pointer>(column.swept);
     };
     sweep.first = first;
-    sweep.count = static_cast<uint32_t>(count);
+    sweep.tiles = static_cast<uint32_t>(count / Sweep::TILE);
+    sweep.segments = job.segments;
+    if (job.batch.arrays.ops || job.batch.op == GPC_OP_ERASE)
+        sweep.changes = static_cast<uint64_t *>(
+            gpci_carve(layout, Sweep::CENSUS_COPIES * job.segments * sizeof *sweep.changes));
     sweep.is_on = static_cast<uint32_t *>(gpci_carve(layout, sizeof *sweep.is_on));
     sweep.origins = static_cast<uint16_t *>(gpci_carve(layout, count * sizeof *sweep.origins));
     stand_in(&gpc_skiplist_batch::keys, key, false);
@@ -249,7 +247,7 @@ static uint64_t sweep_length(const gpci_handle *handle, const gpci_sl_job &job, 
     constexpr uint64_t LEAST_SEGMENTS = 2048, LEAST_A_SEGMENT = 2 * GPCI_SL_LEAVES;
     /* Older cards lack the shared memory, and a graph's branches could share the scratch. */
     if (job.segments < LEAST_SEGMENTS || job.batch.pending || job.list.descends ||
-        handle->device->architecture < 80 || handle->capturing || !job.scratch.data)
+        handle->device->architecture < 80 || handle->capturing || !job.scratch.data || !knob("K_SWEEP", 1))
         return 0;
     for (uint64_t parts = gpci_divide_up(count, INT32_MAX);; parts++) {
         const uint64_t length = gpci_divide_up(count, parts);
@@ -275,21 +273,22 @@ static gpc_status run_passes(gpci_handle *handle, const gpci_sl_job &job, unsign
     const gpci_ordering order = {
         {format.order.coding.always >> shift, format.order.coding.negative >> shift},
         format.order.infinity >> shift};
-    const size_t staging = size_t{Sweep::TILE} * (job.batch.op == GPCI_SL_OP_RANK ? 8 : width);
+    const size_t staged = size_t{Sweep::TILE} * (job.batch.op == GPCI_SL_OP_RANK ? 8 : width);
     for (uint64_t first = 0; first < count; first += length) {
         gpci_layout layout = {static_cast<char *>(job.scratch.data), 0};
-        const Pass pass =
-            sweeping_pass(job, width, first, gpci_min(length, count - first), &layout);
+        const uint64_t part = gpci_min(length, count - first);
+        const Pass pass = sweeping_pass(job, width, first, part, &layout);
         const Sweep &sweep = pass.sweep;
-        const uint64_t tiles = gpci_divide_up(sweep.count, Sweep::TILE);
         GPCI_TRY(gpci_launch(handle,
                              sweep.inputs[0].bytes == sizeof(uint32_t) ? order_tiles<uint32_t>
                                                                        : order_tiles<uint64_t>,
-                             gpci_min(tiles, 2 * handle->device->multiprocessors), Sweep::THREADS,
-                             staging, sweep, job.list.index.bounds, job.segments, order, shift));
-        GPCI_TRY(run(pass, sweep.count));
-        GPCI_TRY(gpci_launch(handle, restore_tiles, sweep.output_count ? tiles : 0, Sweep::THREADS,
-                             staging, sweep));
+                             gpci_min(sweep.tiles, 2 * handle->device->multiprocessors), Sweep::THREADS,
+                             staged, sweep, job.list.index.bounds, order, shift));
+        GPCI_TRY(run(pass, part));
+        GPCI_TRY(gpci_launch(handle, restore_tiles,
+                             sweep.tiles * sweep.output_count +
+                                 (sweep.changes ? gpci_divide_up(job.segments, Sweep::THREADS) : 0),
+                             Sweep::THREADS, staged, sweep, job.census));
     }
     return GPC_OK;
 }

@@ -34,7 +34,7 @@ typedef struct gpci_sl_batch {
     uint64_t stride;
     uint32_t *deferred;    /* receives the operations whose outcome is GPCI_SL_DEFERRED */
     uint64_t *hot_notes;   /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
-    bool may_copy;         /* else a write that finds its leaf full is deferred */
+    bool may_copy;         /* else all are inserts or puts, and a full leaf defers them */
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit;   /* of every scan, if arrays.scan_offsets is NULL */
     uint64_t scan_parts;   /* that share each long scan, or each range to erase */
@@ -80,8 +80,9 @@ typedef struct gpci_sl_piece {
     uint64_t high;
     uint32_t segment;
     uint32_t item_end;
-    uint64_t merged; /* where its pairs start in the repair's arrays */
+    uint64_t merged; /* where its pairs start in the repair's arrays, or with this bit in the items' */
 } gpci_sl_piece;
+#define GPCI_SL_IN_ITEMS (UINT64_C(1) << 63)
 
 /* What to write to one slab: the pairs from a rank on, which lie in a row of pieces. */
 typedef struct gpci_sl_order {

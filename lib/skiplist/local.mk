@@ -16,7 +16,8 @@ libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplis
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/skiplist/gpu.cu lib/skiplist/gpu_batch.cuh \
 	lib/skiplist/gpu_hot.cuh lib/skiplist/gpu_scan.cuh lib/skiplist/gpu_repair.cuh \
-	lib/skiplist/gpu_steps.cuh lib/skiplist/gpu_errand.cuh lib/skiplist/gpu_sweep.cuh
+	lib/skiplist/gpu_steps.cuh lib/skiplist/gpu_errand.cuh lib/skiplist/gpu_sweep.cuh \
+	lib/skiplist/gpu_loads.cuh lib/skiplist/gpu_pass.cuh
 endif
 
 if HAVE_CHECK

@@ -86,7 +86,7 @@ GPCI_INLINE uint64_t gpci_sl_piece_of(const gpci_sl_repair *repair, uint64_t fir
     return first;
 }
 
-/* Where that pair is in the repair's arrays. */
+/* Where that pair is, as in gpci_sl_piece. */
 GPCI_INLINE uint64_t gpci_sl_merged_at(const gpci_sl_repair *repair, uint64_t piece, uint64_t rank)
 {
     return repair->pieces[piece].merged + (rank - gpci_sl_pairs_before(repair, piece));

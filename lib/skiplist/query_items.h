@@ -91,17 +91,19 @@ GPCI_INLINE unsigned GPCI_W(leaf_by_rank)(const gpci_sl_job *job, uint64_t segme
     return (unsigned)leaf;
 }
 
-/* The live slot whose key has this rank in its leaf. */
-GPCI_INLINE unsigned GPCI_W(slot_by_rank)(const GPCI_SL_NODE *node, const GPCI_SL_FRONT *front,
-                                          uint32_t rank)
+/* The live slot whose key has this rank in its leaf. Keys that are in order need not be read. */
+GPCI_INLINE unsigned GPCI_W(slot_by_rank)(const GPCI_SL_NODE *node, uint32_t rank)
 {
-    const uint32_t live = gpci_sl_live(front->status);
-    const bool in_order = gpci_sl_are_in_order(front->status, live);
+    const uint32_t live = gpci_sl_live(node->status);
     uint32_t rest = live;
-    for (unsigned passed = 0;
-         (in_order ? passed
-                   : GPCI_W(gpci_sl_rank)(front, live, node->keys[gpci_lowest_bit(rest)])) != rank;
-         passed++)
+    if (gpci_sl_are_in_order(node->status, live)) {
+        for (; rank > 0; rank--)
+            rest &= rest - 1;
+        return gpci_lowest_bit(rest);
+    }
+    GPCI_SL_FRONT front;
+    GPCI_W(gpci_sl_read_front)(node, true, &front);
+    while (GPCI_W(gpci_sl_rank)(&front, live, node->keys[gpci_lowest_bit(rest)]) != rank)
         rest &= rest - 1;
     return gpci_lowest_bit(rest);
 }
@@ -129,7 +131,7 @@ GPCI_INLINE void GPCI_W(select)(const gpci_sl_job *job, uint64_t item)
         rank -= pairs;
         node = GPCI_W(next_under)(&job->list, job->list.slabs[segment], leaf, node, &front);
     }
-    const unsigned slot = GPCI_W(slot_by_rank)(node, &front, rank);
+    const unsigned slot = GPCI_W(slot_by_rank)(node, rank);
     GPCI_W(report)(&job->batch, item, true, true, node->keys[slot],
                    job->batch.arrays.result_values ? node->values[slot] : 0);
 }

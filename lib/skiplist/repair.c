@@ -79,9 +79,13 @@ gpc_status gpci_sl_sort(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
         .count = count,
         .from.pairs = {(void *)arrays->keys, (void *)arrays->values, format->order.coding},
         .to = to};
-    if (indexed || format->narrow_keys || format->narrow_values || format->order.infinity) {
+    if (job->batch.pending || format->narrow_keys || (format->narrow_values && !indexed) ||
+        format->order.infinity) {
         GPCI_TRY(list->steps->gather(&list->handle, job, count));
         sort.from.pairs = to;
+    } else if (indexed) {
+        GPCI_TRY(gpci_fill(&list->handle, arrays->hits, 1, arrays->hits ? count : 0));
+        sort.from.numbered = true;
     }
     return gpci_sort(&list->handle, &sort, (gpci_sort_space){.scratch = list->work.common});
 }

@@ -34,7 +34,8 @@ GPCI_INLINE void GPCI_W(gather)(const gpci_sl_job *job, uint64_t item)
         batch->arrays.hits[operation] = 1;
 }
 
-/* Ends a piece: first one for each segment, and then one for each GPCI_SL_PIECE items. */
+/* Ends a piece: first one for each segment, and then one for each GPCI_SL_PIECE items. Such a cut
+ * moves to the end of a segment that needs none, whose slab is then read only once. */
 GPCI_INLINE void GPCI_W(cut)(const gpci_sl_job *job, uint64_t item)
 {
     const gpci_sl_repair *repair = &job->repair;
@@ -52,6 +53,15 @@ GPCI_INLINE void GPCI_W(cut)(const gpci_sl_job *job, uint64_t item)
         piece.item_end = (uint32_t)((item - job->segments + 1) * GPCI_SL_PIECE);
         piece.high = keys[piece.item_end - 1];
         piece.segment = gpci_sl_segment_of(&job->list, piece.high);
+        const uint64_t bound = gpci_sl_bound(&job->list, piece.segment);
+        const uint64_t reach = piece.item_end + GPCI_SL_PIECE / 2;
+        if (piece.segment > 0 && reach < repair->items.count && keys[reach] > bound &&
+            keys[reach - GPCI_SL_PIECE - 1] <= gpci_sl_bound(&job->list, piece.segment - 1)) {
+            uint64_t end = piece.item_end;
+            GPCI_SL_BISECT(end, reach, keys[middle] <= bound);
+            piece.item_end = (uint32_t)end;
+            piece.high = bound;
+        }
     }
     repair->pieces[piece.segment + piece.item_end / GPCI_SL_PIECE - (item >= job->segments)] =
         piece;
@@ -110,6 +120,26 @@ GPCI_INLINE uint64_t GPCI_W(place_piece)(const gpci_sl_repair *repair, uint64_t 
     return repair->pieces[piece].merged = gpci_sl_add(&repair->agenda->merged, count);
 }
 
+/* Instead, for a piece whose pairs are just its items. */
+GPCI_INLINE void GPCI_W(leave_piece)(const gpci_sl_repair *repair, uint64_t piece, uint64_t count)
+{
+    repair->sums[piece] = count;
+    repair->pieces[piece].merged = GPCI_SL_IN_ITEMS | gpci_sl_first_item(repair, piece);
+}
+
+/* These two take a result of gpci_sl_merged_at. */
+GPCI_INLINE GPCI_WORD GPCI_W(merged_key)(const gpci_sl_repair *repair, uint64_t at)
+{
+    return ((const GPCI_WORD *)(at & GPCI_SL_IN_ITEMS ? repair->items.keys
+                                                      : repair->keys))[at & ~GPCI_SL_IN_ITEMS];
+}
+
+GPCI_INLINE GPCI_WORD GPCI_W(merged_value)(const gpci_sl_job *job, uint64_t at)
+{
+    return at & GPCI_SL_IN_ITEMS ? GPCI_W(item_value)(job, at & ~GPCI_SL_IN_ITEMS)
+                                 : ((const GPCI_WORD *)job->repair.values)[at];
+}
+
 /* Frees the slabs of the due segments, and gives the last piece of each run its new ones. An empty
  * run leaves its range to a neighbour, if it has one and none is shared: a write that is under way
  * has copied only the segments that had its keys. */
@@ -166,8 +196,7 @@ GPCI_INLINE void GPCI_W(list_segment)(const gpci_sl_job *job, uint64_t segment)
         repair->to.slabs[segment] = order.slab;
         repair->to.census[segment] = order.count;
         if (part + 1 < parts)
-            bound = ((const GPCI_WORD *)
-                         repair->keys)[gpci_sl_merged_at(repair, order.last_piece, end - 1)];
+            bound = GPCI_W(merged_key)(repair, gpci_sl_merged_at(repair, order.last_piece, end - 1));
     }
     repair->to.bounds[segment + 1] = segment + 1 == segments ? GPCI_WORD_MAX : bound;
     if (segment > 0)

@@ -55,9 +55,9 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_up)(const gpci_sl_list *list, bool quiet, gpc
 GPCI_INLINE unsigned GPCI_W(gpci_sl_pick)(gpci_sl_slab *slab, const gpci_index_node *node,
                                           unsigned first, unsigned stride, GPCI_WORD key)
 {
-    const gpci_index_node whole = *node;
+    const gpci_index_node whole = gpci_index_read(node);
     unsigned ties = 0;
-    unsigned child = gpci_index_child(&whole, key, &ties);
+    unsigned child = gpci_index_child(&whole, key, GPCI_WIDTH == 32, &ties);
     for (; ties > 0; ties /= 2)
         child +=
             GPCI_W(gpci_sl_packed_node)(slab, first + (child + ties / 2 + 1) * stride - 1)->high <
