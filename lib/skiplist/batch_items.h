@@ -45,15 +45,6 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
     return match;
 }
 
-GPCI_INLINE void GPCI_W(find)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
-                              gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
-{
-    GPCI_WORD value = 0;
-    bool hit = GPCI_W(look_up)(&job->list, cursor, fetched, key,
-                               job->batch.arrays.result_values != NULL, &value) != 0;
-    GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
-}
-
 /* Next or previous; any other operation misses. */
 GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool quiet, uint64_t operation, unsigned op,
                               GPCI_WORD key, gpci_sl_cursor *cursor)
@@ -109,8 +100,70 @@ GPCI_INLINE GPCI_WORD *GPCI_W(update)(const gpci_sl_job *job, uint64_t operation
     return match ? &GPCI_W(gpci_sl_here)(cursor)->values[gpci_lowest_bit(match)] : NULL;
 }
 
-/* Any operation but a scan, through the concurrent protocol. `may_copy` is the batch's. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, bool may_copy, uint64_t operation,
+GPCI_INLINE bool GPCI_W(is_repeat)(const gpci_sl_batch *batch, uint64_t operation, GPCI_WORD key)
+{
+    return batch->skip_repeats && operation > 0 && GPCI_W(key_of)(batch, operation - 1) == key;
+}
+
+/* Adds a pair to its leaf in a launch that does nothing else, with no fence; docs/protocol.md has
+ * the argument. `seen` is the leaf, or a copy of its first line whose words may be of any age. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(take_slot)(GPCI_SL_NODE *node, const GPCI_SL_NODE *seen,
+                                              GPCI_WORD key, GPCI_WORD value)
+{
+    typedef uint64_t __attribute__((may_alias)) head; /* the status, and the claims above it */
+    const uint64_t both = GPCI_SL_PEEK((const head *)seen);
+    const uint32_t live = gpci_sl_live((uint32_t)both);
+    const unsigned claims = (unsigned)gpci_min(both >> 32, GPCI_SL_SLOTS);
+    uint32_t same = 0, blank = 0;
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_SLOTS; i++) {
+        const GPCI_WORD held = GPCI_SL_PEEK(&seen->keys[i]);
+        same |= (uint32_t)(held == key) << i;
+        blank |= (uint32_t)(held == 0) << i;
+    }
+    const uint32_t claimed = (1U << claims) - 1;
+    if (key == 0 || (blank & claimed))
+        return GPCI_SL_DEFERRED;
+    if (same & live)
+        return GPCI_SL_PRESENT;
+    if ((same & claimed) && live > claimed)
+        return GPCI_SL_DEFERRED;
+    for (unsigned slot = claims; slot < GPCI_SL_SLOTS; slot++) {
+        GPCI_WORD held = 0;
+        if (GPCI_SWAP_IF(&node->keys[slot], &held, key, RELAXED, RELAXED)) {
+            GPCI_SL_POKE(&node->values[slot], value);
+            gpci_sl_add((head *)node, UINT64_C(1) << 32 | 1U << slot);
+            return GPCI_SL_ADDED;
+        }
+        if (held == key)
+            return GPCI_SL_PRESENT;
+    }
+    return GPCI_SL_DEFERRED;
+}
+
+/* An insert or a put that finds a free slot, or else is deferred. `fetched` is as for look_up. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(fill)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                                         gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
+{
+    const gpci_sl_batch *batch = &job->batch;
+    if (GPCI_W(is_repeat)(batch, operation, key))
+        return GPCI_SL_PRESENT;
+    const GPCI_WORD value = GPCI_W(value_of)(batch, operation);
+    if (gpci_sl_forward(GPCI_SL_PEEK(&fetched->status)) || key > fetched->high) {
+        GPCI_SL_FRONT front;
+        GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
+        fetched = GPCI_W(gpci_sl_here)(cursor);
+    }
+    gpci_sl_outcome outcome = GPCI_W(take_slot)(GPCI_W(gpci_sl_here)(cursor), fetched, key, value);
+    /* A put could land before the value of the insert that it follows. */
+    if (outcome == GPCI_SL_PRESENT && gpci_sl_op_of(batch, operation) == GPC_OP_PUT)
+        outcome = GPCI_SL_DEFERRED;
+    GPCI_W(report)(batch, operation, outcome == GPCI_SL_ADDED, false, 0, 0);
+    return outcome;
+}
+
+/* Any operation but a scan, through the concurrent protocol. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation,
                                             GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     const gpci_sl_batch *batch = &job->batch;
@@ -118,21 +171,21 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, bool may_cop
     gpci_sl_outcome outcome = GPCI_SL_PRESENT;
     GPCI_WORD value = 0;
     bool found = false;
-    if (batch->skip_repeats && operation > 0 && GPCI_W(key_of)(batch, operation - 1) == key)
+    if (GPCI_W(is_repeat)(batch, operation, key))
         return outcome;
-    if (may_copy && op > GPC_OP_ERASE) {
+    if (op > GPC_OP_ERASE) {
         GPCI_W(walk)(job, false, operation, op, key, cursor);
         return outcome;
     }
     /* All four start alike, so the threads of a warp wait for memory together. */
     GPCI_SL_FRONT front;
-    bool writes = !may_copy || op == GPC_OP_INSERT || op == GPC_OP_PUT;
+    bool writes = op == GPC_OP_INSERT || op == GPC_OP_PUT;
     if (writes)
         value = GPCI_W(value_of)(batch, operation);
     uint32_t match = GPCI_W(gpci_sl_locate)(&job->list, false, key, 0, cursor, &front);
     if (writes) {
         GPCI_SL_WRITE write = GPCI_W(gpci_sl_write_of)(
-            op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key, value, may_copy);
+            op == GPC_OP_PUT ? GPCI_SL_BATCH_PUT : GPCI_SL_INSERT, key, value);
         outcome = GPCI_W(gpci_sl_write)(&job->list, cursor, &front, &write);
     } else if (op == GPC_OP_ERASE) {
         outcome = GPCI_W(gpci_sl_erase)(&job->list, cursor, &front, key, NULL);

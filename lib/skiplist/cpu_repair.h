@@ -61,7 +61,7 @@ GPCI_INLINE void GPCI_W(merge_piece)(const gpci_sl_job *job, uint64_t number)
             values[count++] = GPCI_W(item_value)(job, item);
         }
     }
-    if (old_end == GPCI_SL_PIECE &&
+    if (!repair->items.indexed && old_end == GPCI_SL_PIECE &&
         count == repair->pieces[piece].item_end - gpci_sl_first_item(repair, piece)) {
         GPCI_W(leave_piece)(repair, piece, count);
         return;
@@ -87,7 +87,7 @@ GPCI_INLINE void GPCI_W(build)(const gpci_sl_job *job, uint64_t number)
              index++, from++) {
             leaf += index == gpci_sl_leaf_start(order.count, leaf + 1);
             GPCI_W(place_pair)(order.slab, highs, order.count, leaf, index,
-                               GPCI_W(merged_key)(repair, from), GPCI_W(merged_value)(job, from));
+                               GPCI_W(merged_key)(repair, from), GPCI_W(merged_value)(repair, from));
         }
     }
     for (uint32_t i = 0; i < GPCI_SL_LEAVES; i++) {

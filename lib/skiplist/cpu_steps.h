@@ -29,6 +29,15 @@ GPCI_INLINE void GPCI_W(approach)(const gpci_sl_job *job, pass kind, const GPCI_
     }
 }
 
+GPCI_INLINE void GPCI_W(find)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
+                              gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf)
+{
+    GPCI_WORD value = 0;
+    bool hit = GPCI_W(look_up)(&job->list, cursor, leaf, key,
+                               job->batch.arrays.result_values != NULL, &value) != 0;
+    GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
+}
+
 GPCI_INLINE void GPCI_W(scan)(const gpci_sl_job *job, uint64_t operation, GPCI_WORD key,
                               gpci_sl_cursor *cursor)
 {
@@ -89,8 +98,10 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
             else if (kind == SETTLE)
                 note(job, &seen, segment,
                      GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
+            else if (kind == FILL)
+                note(job, &seen, segment, GPCI_W(fill)(job, operation, keys[i], &cursors[i], leaf), operation);
             else if (kind == CONTEND)
-                note(job, &seen, segment, GPCI_W(contend)(job, job->batch.may_copy, operation, keys[i], &cursors[i]),
+                note(job, &seen, segment, GPCI_W(contend)(job, operation, keys[i], &cursors[i]),
                      operation);
             else
                 GPCI_W(scan)(job, operation, keys[i], &cursors[i]);
@@ -145,6 +156,7 @@ PASS(find, FIND)
 PASS(query, QUERY)
 PASS(update, UPDATE)
 PASS(settle, SETTLE)
+PASS(fill, FILL)
 PASS(contend, CONTEND)
 PASS(scan, SCAN)
 EACH(long_scan, SEGMENTS_A_PIECE)

@@ -20,7 +20,7 @@
         const uint64_t count_ = (count);                                                  \
         GPCI_FOR_THE_BLOCK(gpci_sl_next_tally(errand));                                   \
         ALONE(STEP(name, count_));                                                        \
-        GPCI_FOR_THE_BLOCK(memcpy(errand->seen, errand->job.tally, sizeof errand->seen)); \
+        GPCI_FOR_THE_BLOCK(gpci_sl_read_tally(errand)); \
     } while (0)
 
 #define WRITING(name, count)                                                   \
@@ -31,9 +31,21 @@
 
 GPCI_INLINE void gpci_sl_next_tally(gpci_sl_errand *errand)
 {
-    errand->job.tally = errand->state->tallies[++errand->turn % GPCI_SL_TALLIES];
+    gpci_sl_state *state = errand->state;
+    const uint32_t turn = (errand->turn + 1) % GPCI_SL_TALLIES;
+    errand->turn = turn;
+    errand->job.tally = state->tallies[turn];
     for (unsigned kind = 0; GPCI_BLOCK == 0 && kind <= GPCI_SL_DEFERRED; kind++)
-        errand->state->tallies[(errand->turn + 1) % GPCI_SL_TALLIES][kind] = 0;
+        state->tallies[(turn + 1) % GPCI_SL_TALLIES][kind] = 0;
+}
+
+GPCI_INLINE void gpci_sl_read_tally(gpci_sl_errand *errand)
+{
+    uint64_t counts[GPCI_SL_DEFERRED + 1];
+    for (unsigned kind = 0; kind <= GPCI_SL_DEFERRED; kind++)
+        counts[kind] = errand->job.tally[kind];
+    for (unsigned kind = 0; kind <= GPCI_SL_DEFERRED; kind++)
+        errand->seen[kind] = counts[kind];
 }
 
 /* The next step must not take or reset nodes, since other blocks may not have looked yet. */
@@ -111,14 +123,11 @@ ERRAND(settle_all)(gpci_sl_errand *errand, uint64_t count)
     GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
 }
 
-/* Where all are deferred, they keep their order, which may spare a sort. */
-ERRAND(contend_once)(gpci_sl_errand *errand, uint64_t count, bool may_copy)
+/* Where all of `count` were deferred, they keep their order, which may spare a sort. */
+ERRAND(take_deferred)(gpci_sl_errand *errand, uint64_t count)
 {
-    GPCI_FOR_THE_BLOCK(errand->job.batch.may_copy = may_copy);
-    WRITING(contend, count);
     GPCI_FOR_THE_BLOCK(if (errand->seen[GPCI_SL_DEFERRED] < count)
-                           gpci_sl_take_deferred(&errand->job.batch, errand->deferred);
-                       if (may_copy) gpci_sl_count_nodes(errand));
+                           gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
 }
 
 /* Runs `count` inserts and puts, of keys that are likely absent, or else a load. */
@@ -128,11 +137,17 @@ ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
     const gpci_widths widths = {GPCI_WIDTH / 8, indexed ? 4U : GPCI_WIDTH / 8};
     const uint64_t most_splitting = gpci_sl_most_splitting(count);
     const bool in_place = indexed && count * MERGE_RATIO < errand->books.size;
-    for (int may_copy = 0; in_place && may_copy < 2; may_copy++)
-        if (may_copy ? count > 0 && count <= most_splitting : count > GPCI_SL_ALWAYS_SPLITTING) {
-            GPCI_W(contend_once)(errand, count, may_copy);
-            count = errand->seen[GPCI_SL_DEFERRED];
-        }
+    if (in_place && count > GPCI_SL_ALWAYS_SPLITTING) {
+        WRITING(fill, count);
+        GPCI_W(take_deferred)(errand, count);
+        count = errand->seen[GPCI_SL_DEFERRED];
+    }
+    if (in_place && count > 0 && count <= most_splitting) {
+        WRITING(contend, count);
+        GPCI_FOR_THE_BLOCK(gpci_sl_count_nodes(errand));
+        GPCI_W(take_deferred)(errand, count);
+        count = errand->seen[GPCI_SL_DEFERRED];
+    }
     if (count == 0)
         return;
     GPCI_W(empty_overflow)(errand);

@@ -43,7 +43,7 @@ template <class Work>
 __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job, directory_top<GPCI_WORD> top, uint64_t first, uint64_t count, bool quiet, Work work)
 {
     const auto load = [&](uint64_t item) {
-        const uint64_t operation = gpci_sl_operation(&job.batch, gpci_min(item, count - 1));
+        const uint64_t operation = (quiet ? gpci_sl_listed : gpci_sl_operation)(&job.batch, gpci_min(item, count - 1));
         return GPCI_W(started){item < count, operation,
                                static_cast<GPCI_WORD>(gpci_word_at(
                                    job.batch.arrays.keys,
@@ -89,12 +89,27 @@ __device__ __forceinline__ void GPCI_W(run_quietly)(const gpci::Pass &pass, uint
     run(std::false_type{}, swept, count);
 }
 
+/* A value is stored a round late, so that nothing waits for it to come. */
 PASS_KERNEL(find, 2)
 {
-    GPCI_W(run_quietly)<false>(pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
-        if (mine.is_real)
-            GPCI_W(find)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+    const gpci_sl_format &format = pass.jobs[0].batch.format;
+    void *owed = nullptr;
+    GPCI_WORD value = 0;
+    GPCI_W(run_quietly)<false>(pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
+        const gpc_skiplist_batch &arrays = job.batch.arrays;
+        GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
+        owed = nullptr;
+        value = 0;
+        if (!mine.is_real)
+            return;
+        if (arrays.result_values)
+            owed = static_cast<char *>(arrays.result_values) +
+                   mine.operation * (format.narrow_values ? 4 : sizeof value);
+        const uint32_t match = GPCI_W(look_up)(&job.list, &mine.cursor, leaf, mine.key, owed, &value);
+        if (arrays.hits)
+            arrays.hits[mine.operation] = match != 0;
     });
+    GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
 }
 
 PASS_KERNEL(query, 2)
@@ -143,50 +158,54 @@ PASS_KERNEL(settle, 2)
     seen.hand_in(pass.jobs[0]);
 }
 
-/* The protocol's copying takes many registers, so the launches without it have their own kernel. */
-template <bool MAY_COPY>
-__device__ __forceinline__ void GPCI_W(run_contending)(const gpci_sl_job &job, uint64_t count)
+/* The `lanes` call it together. */
+__device__ __forceinline__ gpci_sl_outcome GPCI_W(fill_unless_crowded)(
+    const gpci_sl_job &job, uint32_t lanes, uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor,
+    const GPCI_SL_NODE *leaf)
 {
-    outcomes seen;
+    const auto number = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(cursor->node) / sizeof *leaf);
+    if (gpci_popcount(__match_any_sync(lanes, number)) <= CROWD_IN_A_WARP)
+        return GPCI_W(fill)(&job, operation, key, cursor, leaf);
+    GPCI_W(refuse)(&job, operation);
+    return GPCI_SL_DEFERRED;
+}
+
+PASS_KERNEL(fill, 2)
+{
+    const gpci_sl_job &job = pass.jobs[0];
     const auto top = directory_top<GPCI_WORD>::planted(job.list.index);
-    GPCI_W(run_pass)(job, top, 0, count, false, [&](GPCI_W(started) & mine, staged_line *) {
-        const auto *leaf = static_cast<const char *>(mine.is_real ? mine.cursor.node : nullptr);
-        gpci_sl_outcome outcome = leaf ? GPCI_SL_DEFERRED : GPCI_SL_ABSENT;
-        const bool crowded =
-            !MAY_COPY &&
-            gpci_popcount(__match_any_sync(
-                GPCI_ALL_LANES, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(leaf) /
-                                                      sizeof(GPCI_SL_NODE)))) > CROWD_IN_A_WARP;
-        if (leaf && !crowded) {
-            /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
-            if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE)
-                prefetch(leaf + 64);
-            outcome = GPCI_W(contend)(&job, MAY_COPY, mine.operation, mine.key, &mine.cursor);
-        } else if (leaf) {
-            GPCI_W(refuse)(&job, mine.operation);
-        }
+    outcomes seen;
+    GPCI_W(run_pass)(job, top, 0, count, true, [&](GPCI_W(started) & mine, staged_line * line) {
+        const GPCI_SL_NODE *leaf = fetch<true>(GPCI_W(gpci_sl_here)(&mine.cursor), line);
+        const uint32_t lanes = __ballot_sync(GPCI_ALL_LANES, mine.is_real);
+        gpci_sl_outcome outcome = GPCI_SL_ABSENT;
+        if (mine.is_real)
+            outcome = GPCI_W(fill_unless_crowded)(job, lanes, mine.operation, mine.key, &mine.cursor, leaf);
         seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation);
     });
     seen.hand_in(job);
 }
 
+#define CONTEND_BODY \
+    const gpci_sl_job &job = pass.jobs[0]; \
+    const auto top = directory_top<GPCI_WORD>::planted(job.list.index); \
+    outcomes seen; \
+    GPCI_W(run_pass)(job, top, 0, count, false, [&](GPCI_W(started) & mine, staged_line *) { \
+        gpci_sl_outcome outcome = GPCI_SL_ABSENT; \
+        if (mine.is_real) { \
+            /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */ \
+            if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE) \
+                prefetch(static_cast<const char *>(mine.cursor.node) + 64); \
+            outcome = GPCI_W(contend)(&job, mine.operation, mine.key, &mine.cursor); \
+        } \
+        seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation); \
+    }); \
+    seen.hand_in(job);
 PASS_KERNEL(contend, 64 / GPCI_WIDTH)
-{
-    GPCI_W(run_contending)<true>(pass.jobs[0], count);
-}
-
-PASS_KERNEL(fill, 2)
-{
-    GPCI_W(run_contending)<false>(pass.jobs[0], count);
-}
-
+{ CONTEND_BODY }
 PASS_KERNEL(contend1, 1) // KNOB
-{ GPCI_W(run_contending)<true>(pass.jobs[0], count); } // KNOB
-PASS_KERNEL(fill1, 1) // KNOB
-{ GPCI_W(run_contending)<false>(pass.jobs[0], count); } // KNOB
+{ CONTEND_BODY } // KNOB
 gpc_status GPCI_W(launch_contend)(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
-    if (knob("K_ONE", 0)) return (job->batch.may_copy ? launch_pass<GPCI_WORD, GPCI_W(contend1_kernel), 1, false> : launch_pass<GPCI_WORD, GPCI_W(fill1_kernel), 1, false>)(handle, job, count); // KNOB
-    return (job->batch.may_copy ? launch_pass<GPCI_WORD, GPCI_W(contend_kernel), 64 / GPCI_WIDTH, false>
-                                : launch_pass<GPCI_WORD, GPCI_W(fill_kernel), 2, false>)(handle, job, count);
+    return (knob("K_ONE", 0) ? launch_pass<GPCI_WORD, GPCI_W(contend1_kernel), 1, CONCURRENT> : launch_pass<GPCI_WORD, GPCI_W(contend_kernel), 64 / GPCI_WIDTH, CONCURRENT>)(handle, job, count);
 }

@@ -131,17 +131,21 @@ CREW_STEP(update)
         });
 }
 
+CREW_STEP(fill)
+{
+    GPCI_W(pass_together)(
+        job, count, true,
+        [&](uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf) {
+            return GPCI_W(fill_unless_crowded)(job, __activemask(), operation, key, cursor, leaf);
+        });
+}
+
 CREW_STEP(contend)
 {
     GPCI_W(pass_together)(
         job, count, false,
-        [&](uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf) {
-            if (job.batch.may_copy ||
-                gpci_popcount(__match_any_sync(
-                    __activemask(), reinterpret_cast<uintptr_t>(leaf))) <= CROWD_IN_A_WARP)
-                return GPCI_W(contend)(&job, job.batch.may_copy, operation, key, cursor);
-            GPCI_W(refuse)(&job, operation);
-            return GPCI_SL_DEFERRED;
+        [&](uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *) {
+            return GPCI_W(contend)(&job, operation, key, cursor);
         });
 }
 

@@ -1,7 +1,8 @@
 /* A pass over a batch's operations. Its blocks stay for many rounds, so it pays them to hold the top
  * of the directory in shared memory, and their warps never wait for each other. */
 
-constexpr unsigned PASS_THREADS = 512;
+/* Two blocks of these have the registers that a search needs. */
+template <class Word> constexpr unsigned PASS_THREADS = sizeof(Word) == 4 ? 448 : 384;
 constexpr unsigned MOST_TREE_DEPTH = 11;
 
 extern __shared__ uint4 pass_memory[];
@@ -93,7 +94,7 @@ class outcomes
 
     static __device__ __forceinline__ uint32_t *queue()
     {
-        __shared__ uint32_t queues[PASS_THREADS / GPCI_WARP][ROOM];
+        __shared__ uint32_t queues[PASS_THREADS<uint32_t> / GPCI_WARP][ROOM];
         return queues[threadIdx.x / GPCI_WARP];
     }
 
@@ -122,20 +123,22 @@ class outcomes
     }
 };
 
-/* A quiet pass stages a line for each thread, and may sweep. */
-template <class Word, pass_kernel *KERNEL, unsigned BLOCKS_EACH, bool QUIET = true>
+/* All but the first stage a line for each thread. */
+enum pass_kind { CONCURRENT, FETCHING, SWEEPING };
+
+template <class Word, pass_kernel *KERNEL, unsigned BLOCKS_EACH, pass_kind KIND = SWEEPING>
 gpc_status launch_pass(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
     /* Older cards have less shared memory. */
-    const unsigned threads = handle->device->architecture < 80 ? PASS_THREADS / 2 : PASS_THREADS;
+    const unsigned threads = handle->device->architecture < 80 ? PASS_THREADS<Word> / 2 : PASS_THREADS<Word>;
     const size_t bytes =
-        directory_top<Word>(job->list.index).bytes() + (QUIET ? threads * sizeof(staged_line) : 0);
+        directory_top<Word>(job->list.index).bytes() + (KIND != CONCURRENT ? threads * sizeof(staged_line) : 0);
     const auto run = [&](const gpci::Pass &pass, uint64_t length) {
         return gpci_launch(
             handle, KERNEL,
             gpci_min(gpci_divide_up(length, threads), BLOCKS_EACH * handle->device->multiprocessors),
             threads, bytes, pass, length);
     };
-    return QUIET ? gpci::run_passes(handle, *job, sizeof(Word), count, run)
+    return KIND == SWEEPING ? gpci::run_passes(handle, *job, sizeof(Word), count, run)
                  : run(gpci::Pass{{*job}, {}}, count);
 }

@@ -123,12 +123,19 @@ struct GPCI_W(merger) {
         const auto load_value = [&](unsigned round, unsigned i) {
             values[round] = GPCI_W(item_value)(&job, begin + i);
         };
-        for_each_item([&](unsigned round, unsigned i) { keys[round] = items[i]; });
         if (threadIdx.x < sizeof taken / sizeof *taken)
             taken[threadIdx.x] = 0;
-        unsigned old_count = 0;
+        /* Collecting needs the registers, so meanwhile the items only come nearer. */
+        for_each_item([&](unsigned, unsigned i) {
+            prefetch(items + i);
+            if (repair.items.indexed && job.batch.arrays.values)
+                prefetch(static_cast<const char *>(job.batch.arrays.values) +
+                         static_cast<const uint32_t *>(repair.items.payload)[begin + i] *
+                             (job.batch.format.narrow_values ? 4 : sizeof(GPCI_WORD)));
+        });
+        const unsigned old_count = has_old ? collect(repair, piece, slab) : 0;
+        for_each_item([&](unsigned round, unsigned i) { keys[round] = items[i]; });
         if (has_old) {
-            old_count = collect(repair, piece, slab);
             for_each_item(load_value);
             __syncthreads();
         }
@@ -152,7 +159,7 @@ struct GPCI_W(merger) {
         __syncthreads();
         const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[lane]));
         const unsigned total = old_count + __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
-        if (old_count == 0 && total == item_count) {
+        if (!repair.items.indexed && old_count == 0 && total == item_count) {
             if (threadIdx.x == 0)
                 GPCI_W(leave_piece)(&repair, piece, total);
             return;
@@ -205,16 +212,23 @@ struct GPCI_W(builder) {
         const gpci_sl_repair &repair = job.repair;
         for (uint64_t item = blockIdx.x; item < count; item += gridDim.x) {
             const gpci_sl_order order = repair.orders[item];
+            uint64_t from[ROUNDS] = {};
             GPCI_WORD keys[ROUNDS] = {};
             GPCI_WORD values[ROUNDS] = {};
+            /* Loads return in order, so the search for one pair would wait for the pair before. */
+            uint32_t piece = order.first_piece;
 #pragma unroll
             for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
                 if (i < order.count) {
-                    const uint64_t piece = gpci_sl_piece_of(&repair, order.first_piece,
-                                                            order.last_piece, order.rank + i);
-                    const uint64_t from = gpci_sl_merged_at(&repair, piece, order.rank + i);
-                    keys[round] = GPCI_W(merged_key)(&repair, from);
-                    values[round] = GPCI_W(merged_value)(&job, from);
+                    if (gpci_sl_pairs_before(&repair, piece + 1) <= order.rank + i)
+                        piece = static_cast<uint32_t>(gpci_sl_piece_of(&repair, piece + 1, order.last_piece, order.rank + i));
+                    from[round] = gpci_sl_merged_at(&repair, piece, order.rank + i);
+                }
+#pragma unroll
+            for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
+                if (i < order.count) {
+                    keys[round] = GPCI_W(merged_key)(&repair, from[round]);
+                    values[round] = GPCI_W(merged_value)(&repair, from[round]);
                 }
             for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
                 parts[i] = {};

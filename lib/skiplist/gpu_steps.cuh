@@ -17,6 +17,7 @@ const gpci_sl_primitives GPCI_W(primitives) = {
     .query = launch_pass<GPCI_WORD, GPCI_W(query_kernel), 2>,
     .update = launch_pass<GPCI_WORD, GPCI_W(update_kernel), 2>,
     .settle = launch_pass<GPCI_WORD, GPCI_W(settle_kernel), 2>,
+    .fill = launch_pass<GPCI_WORD, GPCI_W(fill_kernel), 2, FETCHING>,
     .contend = GPCI_W(launch_contend),
     .scan = launch_scans<GPCI_W(scan_kernel)>,
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,

@@ -23,11 +23,17 @@
             end_ = middle;                            \
     }
 
+/* For a batch without a stride. */
+GPCI_INLINE uint64_t gpci_sl_listed(const gpci_sl_batch *batch, uint64_t item)
+{
+    return batch->pending ? batch->pending[item] : item;
+}
+
 GPCI_INLINE uint64_t gpci_sl_operation(const gpci_sl_batch *batch, uint64_t item)
 {
-    if (batch->pending)
-        return batch->pending[item];
-    return batch->stride ? (batch->first + item * batch->stride) % batch->arrays.count : item;
+    return batch->stride && !batch->pending
+               ? (batch->first + item * batch->stride) % batch->arrays.count
+               : gpci_sl_listed(batch, item);
 }
 
 GPCI_INLINE unsigned gpci_sl_op_of(const gpci_sl_batch *batch, uint64_t operation)

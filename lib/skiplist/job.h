@@ -31,10 +31,9 @@ typedef struct gpci_sl_batch {
     uint64_t blank; /* every operation's value, if arrays.values is NULL */
     const uint32_t *pending;
     uint64_t first;
-    uint64_t stride;
+    uint64_t stride; /* only for the step `contend` */
     uint32_t *deferred;    /* receives the operations whose outcome is GPCI_SL_DEFERRED */
     uint64_t *hot_notes;   /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
-    bool may_copy;         /* else all are inserts or puts, and a full leaf defers them */
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit;   /* of every scan, if arrays.scan_offsets is NULL */
     uint64_t scan_parts;   /* that share each long scan, or each range to erase */
@@ -198,6 +197,7 @@ typedef struct gpci_sl_job {
     X(query)                   \
     X(update)                  \
     X(settle)                  \
+    X(fill)                    \
     X(contend)                 \
     X(scan)                    \
     X(long_scan)               \
@@ -231,7 +231,7 @@ enum { GPCI_SL_TALLIES = 3, GPCI_SL_MOST_BLOCKS = 1024 };
 /* What a crew keeps on the device between its errands. */
 typedef struct gpci_sl_state {
     gpci_sl_books books;
-    uint64_t turn; /* steps so far */
+    uint32_t turn; /* the tally of the latest step */
     /* In turn: while one counts, the one before may still be read, and the next is cleared. */
     uint64_t tallies[GPCI_SL_TALLIES][GPCI_SL_DEFERRED + 1];
     uint64_t block_sums[GPCI_SL_MOST_BLOCKS];
@@ -254,7 +254,7 @@ typedef struct gpci_sl_errand {
     uint32_t *deferred[2], *absent;
     gpci_sl_books books; /* the host's; with a capacity, the state has them */
     /* The crew fills in the rest. */
-    uint64_t turn;
+    uint32_t turn;
     uint64_t seen[GPCI_SL_DEFERRED + 1]; /* the latest tally */
     gpci_sl_batch update;                /* an add or a find-or-insert, while its inserts run */
     gpci_handle *handle;                 /* on the CPU */

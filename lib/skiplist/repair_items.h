@@ -120,7 +120,7 @@ GPCI_INLINE uint64_t GPCI_W(place_piece)(const gpci_sl_repair *repair, uint64_t 
     return repair->pieces[piece].merged = gpci_sl_add(&repair->agenda->merged, count);
 }
 
-/* Instead, for a piece whose pairs are just its items. */
+/* Instead, for a piece whose pairs are just its items, if those hold their values. */
 GPCI_INLINE void GPCI_W(leave_piece)(const gpci_sl_repair *repair, uint64_t piece, uint64_t count)
 {
     repair->sums[piece] = count;
@@ -134,10 +134,10 @@ GPCI_INLINE GPCI_WORD GPCI_W(merged_key)(const gpci_sl_repair *repair, uint64_t 
                                                       : repair->keys))[at & ~GPCI_SL_IN_ITEMS];
 }
 
-GPCI_INLINE GPCI_WORD GPCI_W(merged_value)(const gpci_sl_job *job, uint64_t at)
+GPCI_INLINE GPCI_WORD GPCI_W(merged_value)(const gpci_sl_repair *repair, uint64_t at)
 {
-    return at & GPCI_SL_IN_ITEMS ? GPCI_W(item_value)(job, at & ~GPCI_SL_IN_ITEMS)
-                                 : ((const GPCI_WORD *)job->repair.values)[at];
+    return ((const GPCI_WORD *)(at & GPCI_SL_IN_ITEMS ? repair->items.payload
+                                                      : repair->values))[at & ~GPCI_SL_IN_ITEMS];
 }
 
 /* Frees the slabs of the due segments, and gives the last piece of each run its new ones. An empty

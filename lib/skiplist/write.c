@@ -90,10 +90,10 @@ static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
     return count ? run_writes(list, list->steps->settle, job, count, &count) : GPC_OK;
 }
 
-static gpc_status contend_once(gpc_skiplist *list, gpci_sl_job *job, bool may_copy, uint64_t *count)
+/* Runs a step on *count operations, and makes those that it defers the next. */
+static gpc_status run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job, uint64_t *count)
 {
-    job->batch.may_copy = may_copy;
-    GPCI_TRY(run_writes(list, list->steps->contend, job, *count, count));
+    GPCI_TRY(run_writes(list, step, job, *count, count));
     gpci_sl_take_deferred(&job->batch, list->work.deferred);
     return GPC_OK;
 }
@@ -103,8 +103,8 @@ static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
 {
     const uint64_t most_splitting = gpci_sl_most_splitting(*count);
     if (*count > GPCI_SL_ALWAYS_SPLITTING)
-        GPCI_TRY(contend_once(list, job, false, count));
-    return *count > 0 && *count <= most_splitting ? contend_once(list, job, true, count) : GPC_OK;
+        GPCI_TRY(run_round(list, list->steps->fill, job, count));
+    return *count > 0 && *count <= most_splitting ? run_round(list, list->steps->contend, job, count) : GPC_OK;
 }
 
 /* The greatest term in the continued fraction of a / b, or UINT64_MAX if they share a factor. */
@@ -144,7 +144,7 @@ static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, 
         job->batch.first = (first + done * job->batch.stride) % job->batch.arrays.count;
         job->batch.pending = NULL;
         for (uint64_t count = gpci_min(total - done, most); count > 0;) {
-            GPCI_TRY(contend_once(list, job, true, &count));
+            GPCI_TRY(run_round(list, list->steps->contend, job, &count));
             if (count > 0 ||
                 list->books.used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
                 GPCI_TRY(repair_if_due(list));
@@ -236,8 +236,9 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
         GPCI_TRY(gpci_fill(&list->handle, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
-        GPCI_TRY(run_writes(list, list->steps->settle, job, count, &count));
-        gpci_sl_take_deferred(&job->batch, list->work.deferred);
+        GPCI_TRY(run_round(list, list->steps->settle, job, &count));
+        /* The writes that are left have their results' zeros already. */
+        job->batch.arrays.result_keys = job->batch.arrays.result_values = NULL;
     }
     return add_keys(list, job, count);
 }

@@ -271,10 +271,14 @@ static gpc_status sort_packed(gpci_handle *handle, const gpci_sort_form *form,
     }
     const gpci_column *first = &packing.columns.of[0];
     job.from = (gpci_sort_input){.pairs = work->packed, .numbered = !packing.positions};
-    if (packing.positions || form->columns.count > 1 || gpci_column_merges(first))
+    const bool orders_itself = job.segments.count > 0 && handle->device->kind == GPC_DEVICE_GPU &&
+                               first->bits == 8 * first->bytes;
+    if (packing.positions || form->columns.count > 1 || (gpci_column_merges(first) && !orders_itself)) {
         GPCI_TRY(gpci_pack_loop(handle, &packing, job.count, job.live));
-    else
+    } else {
         job.from.pairs = (gpci_pairs){(void *)first->keys, NULL, first->order.coding};
+        job.infinity = first->order.infinity;
+    }
     job.to = work->packed;
     GPCI_TRY(gpci_sort(handle, &job, work->space));
     const uint64_t row = batch->row_length;

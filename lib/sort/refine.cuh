@@ -31,9 +31,23 @@ __device__ __forceinline__ float distance(typename S::Code center, typename S::C
 /* Floats as unsigned numbers in their order, for atomics. */
 constexpr gpci_coding REALS = {1U << 31, INT32_MAX};
 
+/* The float that a code stands for, or its negative if the order descends, within 2^125. */
+template <class Code> __device__ __forceinline__ float real_of(Code code)
+{
+    constexpr float MOST = 0x1p125F;
+    float real = 0;
+    if constexpr (sizeof code == 4)
+        real = __uint_as_float(gpci_decode32(REALS, code));
+    else if constexpr (sizeof code == 8)
+        real = __double2float_rz(__longlong_as_double(
+            static_cast<long long>(gpci_decode64({UINT64_C(1) << 63, INT64_MAX}, code))));
+    return fabsf(real) <= MOST ? real : code >> (8 * sizeof code - 1) ? MOST : -MOST;
+}
+
 /* One thread's part in a round: its own stretch of ITEMS positions, which meets at most two
- * overfull slots. An item in neither is idle, and alone in the slot of its position. */
-template <class S> class Round
+ * overfull slots. An item in neither is idle, and alone in the slot of its position. BY_VALUE
+ * draws the lines through floats rather than their codes, which have a wide gap at zero. */
+template <class S, bool BY_VALUE = false> class Round
 {
   public:
     __device__ __forceinline__ explicit Round(Slots<S> &shared)
@@ -136,7 +150,7 @@ template <class S> class Round
         float least[2] = {INFINITY, INFINITY};
         float greatest[2] = {-INFINITY, -INFINITY};
         for_each([&](unsigned k, unsigned at) {
-            const float x = distance<S>(in[1] >> k & 1 ? centers[1] : centers[0],
+            const float x = BY_VALUE ? real_of(slots.items.codes[at]) : distance<S>(in[1] >> k & 1 ? centers[1] : centers[0],
                                         slots.items.codes[at], slots.origin_at(at));
             places[k] = __float_as_uint(x);
 #pragma unroll
@@ -172,8 +186,8 @@ template <class S> class Round
                                     REALS, slots.table.later.greatest[number_of(which)])) -
                                 least[which];
             slopes[which] = __fdividef(
-                static_cast<float>(spans[which].end - spans[which].begin) - 1.125F, range);
-            if (range == 0) {
+                static_cast<float>(spans[which].end - spans[which].begin) - 1.125F, BY_VALUE ? fmaxf(range, 0x1p-100F) : range);
+            if (!BY_VALUE && range == 0) {
                 atomicOr(&slots.heads[base / GPCI_WARP + 1], members[which] << base % GPCI_WARP);
                 members[which] = 0;
             }
@@ -231,30 +245,32 @@ template <class S> class Round
     }
 };
 
-template <class S> static __device__ __noinline__ void run_rounds()
+template <class S> static __device__ __noinline__ void run_rounds(bool are_floats)
 {
     auto &slots = shared_as<Slots<S>>();
     Round<S>::reset_bounds(slots);
     __syncthreads();
+    if (are_floats && !Round<S, true>(slots).run())
+        return;
     while (Round<S>(slots).run()) {
     }
 }
 
 /* It comes after a barrier, and ends in one. The rounds need every register, so the thread's values
  * wait in local memory; left to itself, the compiler would keep them there for every tile. */
-template <class S> __device__ __forceinline__ void refine(Share<S> &mine)
+template <class S> __device__ __forceinline__ void refine(Share<S> &mine, bool are_floats = false)
 {
     if constexpr (S::PAIRS && S::ITEMS > 8) {
         volatile typename S::Value kept[S::ITEMS];
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             kept[k] = mine.values[k];
-        run_rounds<S>();
+        run_rounds<S>(are_floats);
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             mine.values[k] = kept[k];
     } else {
-        run_rounds<S>();
+        run_rounds<S>(are_floats);
     }
 }
 

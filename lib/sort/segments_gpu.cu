@@ -72,14 +72,21 @@ __global__ __launch_bounds__(PLAN_THREADS) void plan_groups(gpci_segments segmen
 
 template <class It>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    sort_groups(gpci_sort_input from, gpci_segments segments, Plan plan, gpci_pairs to)
+    sort_groups(gpci_sort_input from, uint64_t infinity, gpci_segments segments, Plan plan, gpci_pairs to)
 {
     using S = ShapeHere<It>;
+    using Code = typename S::Code;
     auto &slots = shared_as<Slots<S>>();
     for (uint32_t g = blockIdx.x; g < plan.agenda->pieces; g += gridDim.x) {
         const Group group = plan.groups[g];
         Share<S> mine = {};
         read(mine, from, group.target, group.count);
+        if constexpr (sizeof(Code) <= 8)
+            if (infinity)
+#pragma unroll
+                for (Code &code : mine.codes)
+                    code = static_cast<Code>(gpci_order_code({from.pairs.coding, infinity}, sizeof code,
+                                                             gpci_decode(from.pairs.coding, sizeof code, code)));
         slots.clear_slots(group.count);
         for_each_item<S>(group.count,
                          [&](unsigned k, unsigned i) { slots.put(i, mine.codes[k], i); });
@@ -100,7 +107,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
                 slots.covers[row] = {begin, end};
         }
         if (__syncthreads_or(overfull))
-            refine(mine);
+            refine(mine, from.pairs.coding.negative != 0);
         slots.write_out(mine, to, group.target, group.count);
         __syncthreads();
     }
@@ -116,7 +123,7 @@ gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare,
     GPCI_TRY(gpci_launch(handle, plan_groups, gpci_divide_up(windows * GPCI_WARP, PLAN_THREADS),
                          PLAN_THREADS, 0, job.segments, job.count, job.live, plan));
     GPCI_TRY(gpci_launch(handle, sort_groups<typename S::It>, windows, THREADS, sizeof(Slots<S>),
-                         job.from, job.segments, plan, job.to));
+                         job.from, job.infinity, job.segments, plan, job.to));
     return merge_chunks(handle, job, spare, S::TILE, plan.agenda, plan.chunks);
 }
 

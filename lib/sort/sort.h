@@ -37,6 +37,7 @@ typedef struct gpci_sort_job {
     gpci_pairs to;      /* each array may be that of `from` */
     const void *sample; /* GPCI_SORT_SAMPLE keys to learn from, or NULL to draw some */
     uint64_t seed;
+    uint64_t infinity; /* of the input's gpci_ordering; only segments on a GPU may have one */
 } gpci_sort_job;
 
 /* Memory that a sort may overwrite. */

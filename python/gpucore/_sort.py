@@ -180,6 +180,7 @@ def unique_counts(x: Array) -> tuple[Array, Array]:
     sorter = _sorter(kind.ordinal, (kind.dtype(keys),), False, False, 0, True)
     sorter.run(kind, [keys], values, None, distinct=addressof(distinct), repeats=kind.address(counts))
     values, counts = values[: distinct.value], kind.read_counts(counts, distinct.value)
-    if 2 * distinct.value < len(keys):
+    # The results lie in arrays as long as the input. A copy frees those, where it costs little and saves much.
+    if 8 * distinct.value < len(keys):
         values, counts = kind.copy(values), kind.copy(counts)
     return decode_like(kind, values, x), counts

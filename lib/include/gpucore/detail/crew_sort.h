@@ -9,6 +9,8 @@
 /* A warp holds a tile, of this many rows. */
 #define GPCI_CREW_ROWS 4U
 #define GPCI_CREW_TILE (GPCI_CREW_ROWS * GPCI_LANES)
+/* Those that a lane has under way in an insertion. */
+#define GPCI_CREW_LOADS 16U
 /* Insertion takes quadratic work, but no barrier. */
 enum { GPCI_CREW_MOST_INSERTED = 4096 };
 
@@ -94,17 +96,19 @@ GPCI_INLINE void gpci_tile_search(gpci_widths widths, gpci_tile *tile, gpci_pair
 }
 
 GPCI_INLINE void gpci_tile_count(gpci_widths widths, gpci_tile *tile, gpci_pairs unsorted,
-                                 uint64_t count)
+                                 uint32_t count)
 {
     const uint64_t least = gpci_from_lane(tile->codes[0], 0);
     const uint64_t greatest = gpci_from_lane(tile->codes[GPCI_CREW_ROWS - 1], GPCI_LANES - 1);
     uint32_t before_all = 0;
-    for (uint64_t first = 0; first < count; first += GPCI_CREW_TILE) {
-        const gpci_widths keys_alone = {widths.key, 0};
-        const gpci_tile others = gpci_tile_at(keys_alone, unsorted, first, count);
+    for (uint32_t first = 0; first < count; first += GPCI_CREW_LOADS * GPCI_LANES) {
+        uint64_t others[GPCI_CREW_LOADS];
         GPCI_UNROLL
-        for (unsigned turn = 0; turn < GPCI_CREW_ROWS; turn++) {
-            const uint64_t mine = others.codes[turn];
+        for (unsigned turn = 0; turn < GPCI_CREW_LOADS; turn++)
+            others[turn] = gpci_pair_code(widths, unsorted, gpci_min(first + turn * GPCI_LANES + GPCI_LANE, count - 1));
+        GPCI_UNROLL
+        for (unsigned turn = 0; turn < GPCI_CREW_LOADS; turn++) {
+            const uint64_t mine = others[turn];
             const bool is_real = first + turn * GPCI_LANES + GPCI_LANE < count;
             before_all += is_real && mine <= least;
             for (uint32_t within = gpci_lanes_where(is_real && mine > least && mine <= greatest);
@@ -132,7 +136,7 @@ GPCI_INLINE void gpci_merge_tile(gpci_widths widths, const gpci_merge *job, bool
         gpci_tile_search(widths, &tile, is_upper ? job->lower : job->upper,
                          is_upper ? job->lower_count : job->upper_count, !is_upper);
     else
-        gpci_tile_count(widths, &tile, job->upper, job->upper_count);
+        gpci_tile_count(widths, &tile, job->upper, (uint32_t)job->upper_count);
     GPCI_UNROLL
     for (unsigned row = 0; row < GPCI_CREW_ROWS; row++) {
         const uint64_t index = first + row * GPCI_LANES + GPCI_LANE;
@@ -142,14 +146,28 @@ GPCI_INLINE void gpci_merge_tile(gpci_widths widths, const gpci_merge *job, bool
     }
 }
 
-/* A warp places one of the unsorted upper items. */
+/* A warp places one of the unsorted upper items. The warps of a block start at different keys, and
+ * so bring them to its cache for each other. */
 GPCI_INLINE void gpci_insert_item(gpci_widths widths, const gpci_merge *job, uint32_t index)
 {
+    const uint32_t count = (uint32_t)job->upper_count;
+    const uint32_t batch = GPCI_CREW_LOADS * GPCI_LANES;
+    const uint32_t whole = count / batch * batch;
     const uint64_t code = gpci_pair_code(widths, job->upper, index);
     const uint64_t value = gpci_pair_value(widths, job->upper, index);
     uint32_t before = 0;
-    for (uint32_t other = GPCI_LANE; other < (uint32_t)job->upper_count; other += GPCI_LANES)
-        before += gpci_precedes(gpci_pair_code(widths, job->upper, other), code, other < index);
+    for (uint32_t done = 0, first = whole ? GPCI_MEMBER / GPCI_LANES * batch % whole : 0; done < whole;
+         done += batch, first = first + batch < whole ? first + batch : 0) {
+        const gpci_pairs others = gpci_pairs_from(widths, job->upper, first + GPCI_LANE);
+        GPCI_UNROLL
+        for (unsigned row = 0; row < batch; row += GPCI_LANES)
+            before += gpci_precedes(gpci_pair_code(widths, others, row), code, first + GPCI_LANE + row < index);
+    }
+    GPCI_UNROLL
+    for (unsigned row = 0; row < batch; row += GPCI_LANES) {
+        const uint32_t other = whole + row + GPCI_LANE;
+        before += gpci_precedes(gpci_pair_code(widths, job->upper, other < count ? other : index), code, other < index);
+    }
     const uint64_t place = gpci_lanes_sum(before) +
                            gpci_lanes_search(widths, job->lower, job->lower_count, code, false);
     if (GPCI_LANE == 0)

@@ -304,7 +304,8 @@ GPCI_OUTLINE gpc_pqueue_popped gpci_pq_run(gpci_pq_state *state, const gpci_pq_c
     const uint64_t attempts = GPCI_MEMBER == 0 ? state->attempts : 0;
     uint32_t ticket = 0;
     gpci_block_copy(&desk.books, &state->books, sizeof desk.books);
-    GPCI_FOR_THE_BLOCK(desk.call = *given; gpci_pq_admit(&desk, attempts));
+    gpci_block_copy(&desk.call, given, sizeof desk.call);
+    GPCI_FOR_THE_BLOCK(gpci_pq_admit(&desk, attempts));
     if (GPCI_MEMBER == 0)
         ticket = gpci_crew_ticket(&state->readers);
     const bool sifts = call->in_kernel && call->bounded && stack->depth == 0 &&

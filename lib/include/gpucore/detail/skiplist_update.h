@@ -9,7 +9,6 @@ typedef struct GPCI_SL_WRITE {
     gpc_key_type type;
     GPCI_WORD expected; /* for a swap; with `reads`, becomes the value that was found */
     bool reads;
-    bool may_copy;  /* else it gives up at a full node */
     bool has_seen;  /* a batch put has found `expected` */
     uint32_t spare; /* private nodes left from a copy that lost its race */
     unsigned spare_count;
@@ -17,9 +16,9 @@ typedef struct GPCI_SL_WRITE {
 } GPCI_SL_WRITE;
 
 GPCI_INLINE GPCI_SL_WRITE GPCI_W(gpci_sl_write_of)(gpci_sl_write_kind kind, GPCI_WORD key,
-                                                   GPCI_WORD value, bool may_copy)
+                                                   GPCI_WORD value)
 {
-    const GPCI_SL_WRITE write = {kind,  key, value, value, GPC_KEY_NONE, 0, false, may_copy,
+    const GPCI_SL_WRITE write = {kind,  key, value, value, GPC_KEY_NONE, 0, false,
                                  false, 0,   0,     0};
     return write;
 }
@@ -210,10 +209,6 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(gpci_sl_write_level)(const gpci_sl_list *list
         if (turn.claim <= GPCI_SL_SLOTS) {
             if (GPCI_W(gpci_sl_publish)(node, turn.claim, status, match, write))
                 return done;
-        } else if (!write->may_copy) {
-            /* No one copies in this launch, so the election is left to a later one. */
-            GPCI_STORE(&node->claims, (uint32_t)GPCI_SL_SLOTS, RELAXED);
-            return GPCI_SL_DEFERRED;
         } else if (turn.claim == GPCI_SL_ELECTED) {
             bool split = gpci_popcount(gpci_sl_live(status) & ~match) >= GPCI_SL_FILL;
             if (!GPCI_W(gpci_sl_get_spares)(list, write, 1U + split))

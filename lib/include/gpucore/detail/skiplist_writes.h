@@ -22,7 +22,7 @@ GPCI_INLINE GPCI_SL_WRITE GPCI_W(gpci_sl_view_write_of)(const gpc_skiplist_view 
                                                         GPCI_WORD value)
 {
     return GPCI_W(gpci_sl_write_of)(kind, GPCI_W(gpci_sl_code_of)(&view->format, key),
-                                    GPCI_W(gpci_sl_view_kept)(view, value), true);
+                                    GPCI_W(gpci_sl_view_kept)(view, value));
 }
 
 GPCI_INLINE gpc_status GPCI_W(gpci_sl_view_write)(const gpc_skiplist_view *view,
