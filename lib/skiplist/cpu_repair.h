@@ -87,7 +87,8 @@ GPCI_INLINE void GPCI_W(build)(const gpci_sl_job *job, uint64_t number)
              index++, from++) {
             leaf += index == gpci_sl_leaf_start(order.count, leaf + 1);
             GPCI_W(place_pair)(order.slab, highs, order.count, leaf, index,
-                               GPCI_W(merged_key)(repair, from), GPCI_W(merged_value)(repair, from));
+                               GPCI_W(merged_key)(repair, from),
+                               GPCI_W(merged_value)(repair, from));
         }
     }
     for (uint32_t i = 0; i < GPCI_SL_LEAVES; i++) {

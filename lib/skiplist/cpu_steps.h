@@ -99,7 +99,8 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
                 note(job, &seen, segment,
                      GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
             else if (kind == FILL)
-                note(job, &seen, segment, GPCI_W(fill)(job, operation, keys[i], &cursors[i], leaf), operation);
+                note(job, &seen, segment, GPCI_W(fill)(job, operation, keys[i], &cursors[i], leaf),
+                     operation);
             else if (kind == CONTEND)
                 note(job, &seen, segment, GPCI_W(contend)(job, operation, keys[i], &cursors[i]),
                      operation);

@@ -15,11 +15,11 @@
     } while (0)
 
 /* Runs a step, and brings its tally to errand->seen. */
-#define COUNTED(name, count)                                                              \
-    do {                                                                                  \
-        const uint64_t count_ = (count);                                                  \
-        GPCI_FOR_THE_BLOCK(gpci_sl_next_tally(errand));                                   \
-        ALONE(STEP(name, count_));                                                        \
+#define COUNTED(name, count)                            \
+    do {                                                \
+        const uint64_t count_ = (count);                \
+        GPCI_FOR_THE_BLOCK(gpci_sl_next_tally(errand)); \
+        ALONE(STEP(name, count_));                      \
         GPCI_FOR_THE_BLOCK(gpci_sl_read_tally(errand)); \
     } while (0)
 

@@ -61,7 +61,8 @@ gpc_status launch_blocks(gpci_handle *handle, const gpci_sl_job *job, uint64_t c
 
 #define KERNEL(name, least_blocks) KERNEL_OF(THREADS, name, least_blocks)
 #define PASS_KERNEL(name, least_blocks)                                                            \
-    __global__ __launch_bounds__(PASS_THREADS<GPCI_WORD>, gpci_resident_blocks(PASS_THREADS<GPCI_WORD>, least_blocks)) void \
+    __global__ __launch_bounds__(PASS_THREADS<GPCI_WORD>,                                          \
+                                 gpci_resident_blocks(PASS_THREADS<GPCI_WORD>, least_blocks)) void \
         GPCI_W(name##_kernel)(const __grid_constant__ gpci::Pass pass, uint64_t count)
 #define KERNEL_OF(threads, name, least_blocks)                                              \
     __global__ __launch_bounds__(threads, gpci_resident_blocks(threads, least_blocks)) void \

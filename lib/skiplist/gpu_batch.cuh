@@ -1,8 +1,9 @@
 /* The kernels that run a batch. Included once for each width. */
 
 /* As gpci_sl_enter, from child `at` of a level of the directory's index. Every lane calls it. */
-__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job, GPCI_WORD key,
-                                                                 bool quiet, unsigned level, uint32_t at)
+__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job,
+                                                                 GPCI_WORD key, bool quiet,
+                                                                 unsigned level, uint32_t at)
 {
     const gpci_sl_list &list = job.list;
     const gpci_index &index = list.index;
@@ -13,7 +14,8 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_j
     }
 #pragma unroll 1
     while (level-- > 0) {
-        const gpci_index_node node = load_in_pairs<true>(&index.nodes[index.first_node[level] + at]);
+        const gpci_index_node node =
+            load_in_pairs<true>(&index.nodes[index.first_node[level] + at]);
         at = gpci_index_step(&index, level, at, &node, key, GPCI_WIDTH == 32);
     }
     gpci_index_node root = load_in_pairs<false>(&job.roots[at]);
@@ -40,15 +42,20 @@ struct GPCI_W(started) {
 
 /* Calls work(mine, line) for the items from `first` on, with whole warps. */
 template <class Work>
-__device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job, directory_top<GPCI_WORD> top, uint64_t first, uint64_t count, bool quiet, Work work)
+__device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job,
+                                                 directory_top<GPCI_WORD> top, uint64_t first,
+                                                 uint64_t count, bool quiet, Work work)
 {
     const auto load = [&](uint64_t item) {
-        const uint64_t operation = (quiet ? gpci_sl_listed : gpci_sl_operation)(&job.batch, gpci_min(item, count - 1));
-        return GPCI_W(started){item < count, operation,
-                               static_cast<GPCI_WORD>(gpci_word_at(
-                                   job.batch.arrays.keys,
-                                   job.batch.format.narrow_keys ? 4 : sizeof(GPCI_WORD), operation)),
-                               {}};
+        const uint64_t operation =
+            (quiet ? gpci_sl_listed : gpci_sl_operation)(&job.batch, gpci_min(item, count - 1));
+        return GPCI_W(started){
+            item < count,
+            operation,
+            static_cast<GPCI_WORD>(
+                gpci_word_at(job.batch.arrays.keys,
+                             job.batch.format.narrow_keys ? 4 : sizeof(GPCI_WORD), operation)),
+            {}};
     };
     uint64_t item = first + gpci_thread_index();
     GPCI_W(started) next = load(item);
@@ -56,7 +63,8 @@ __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job, directo
         GPCI_W(started) mine = next;
         next = load(item += gridDim.x * blockDim.x);
         mine.key = GPCI_W(gpci_sl_code_of)(&job.batch.format, mine.key);
-        mine.cursor = GPCI_W(enter_together)(job, mine.key, quiet, top.level, top.child_of(mine.key));
+        mine.cursor =
+            GPCI_W(enter_together)(job, mine.key, quiet, top.level, top.child_of(mine.key));
         work(mine, reinterpret_cast<staged_line *>(pass_memory + top.bytes() / sizeof(uint4)) +
                        threadIdx.x);
     }
@@ -65,24 +73,28 @@ __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job, directo
 /* The usual search ends in one line of memory. Calls work(job, mine, that line, note), where all
  * lanes may call note(outcomes, outcome). */
 template <bool CACHED, class Work>
-__device__ __forceinline__ void GPCI_W(run_quietly)(const gpci::Pass &pass, uint64_t count, Work work)
+__device__ __forceinline__ void GPCI_W(run_quietly)(const gpci::Pass &pass, uint64_t count,
+                                                    Work work)
 {
     const gpci::Sweep &sweep = pass.sweep;
     const uint32_t swept = sweep.length();
     const auto top = directory_top<GPCI_WORD>::planted(pass.jobs[0].list.index);
     const auto run = [&](auto sweeps, uint64_t first, uint64_t end) {
         constexpr bool is_swept = decltype(sweeps)::value;
+        constexpr bool is_cached = CACHED || is_swept;
         const gpci_sl_job &job = pass.jobs[is_swept];
-        GPCI_W(run_pass)(job, top, first, end, true, [&](GPCI_W(started) & mine, staged_line * line) {
-            const auto note = [&](outcomes &seen, gpci_sl_outcome outcome) {
-                const unsigned copy = gpci_thread_index() / GPCI_WARP % sweep.CENSUS_COPIES;
-                uint64_t *census = is_swept ? sweep.changes + copy * job.segments : job.census;
-                seen.note(job, census + mine.cursor.segment, outcome,
-                          is_swept && outcome == GPCI_SL_DEFERRED ? sweep.operation_at(mine.operation)
-                                                                  : sweep.first + mine.operation);
-            };
-            work(job, mine, fetch<CACHED || is_swept>(GPCI_W(gpci_sl_here)(&mine.cursor), line), note);
-        });
+        GPCI_W(run_pass)(
+            job, top, first, end, true, [&](GPCI_W(started) & mine, staged_line * line) {
+                const auto note = [&](outcomes &seen, gpci_sl_outcome outcome) {
+                    const unsigned copy = gpci_thread_index() / GPCI_WARP % sweep.CENSUS_COPIES;
+                    uint64_t *census = is_swept ? sweep.changes + copy * job.segments : job.census;
+                    seen.note(job, census + mine.cursor.segment, outcome,
+                              is_swept && outcome == GPCI_SL_DEFERRED
+                                  ? sweep.operation_at(mine.operation)
+                                  : sweep.first + mine.operation);
+                };
+                work(job, mine, fetch<is_cached>(GPCI_W(gpci_sl_here)(&mine.cursor), line), note);
+            });
     };
     if (swept)
         run(std::true_type{}, 0, swept);
@@ -95,29 +107,32 @@ PASS_KERNEL(find, 2)
     const gpci_sl_format &format = pass.jobs[0].batch.format;
     void *owed = nullptr;
     GPCI_WORD value = 0;
-    GPCI_W(run_quietly)<false>(pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
-        const gpc_skiplist_batch &arrays = job.batch.arrays;
-        GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
-        owed = nullptr;
-        value = 0;
-        if (!mine.is_real)
-            return;
-        if (arrays.result_values)
-            owed = static_cast<char *>(arrays.result_values) +
-                   mine.operation * (format.narrow_values ? 4 : sizeof value);
-        const uint32_t match = GPCI_W(look_up)(&job.list, &mine.cursor, leaf, mine.key, owed, &value);
-        if (arrays.hits)
-            arrays.hits[mine.operation] = match != 0;
-    });
+    GPCI_W(run_quietly)<false>(
+        pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
+            const gpc_skiplist_batch &arrays = job.batch.arrays;
+            GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
+            owed = nullptr;
+            value = 0;
+            if (!mine.is_real)
+                return;
+            if (arrays.result_values)
+                owed = static_cast<char *>(arrays.result_values) +
+                       mine.operation * (format.narrow_values ? 4 : sizeof value);
+            const uint32_t match =
+                GPCI_W(look_up)(&job.list, &mine.cursor, leaf, mine.key, owed, &value);
+            if (arrays.hits)
+                arrays.hits[mine.operation] = match != 0;
+        });
     GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
 }
 
 PASS_KERNEL(query, 2)
 {
-    GPCI_W(run_quietly)<false>(pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
-        if (mine.is_real)
-            GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
-    });
+    GPCI_W(run_quietly)<false>(
+        pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
+            if (mine.is_real)
+                GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+        });
 }
 
 PASS_KERNEL(update, 2)
@@ -159,11 +174,12 @@ PASS_KERNEL(settle, 2)
 }
 
 /* The `lanes` call it together. */
-__device__ __forceinline__ gpci_sl_outcome GPCI_W(fill_unless_crowded)(
-    const gpci_sl_job &job, uint32_t lanes, uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor,
-    const GPCI_SL_NODE *leaf)
+__device__ __forceinline__ gpci_sl_outcome
+GPCI_W(fill_unless_crowded)(const gpci_sl_job &job, uint32_t lanes, uint64_t operation,
+                            GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf)
 {
-    const auto number = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(cursor->node) / sizeof *leaf);
+    const auto number =
+        static_cast<uint32_t>(reinterpret_cast<uintptr_t>(cursor->node) / sizeof *leaf);
     if (gpci_popcount(__match_any_sync(lanes, number)) <= CROWD_IN_A_WARP)
         return GPCI_W(fill)(&job, operation, key, cursor, leaf);
     GPCI_W(refuse)(&job, operation);
@@ -180,32 +196,28 @@ PASS_KERNEL(fill, 2)
         const uint32_t lanes = __ballot_sync(GPCI_ALL_LANES, mine.is_real);
         gpci_sl_outcome outcome = GPCI_SL_ABSENT;
         if (mine.is_real)
-            outcome = GPCI_W(fill_unless_crowded)(job, lanes, mine.operation, mine.key, &mine.cursor, leaf);
+            outcome = GPCI_W(fill_unless_crowded)(job, lanes, mine.operation, mine.key,
+                                                  &mine.cursor, leaf);
         seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation);
     });
     seen.hand_in(job);
 }
 
-#define CONTEND_BODY \
-    const gpci_sl_job &job = pass.jobs[0]; \
-    const auto top = directory_top<GPCI_WORD>::planted(job.list.index); \
-    outcomes seen; \
-    GPCI_W(run_pass)(job, top, 0, count, false, [&](GPCI_W(started) & mine, staged_line *) { \
-        gpci_sl_outcome outcome = GPCI_SL_ABSENT; \
-        if (mine.is_real) { \
-            /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */ \
-            if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE) \
-                prefetch(static_cast<const char *>(mine.cursor.node) + 64); \
-            outcome = GPCI_W(contend)(&job, mine.operation, mine.key, &mine.cursor); \
-        } \
-        seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation); \
-    }); \
-    seen.hand_in(job);
-PASS_KERNEL(contend, 64 / GPCI_WIDTH)
-{ CONTEND_BODY }
-PASS_KERNEL(contend1, 1) // KNOB
-{ CONTEND_BODY } // KNOB
-gpc_status GPCI_W(launch_contend)(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
+/* The protocol needs more registers than two blocks would have. */
+PASS_KERNEL(contend, 1)
 {
-    return (knob("K_ONE", 0) ? launch_pass<GPCI_WORD, GPCI_W(contend1_kernel), 1, CONCURRENT> : launch_pass<GPCI_WORD, GPCI_W(contend_kernel), 64 / GPCI_WIDTH, CONCURRENT>)(handle, job, count);
+    const gpci_sl_job &job = pass.jobs[0];
+    const auto top = directory_top<GPCI_WORD>::planted(job.list.index);
+    outcomes seen;
+    GPCI_W(run_pass)(job, top, 0, count, false, [&](GPCI_W(started) & mine, staged_line *) {
+        gpci_sl_outcome outcome = GPCI_SL_ABSENT;
+        if (mine.is_real) {
+            /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
+            if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE)
+                prefetch(static_cast<const char *>(mine.cursor.node) + 64);
+            outcome = GPCI_W(contend)(&job, mine.operation, mine.key, &mine.cursor);
+        }
+        seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation);
+    });
+    seen.hand_in(job);
 }

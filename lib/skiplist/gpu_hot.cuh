@@ -74,7 +74,8 @@ struct shared_sums {
         const bool is_repeated = gpci_popcount(peers) > 1;
         uint64_t sum = amount;
         for (uint32_t rest = peers & (peers - 1); rest; rest &= rest - 1)
-            sum = gpci_sl_sum64(type, sum, __shfl_sync(peers, amount, static_cast<int>(gpci_lowest_bit(rest))));
+            sum = gpci_sl_sum64(
+                type, sum, __shfl_sync(peers, amount, static_cast<int>(gpci_lowest_bit(rest))));
         if (threadIdx.x % GPCI_WARP != gpci_lowest_bit(peers))
             return;
         const uint64_t owner = atomicCAS(&owners[place], 0, is_repeated ? address : 0);

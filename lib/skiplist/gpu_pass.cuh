@@ -1,5 +1,5 @@
-/* A pass over a batch's operations. Its blocks stay for many rounds, so it pays them to hold the top
- * of the directory in shared memory, and their warps never wait for each other. */
+/* A pass over a batch's operations. Its blocks stay for many rounds, so it pays them to hold the
+ * top of the directory in shared memory, and their warps never wait for each other. */
 
 /* Two blocks of these have the registers that a search needs. */
 template <class Word> constexpr unsigned PASS_THREADS = sizeof(Word) == 4 ? 448 : 384;
@@ -57,7 +57,8 @@ class outcomes
 {
   public:
     /* `operation` is the number in the caller's batch, and needed only if it is deferred. */
-    __device__ __forceinline__ void note(const gpci_sl_job &job, uint64_t *census, gpci_sl_outcome outcome, uint64_t operation)
+    __device__ __forceinline__ void note(const gpci_sl_job &job, uint64_t *census,
+                                         gpci_sl_outcome outcome, uint64_t operation)
     {
         take_census(census, outcome);
 #pragma unroll
@@ -113,8 +114,9 @@ class outcomes
 
     __device__ __forceinline__ void list_deferred(const gpci_sl_job &job)
     {
-        const uint64_t first = __shfl_sync(
-            GPCI_ALL_LANES, lane() == 0 ? gpci_sl_add(&job.tally[GPCI_SL_DEFERRED], waiting) : 0, 0);
+        const uint64_t first =
+            __shfl_sync(GPCI_ALL_LANES,
+                        lane() == 0 ? gpci_sl_add(&job.tally[GPCI_SL_DEFERRED], waiting) : 0, 0);
         __syncwarp();
         for (unsigned i = lane(); i < waiting; i += GPCI_WARP)
             job.batch.deferred[first + i] = queue()[i];
@@ -123,22 +125,23 @@ class outcomes
     }
 };
 
-/* All but the first stage a line for each thread. */
+/* All but the first stage a line for each thread, and have two blocks on a multiprocessor. */
 enum pass_kind { CONCURRENT, FETCHING, SWEEPING };
 
-template <class Word, pass_kernel *KERNEL, unsigned BLOCKS_EACH, pass_kind KIND = SWEEPING>
+template <class Word, pass_kernel *KERNEL, pass_kind KIND>
 gpc_status launch_pass(gpci_handle *handle, const gpci_sl_job *job, uint64_t count)
 {
     /* Older cards have less shared memory. */
-    const unsigned threads = handle->device->architecture < 80 ? PASS_THREADS<Word> / 2 : PASS_THREADS<Word>;
-    const size_t bytes =
-        directory_top<Word>(job->list.index).bytes() + (KIND != CONCURRENT ? threads * sizeof(staged_line) : 0);
+    const unsigned threads =
+        handle->device->architecture < 80 ? PASS_THREADS<Word> / 2 : PASS_THREADS<Word>;
+    const size_t bytes = directory_top<Word>(job->list.index).bytes() +
+                         (KIND != CONCURRENT ? threads * sizeof(staged_line) : 0);
     const auto run = [&](const gpci::Pass &pass, uint64_t length) {
-        return gpci_launch(
-            handle, KERNEL,
-            gpci_min(gpci_divide_up(length, threads), BLOCKS_EACH * handle->device->multiprocessors),
-            threads, bytes, pass, length);
+        return gpci_launch(handle, KERNEL,
+                           gpci_min(gpci_divide_up(length, threads),
+                                    (KIND == CONCURRENT ? 1 : 2) * handle->device->multiprocessors),
+                           threads, bytes, pass, length);
     };
     return KIND == SWEEPING ? gpci::run_passes(handle, *job, sizeof(Word), count, run)
-                 : run(gpci::Pass{{*job}, {}}, count);
+                            : run(gpci::Pass{{*job}, {}}, count);
 }

@@ -29,7 +29,8 @@ struct GPCI_W(merger) {
 
     /* Puts the piece's pairs from the packed leaves in order, a lane for each slot, and returns
      * their number. It holds one barrier. */
-    __device__ __forceinline__ unsigned collect(const gpci_sl_repair &repair, uint64_t piece, gpci_sl_slab *slab)
+    __device__ __forceinline__ unsigned collect(const gpci_sl_repair &repair, uint64_t piece,
+                                                gpci_sl_slab *slab)
     {
         const unsigned slot = threadIdx.x % SCAN_LANES;
         const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF);
@@ -80,7 +81,7 @@ struct GPCI_W(merger) {
 
     /* The old pairs fill the places that no item has taken. Each warp writes a stretch. */
     __device__ __forceinline__ void write_out(GPCI_WORD *to_keys, GPCI_WORD *to_values,
-                                            unsigned total) const
+                                              unsigned total) const
     {
         const unsigned lane = threadIdx.x % GPCI_WARP;
         const unsigned words = (total + REPAIR_THREADS - 1) / REPAIR_THREADS;
@@ -125,14 +126,8 @@ struct GPCI_W(merger) {
         };
         if (threadIdx.x < sizeof taken / sizeof *taken)
             taken[threadIdx.x] = 0;
-        /* Collecting needs the registers, so meanwhile the items only come nearer. */
-        for_each_item([&](unsigned, unsigned i) {
-            prefetch(items + i);
-            if (repair.items.indexed && job.batch.arrays.values)
-                prefetch(static_cast<const char *>(job.batch.arrays.values) +
-                         static_cast<const uint32_t *>(repair.items.payload)[begin + i] *
-                             (job.batch.format.narrow_values ? 4 : sizeof(GPCI_WORD)));
-        });
+        /* Collecting needs the registers, so meanwhile the keys only come nearer. */
+        for_each_item([&](unsigned, unsigned i) { prefetch(items + i); });
         const unsigned old_count = has_old ? collect(repair, piece, slab) : 0;
         for_each_item([&](unsigned round, unsigned i) { keys[round] = items[i]; });
         if (has_old) {
@@ -171,7 +166,8 @@ struct GPCI_W(merger) {
 #pragma unroll
         for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
              round++, i += REPAIR_THREADS) {
-            const unsigned up_to = __shfl_sync(GPCI_ALL_LANES, through, static_cast<int>(i / GPCI_WARP));
+            const unsigned up_to =
+                __shfl_sync(GPCI_ALL_LANES, through, static_cast<int>(i / GPCI_WARP));
             if (places[round] == STALE)
                 continue;
             const unsigned rank = up_to - gpci_popcount(fresh[i / GPCI_WARP] >> lane);
@@ -221,7 +217,8 @@ struct GPCI_W(builder) {
             for (unsigned round = 0, i = threadIdx.x; round < ROUNDS; round++, i += REPAIR_THREADS)
                 if (i < order.count) {
                     if (gpci_sl_pairs_before(&repair, piece + 1) <= order.rank + i)
-                        piece = static_cast<uint32_t>(gpci_sl_piece_of(&repair, piece + 1, order.last_piece, order.rank + i));
+                        piece = static_cast<uint32_t>(
+                            gpci_sl_piece_of(&repair, piece + 1, order.last_piece, order.rank + i));
                     from[round] = gpci_sl_merged_at(&repair, piece, order.rank + i);
                 }
 #pragma unroll

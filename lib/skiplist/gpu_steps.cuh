@@ -13,12 +13,12 @@ GPCI_SL_PLAIN_STEPS(PLAIN_KERNEL)
 
 const gpci_sl_primitives GPCI_W(primitives) = {
     GPCI_SL_PLAIN_STEPS(PLAIN_ROW)
-    .find = launch_pass<GPCI_WORD, GPCI_W(find_kernel), 2>,
-    .query = launch_pass<GPCI_WORD, GPCI_W(query_kernel), 2>,
-    .update = launch_pass<GPCI_WORD, GPCI_W(update_kernel), 2>,
-    .settle = launch_pass<GPCI_WORD, GPCI_W(settle_kernel), 2>,
-    .fill = launch_pass<GPCI_WORD, GPCI_W(fill_kernel), 2, FETCHING>,
-    .contend = GPCI_W(launch_contend),
+    .find = launch_pass<GPCI_WORD, GPCI_W(find_kernel), SWEEPING>,
+    .query = launch_pass<GPCI_WORD, GPCI_W(query_kernel), SWEEPING>,
+    .update = launch_pass<GPCI_WORD, GPCI_W(update_kernel), SWEEPING>,
+    .settle = launch_pass<GPCI_WORD, GPCI_W(settle_kernel), SWEEPING>,
+    .fill = launch_pass<GPCI_WORD, GPCI_W(fill_kernel), FETCHING>,
+    .contend = launch_pass<GPCI_WORD, GPCI_W(contend_kernel), CONCURRENT>,
     .scan = launch_scans<GPCI_W(scan_kernel)>,
     .long_scan = launch_blocks<GPCI_W(long_scan_kernel), THREADS>,
     .rank_leaves = launch_blocks<GPCI_W(rank_leaves_kernel), THREADS>,

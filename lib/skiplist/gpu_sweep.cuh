@@ -11,8 +11,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <stdlib.h> // KNOB
-static unsigned knob(const char *n, unsigned d) { const char *s = getenv(n); return s ? atoi(s) : d; } // KNOB
 namespace gpci
 {
 
@@ -54,7 +52,8 @@ struct Sweep {
     /* Of this thread's k-th item in an ordered tile. */
     __device__ __forceinline__ uint32_t position(uint32_t tile, unsigned k) const
     {
-        return (threadIdx.x / CHUNK * tiles + tile) * CHUNK + threadIdx.x % CHUNK + k * THREADS * tiles;
+        return (threadIdx.x / CHUNK * tiles + tile) * CHUNK + threadIdx.x % CHUNK +
+               k * THREADS * tiles;
     }
 
     __device__ __forceinline__ uint64_t operation_at(uint32_t position) const
@@ -87,7 +86,8 @@ extern __shared__ uint64_t staging[];
 template <class Key>
 static __global__
 __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 2)) void order_tiles(
-    const __grid_constant__ Sweep sweep, const uint64_t *bounds, gpci_ordering order, unsigned shift)
+    const __grid_constant__ Sweep sweep, const uint64_t *bounds, gpci_ordering order,
+    unsigned shift)
 {
     __shared__ Key tree[Sweep::STRETCHES];
     __shared__ uint32_t starts[Sweep::STRETCHES];
@@ -112,7 +112,8 @@ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 2)) void 
                        Sweep::THREADS / 2;
     if (gpci_thread_index() == 0)
         *sweep.is_on = is_on;
-    for (uint64_t i = gpci_thread_index(); sweep.changes && i < Sweep::CENSUS_COPIES * sweep.segments;
+    for (uint64_t i = gpci_thread_index();
+         sweep.changes && i < Sweep::CENSUS_COPIES * sweep.segments;
          i += gridDim.x * Sweep::THREADS)
         sweep.changes[i] = 0;
 
@@ -141,13 +142,15 @@ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 2)) void 
             origins[starts[places[k] >> 16] + (places[k] & UINT16_MAX)] = static_cast<uint16_t>(i);
         });
         __syncthreads();
-        for_each_in_tile([&](unsigned k, unsigned i) { sweep.origins[sweep.position(tile, k)] = origins[i]; });
+        for_each_in_tile(
+            [&](unsigned k, unsigned i) { sweep.origins[sweep.position(tile, k)] = origins[i]; });
 #pragma unroll 1
         for (unsigned c = 0; c < sweep.input_count; c++)
             with_word(sweep.inputs[c], [&]<class Word>(Word) {
                 Word *words = reinterpret_cast<Word *>(staging);
                 if (c > 0) {
-                    const Word *given = static_cast<const Word *>(sweep.inputs[c].given) + tile * Sweep::TILE;
+                    const Word *given =
+                        static_cast<const Word *>(sweep.inputs[c].given) + tile * Sweep::TILE;
                     __syncthreads();
                     for_each_in_tile([&](unsigned, unsigned i) { words[i] = __ldg(&given[i]); });
                     __syncthreads();
@@ -155,13 +158,15 @@ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 2)) void 
                 Word *swept = static_cast<Word *>(sweep.inputs[c].swept);
 #pragma unroll 4
                 for (unsigned k = 0; k < Sweep::ITEMS; k++)
-                    swept[sweep.position(tile, k)] = words[origins[k * Sweep::THREADS + threadIdx.x]];
+                    swept[sweep.position(tile, k)] =
+                        words[origins[k * Sweep::THREADS + threadIdx.x]];
             });
     }
 }
 
 /* A block restores one output of one tile. Those after them add up the censuses. */
-static __global__ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 3)) void restore_tiles(
+static __global__
+__launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 3)) void restore_tiles(
     const __grid_constant__ Sweep sweep, uint64_t *census)
 {
     const uint32_t restoring = sweep.tiles * sweep.output_count;
@@ -243,16 +248,18 @@ static Pass sweeping_pass(const gpci_sl_job &job, unsigned width, uint64_t first
 static uint64_t sweep_length(const gpci_handle *handle, const gpci_sl_job &job, unsigned width,
                              uint64_t count)
 {
-    /* Measured on an H100. A list of fewer segments mostly stays in the cache anyway. */
-    constexpr uint64_t LEAST_SEGMENTS = 2048, LEAST_A_SEGMENT = 2 * GPCI_SL_LEAVES;
+    /* Measured on an H100. A list of fewer segments mostly stays in the cache anyway, and
+     * operations that only read one line gain the least. */
+    constexpr uint64_t LEAST_SEGMENTS = 2048;
+    const uint64_t least_a_leaf = width == sizeof(uint32_t) && job.batch.op != GPC_OP_ERASE ? 4 : 2;
     /* Older cards lack the shared memory, and a graph's branches could share the scratch. */
     if (job.segments < LEAST_SEGMENTS || job.batch.pending || job.list.descends ||
-        handle->device->architecture < 80 || handle->capturing || !job.scratch.data || !knob("K_SWEEP", 1))
+        handle->device->architecture < 80 || handle->capturing || !job.scratch.data)
         return 0;
     for (uint64_t parts = gpci_divide_up(count, INT32_MAX);; parts++) {
         const uint64_t length = gpci_divide_up(count, parts);
         gpci_layout layout = {static_cast<char *>(job.scratch.data), 0};
-        if (length < LEAST_A_SEGMENT * job.segments)
+        if (length < least_a_leaf * GPCI_SL_LEAVES * job.segments)
             return 0;
         sweeping_pass(job, width, 0, length, &layout);
         if (layout.bytes <= job.scratch.bytes)
@@ -282,8 +289,8 @@ static gpc_status run_passes(gpci_handle *handle, const gpci_sl_job &job, unsign
         GPCI_TRY(gpci_launch(handle,
                              sweep.inputs[0].bytes == sizeof(uint32_t) ? order_tiles<uint32_t>
                                                                        : order_tiles<uint64_t>,
-                             gpci_min(sweep.tiles, 2 * handle->device->multiprocessors), Sweep::THREADS,
-                             staged, sweep, job.list.index.bounds, order, shift));
+                             gpci_min(sweep.tiles, 2 * handle->device->multiprocessors),
+                             Sweep::THREADS, staged, sweep, job.list.index.bounds, order, shift));
         GPCI_TRY(run(pass, part));
         GPCI_TRY(gpci_launch(handle, restore_tiles,
                              sweep.tiles * sweep.output_count +

@@ -117,6 +117,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 /* clang-format off */
 #define GPCI_WIDTH 32
 #include "skiplist/batch_items.h"
+#include "skiplist/fill_items.h"
 #include "skiplist/rank_items.h"
 #include "skiplist/query_items.h"
 #include "skiplist/range_items.h"
@@ -128,6 +129,7 @@ GPCI_INLINE uint32_t gpci_sl_pairs_in(uint32_t status)
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
 #include "skiplist/batch_items.h"
+#include "skiplist/fill_items.h"
 #include "skiplist/rank_items.h"
 #include "skiplist/query_items.h"
 #include "skiplist/range_items.h"

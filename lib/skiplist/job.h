@@ -31,7 +31,7 @@ typedef struct gpci_sl_batch {
     uint64_t blank; /* every operation's value, if arrays.values is NULL */
     const uint32_t *pending;
     uint64_t first;
-    uint64_t stride; /* only for the step `contend` */
+    uint64_t stride;       /* only for the step `contend` */
     uint32_t *deferred;    /* receives the operations whose outcome is GPCI_SL_DEFERRED */
     uint64_t *hot_notes;   /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
@@ -79,7 +79,8 @@ typedef struct gpci_sl_piece {
     uint64_t high;
     uint32_t segment;
     uint32_t item_end;
-    uint64_t merged; /* where its pairs start in the repair's arrays, or with this bit in the items' */
+    uint64_t
+        merged; /* where its pairs start in the repair's arrays, or with this bit in the items' */
 } gpci_sl_piece;
 #define GPCI_SL_IN_ITEMS (UINT64_C(1) << 63)
 

@@ -172,6 +172,15 @@ gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
                               const gpci_sl_batch *batch);
 /* Brings the counts up to date after a view. */
 gpc_status gpci_sl_recount(gpc_skiplist *list);
+/* Runs a step on *count operations, and makes those that it defers the next. */
+gpc_status gpci_sl_run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
+                             uint64_t *count);
+gpc_status gpci_sl_repair_if_due(gpc_skiplist *list);
+
+/* lockfree.c */
+
+/* Runs the whole batch through the concurrent protocol. Repairs only reclaim nodes. */
+gpc_status gpci_sl_contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add);
 
 /* fixed.c */
 

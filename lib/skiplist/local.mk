@@ -11,6 +11,7 @@ libgpucore_la_SOURCES += lib/skiplist/skiplist.c lib/skiplist/view.c lib/skiplis
 	lib/skiplist/rank_items.h lib/skiplist/directory_items.h lib/skiplist/repair_items.h \
 	lib/skiplist/calls.c lib/skiplist/share.c lib/skiplist/query_items.h \
 	lib/skiplist/range_items.h lib/skiplist/share_items.h lib/skiplist/policy.h \
+	lib/skiplist/lockfree.c lib/skiplist/fill_items.h \
 	lib/skiplist/fixed.c lib/skiplist/errand_items.h lib/skiplist/errand.h \
 	lib/skiplist/slab_items.h lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/cpu_repair.h
 if HAVE_CUDA
@@ -52,5 +53,5 @@ endif
 
 dist_man_MANS += man/gpc_skiplist.3 man/gpc_skiplist_view.3
 TESTS += tests/skiplist/protocol.sh
-EXTRA_DIST += tests/skiplist/protocol.sh tests/skiplist/protocol.pml
+EXTRA_DIST += tests/skiplist/protocol.sh tests/skiplist/protocol.pml tests/skiplist/fill.pml
 EXTRA_DIST += docs/protocol.md examples/price_index.c examples/count_keys.cu

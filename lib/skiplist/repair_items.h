@@ -196,7 +196,8 @@ GPCI_INLINE void GPCI_W(list_segment)(const gpci_sl_job *job, uint64_t segment)
         repair->to.slabs[segment] = order.slab;
         repair->to.census[segment] = order.count;
         if (part + 1 < parts)
-            bound = GPCI_W(merged_key)(repair, gpci_sl_merged_at(repair, order.last_piece, end - 1));
+            bound =
+                GPCI_W(merged_key)(repair, gpci_sl_merged_at(repair, order.last_piece, end - 1));
     }
     repair->to.bounds[segment + 1] = segment + 1 == segments ? GPCI_WORD_MAX : bound;
     if (segment > 0)

@@ -2,13 +2,6 @@
 #include "skiplist/list.h"
 
 enum {
-    /* In lock-free mode, a launch has at most so many operations for each pair in the list, so that
-     * they spread over many leaves. On an H100, 2 loads a little faster than 1 or 3. */
-    LAUNCH_RATIO = 2,
-    LEAST_LAUNCH = 256,
-    OPERATIONS_A_NODE = 6,
-    /* Between such launches, so few overflow nodes are descended faster than they are repaired. */
-    LEAST_NODES_WORTH_A_PAUSE = 1 << 15,
     /* A smaller load keeps its scratch, which the next would have to allocate again. */
     LEAST_BULK_LOAD = 1 << 16
 };
@@ -50,7 +43,7 @@ static gpc_status run_writes(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job
 
 /* In lock-free mode, repairs are as rare as its speed allows; otherwise, as short. An erase needs
  * no room, so without memory the list just stays as it is. */
-static gpc_status repair_if_due(gpc_skiplist *list)
+gpc_status gpci_sl_repair_if_due(gpc_skiplist *list)
 {
     const uint64_t most_nodes =
         list->mode == GPC_SKIPLIST_TUNED ? GPCI_SL_FEW_NODES : list->room.nodes / 2;
@@ -90,8 +83,8 @@ static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
     return count ? run_writes(list, list->steps->settle, job, count, &count) : GPC_OK;
 }
 
-/* Runs a step on *count operations, and makes those that it defers the next. */
-static gpc_status run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job, uint64_t *count)
+gpc_status gpci_sl_run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
+                             uint64_t *count)
 {
     GPCI_TRY(run_writes(list, step, job, *count, count));
     gpci_sl_take_deferred(&job->batch, list->work.deferred);
@@ -103,96 +96,10 @@ static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
 {
     const uint64_t most_splitting = gpci_sl_most_splitting(*count);
     if (*count > GPCI_SL_ALWAYS_SPLITTING)
-        GPCI_TRY(run_round(list, list->steps->fill, job, count));
-    return *count > 0 && *count <= most_splitting ? run_round(list, list->steps->contend, job, count) : GPC_OK;
-}
-
-/* The greatest term in the continued fraction of a / b, or UINT64_MAX if they share a factor. */
-static uint64_t greatest_quotient(uint64_t a, uint64_t b)
-{
-    uint64_t greatest = 0;
-    while (b != 0) {
-        uint64_t rest = a % b;
-        greatest = gpci_max(greatest, a / b);
-        a = b;
-        b = rest;
-    }
-    return a == 1 ? greatest : UINT64_MAX;
-}
-
-/* A stride that visits every operation once, with any run of its steps spread evenly over the
- * batch, so that even sorted keys don't crowd one leaf. The smaller the terms of count / stride the
- * more even that is, and they are smallest near the golden section. */
-static uint64_t spreading_stride(uint64_t count)
-{
-    uint64_t golden = gpci_max(gpci_multiply_high(count, UINT64_C(0x9e3779b97f4a7c15)), 1);
-    uint64_t tries = 0;
-    while (greatest_quotient(count, (golden + tries) % count) > 3 + tries / 64)
-        tries++;
-    return (golden + tries) % count;
-}
-
-/* Launches of the concurrent protocol that the overflow pool should last for, and again for those
- * that found it empty. */
-static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, uint64_t stride,
-                          uint64_t total)
-{
-    const uint64_t most =
-        job->batch.op == GPC_OP_ERASE ? total : OPERATIONS_A_NODE * list->room.nodes;
-    for (uint64_t done = 0; done < total; done += most) {
-        job->batch.stride = total > most ? gpci_max(stride, 1) : stride;
-        job->batch.first = (first + done * job->batch.stride) % job->batch.arrays.count;
-        job->batch.pending = NULL;
-        for (uint64_t count = gpci_min(total - done, most); count > 0;) {
-            GPCI_TRY(run_round(list, list->steps->contend, job, &count));
-            if (count > 0 ||
-                list->books.used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
-                GPCI_TRY(repair_if_due(list));
-        }
-    }
-    return GPC_OK;
-}
-
-static uint64_t largest_launch(uint64_t pairs)
-{
-    return gpci_max(LAUNCH_RATIO * pairs, LEAST_LAUNCH);
-}
-
-/* For many threads: neighbouring ones get operations that are far apart. */
-static gpc_status contend_scattered(gpc_skiplist *list, gpci_sl_job *job)
-{
-    const uint64_t total = job->batch.arrays.count;
-    const uint64_t stride = spreading_stride(total);
-    for (uint64_t done = 0, count = 0; done < total; done += count) {
-        count = gpci_min(total - done, largest_launch(gpci_max(list->books.size, done)));
-        GPCI_TRY(contend(list, job, done * stride % total, stride, count));
-    }
-    return GPC_OK;
-}
-
-/* For few threads: every 2^k-th operation, then those halfway between, and so on. Sorted keys then
- * sweep the leaves in order, from the cache. */
-static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
-{
-    const uint64_t total = job->batch.arrays.count;
-    uint64_t stride = 1;
-    while (total / stride > largest_launch(list->books.size))
-        stride *= 2;
-    GPCI_TRY(contend(list, job, 0, stride, gpci_divide_up(total, stride)));
-    for (; stride > 1; stride /= 2)
-        GPCI_TRY(
-            contend(list, job, stride / 2, stride, gpci_divide_up(total - stride / 2, stride)));
-    return GPC_OK;
-}
-
-/* Runs the whole batch through the concurrent protocol. Repairs only reclaim nodes. */
-static gpc_status contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
-{
-    const uint64_t total = job->batch.arrays.count;
-    if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->books.size, LEAST_LAUNCH)))
-        return contend(list, job, 0, 0, total);
-    return list->handle.device->kind == GPC_DEVICE_GPU ? contend_scattered(list, job)
-                                                       : contend_in_sweeps(list, job);
+        GPCI_TRY(gpci_sl_run_round(list, list->steps->fill, job, count));
+    return *count > 0 && *count <= most_splitting
+               ? gpci_sl_run_round(list, list->steps->contend, job, count)
+               : GPC_OK;
 }
 
 static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
@@ -207,7 +114,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     batch->format = (gpci_sl_format){0};
     batch->skip_repeats = true;
     if (list->mode == GPC_SKIPLIST_LOCKFREE)
-        return contend_all(list, job, true);
+        return gpci_sl_contend_all(list, job, true);
     const gpci_sl_items items = job->repair.items;
     uint64_t left = items.count;
     GPCI_TRY(add_in_place(list, job, &left));
@@ -224,7 +131,10 @@ static gpc_status add_keys(gpc_skiplist *list, gpci_sl_job *job, uint64_t count)
 {
     if (!is_worth_a_merge(list, count))
         GPCI_TRY(add_in_place(list, job, &count));
-    return count ? merge(list, job, count, true) : GPC_OK;
+    /* Inserts that report nothing need not be told apart, so their values go through the sort. */
+    const gpci_sl_batch *batch = &job->batch;
+    const bool indexed = batch->arrays.hits || batch->arrays.ops || batch->op != GPC_OP_INSERT;
+    return count ? merge(list, job, count, indexed) : GPC_OK;
 }
 
 static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
@@ -236,7 +146,7 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
         GPCI_TRY(gpci_fill(&list->handle, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
-        GPCI_TRY(run_round(list, list->steps->settle, job, &count));
+        GPCI_TRY(gpci_sl_run_round(list, list->steps->settle, job, &count));
         /* The writes that are left have their results' zeros already. */
         job->batch.arrays.result_keys = job->batch.arrays.result_values = NULL;
     }
@@ -256,7 +166,7 @@ static gpc_status update(gpc_skiplist *list, gpci_sl_job *job)
     job->batch.arrays.hits = NULL;
     gpci_sl_make_inserts(&inserting.batch);
     GPCI_TRY(list->mode == GPC_SKIPLIST_TUNED ? add_keys(list, &inserting, count)
-                                              : contend_all(list, &inserting, true));
+                                              : gpci_sl_contend_all(list, &inserting, true));
     return run_writes(list, list->steps->update, job, count, &count);
 }
 
@@ -348,7 +258,7 @@ static gpc_status erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
     GPCI_TRY(list->steps->erase_ends(&list->handle, &job, count * job.batch.scan_parts));
     GPCI_TRY(list->steps->erase_segment(&list->handle, &job, list->books.segments));
     GPCI_TRY(count_writes(list, &deferred));
-    return repair_if_due(list);
+    return gpci_sl_repair_if_due(list);
 }
 
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
@@ -380,9 +290,9 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
     else if (list->mode == GPC_SKIPLIST_TUNED)
         GPCI_TRY(apply_tuned(list, &job));
     else
-        GPCI_TRY(contend_all(list, &job, may_add));
+        GPCI_TRY(gpci_sl_contend_all(list, &job, may_add));
     GPCI_TRY(frees_scratch && !settles && list->books.used > 0 ? gpci_sl_repair_now(list, false)
-                                                               : repair_if_due(list));
+                                                               : gpci_sl_repair_if_due(list));
     if (frees_scratch && list->books.used == 0)
         gpci_sl_release_work(list);
     return GPC_OK;
@@ -397,5 +307,5 @@ gpc_status gpci_sl_recount(gpc_skiplist *list)
                        list->books.segments * sizeof(uint64_t)));
     GPCI_TRY(run_writes(list, list->steps->recount, &job,
                         gpci_sl_recount_items(list->books.segments, list->room.nodes), &deferred));
-    return repair_if_due(list);
+    return gpci_sl_repair_if_due(list);
 }

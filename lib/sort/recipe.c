@@ -273,7 +273,8 @@ static gpc_status sort_packed(gpci_handle *handle, const gpci_sort_form *form,
     job.from = (gpci_sort_input){.pairs = work->packed, .numbered = !packing.positions};
     const bool orders_itself = job.segments.count > 0 && handle->device->kind == GPC_DEVICE_GPU &&
                                first->bits == 8 * first->bytes;
-    if (packing.positions || form->columns.count > 1 || (gpci_column_merges(first) && !orders_itself)) {
+    if (packing.positions || form->columns.count > 1 ||
+        (gpci_column_merges(first) && !orders_itself)) {
         GPCI_TRY(gpci_pack_loop(handle, &packing, job.count, job.live));
     } else {
         job.from.pairs = (gpci_pairs){(void *)first->keys, NULL, first->order.coding};

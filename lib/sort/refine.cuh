@@ -150,8 +150,9 @@ template <class S, bool BY_VALUE = false> class Round
         float least[2] = {INFINITY, INFINITY};
         float greatest[2] = {-INFINITY, -INFINITY};
         for_each([&](unsigned k, unsigned at) {
-            const float x = BY_VALUE ? real_of(slots.items.codes[at]) : distance<S>(in[1] >> k & 1 ? centers[1] : centers[0],
-                                        slots.items.codes[at], slots.origin_at(at));
+            const float x = BY_VALUE ? real_of(slots.items.codes[at])
+                                     : distance<S>(in[1] >> k & 1 ? centers[1] : centers[0],
+                                                   slots.items.codes[at], slots.origin_at(at));
             places[k] = __float_as_uint(x);
 #pragma unroll
             for (unsigned which = 0; which < 2; which++)
@@ -185,8 +186,9 @@ template <class S, bool BY_VALUE = false> class Round
             const float range = __uint_as_float(gpci_decode32(
                                     REALS, slots.table.later.greatest[number_of(which)])) -
                                 least[which];
-            slopes[which] = __fdividef(
-                static_cast<float>(spans[which].end - spans[which].begin) - 1.125F, BY_VALUE ? fmaxf(range, 0x1p-100F) : range);
+            slopes[which] =
+                __fdividef(static_cast<float>(spans[which].end - spans[which].begin) - 1.125F,
+                           BY_VALUE ? fmaxf(range, 0x1p-100F) : range);
             if (!BY_VALUE && range == 0) {
                 atomicOr(&slots.heads[base / GPCI_WARP + 1], members[which] << base % GPCI_WARP);
                 members[which] = 0;

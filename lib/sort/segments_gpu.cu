@@ -72,7 +72,8 @@ __global__ __launch_bounds__(PLAN_THREADS) void plan_groups(gpci_segments segmen
 
 template <class It>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    sort_groups(gpci_sort_input from, uint64_t infinity, gpci_segments segments, Plan plan, gpci_pairs to)
+    sort_groups(gpci_sort_input from, uint64_t infinity, gpci_segments segments, Plan plan,
+                gpci_pairs to)
 {
     using S = ShapeHere<It>;
     using Code = typename S::Code;
@@ -85,8 +86,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
             if (infinity)
 #pragma unroll
                 for (Code &code : mine.codes)
-                    code = static_cast<Code>(gpci_order_code({from.pairs.coding, infinity}, sizeof code,
-                                                             gpci_decode(from.pairs.coding, sizeof code, code)));
+                    code = static_cast<Code>(
+                        gpci_order_code({from.pairs.coding, infinity}, sizeof code,
+                                        gpci_decode(from.pairs.coding, sizeof code, code)));
         slots.clear_slots(group.count);
         for_each_item<S>(group.count,
                          [&](unsigned k, unsigned i) { slots.put(i, mine.codes[k], i); });

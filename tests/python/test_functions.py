@@ -59,6 +59,19 @@ def test_large_arrays(kind, dtype):
     assert_array_equal(kind.read(gpucore.sort(kind.make(x)[::3])), numpy.sort(x[::3]))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("descending", [False, True])
+def test_long_rows_of_awkward_floats(kind, dtype, descending):
+    random, limits = numpy.random.default_rng(1), numpy.finfo(dtype)
+    x = random.normal(size=(6, 1500)).astype(dtype)
+    x[1] *= limits.smallest_subnormal * 100
+    x[2] *= limits.max / 8
+    x[3] = random.choice([-0.0, 0.0], 1500)
+    x[4, ::3] = random.choice([numpy.nan, -numpy.nan, numpy.inf, -numpy.inf, limits.max], 500)
+    x[5] = 1 + random.integers(0, 700, 1500) * limits.eps
+    check_sorts(kind, x, 1, descending)
+
+
 @given(columns=st.lists(arrays.arrays(NUMBERS, 9), min_size=1, max_size=6))
 def test_lexsort(kind, columns):
     assert_array_equal(kind.read(gpucore.lexsort([kind.make(x) for x in columns])), numpy.lexsort(columns))

@@ -4,12 +4,17 @@
 ! is_sanitized || skip "the model uses none of the build"
 command -v spin >/dev/null || skip "Spin is not installed"
 
-# search THREADS OPS KINDS POOL FAULT: for a failed assertion, or a cycle.
-search() {
-    spin -DTHREADS="$1" -DOPS="$2" -DKINDS="$3" -DPOOL="$4" -DFAULT="$5" -a "$SOURCE_DIR/tests/skiplist/protocol.pml"
+# explore MODEL DEFINITION...: for a failed assertion, or a cycle.
+explore() {
+    spin "${@:2}" -a "$SOURCE_DIR/tests/skiplist/$1.pml"
     cc -O2 -w -DNP -DNOFAIR -DMEMLIM=4096 pan.c -o pan
     ./pan -l -n -w24 >result
     ! grep -qE 'too small|MEMLIM' result || fail "the search was cut short: $(cat result)"
+}
+
+# search THREADS OPS KINDS POOL FAULT
+search() {
+    explore protocol -DTHREADS="$1" -DOPS="$2" -DKINDS="$3" -DPOOL="$4" -DFAULT="$5"
 }
 
 for crowd in "3 1 3 6" "3 1 3 1" "2 2 3 6" "2 1 5 6"; do
@@ -24,4 +29,11 @@ for fault in 1 2 3 4 5; do
     verdict='assertion violated'
     [ $fault != 5 ] || verdict='non-progress cycle'
     grep -q "^pan:1: $verdict" result || fail "fault $fault went unnoticed: $(cat result)"
+done
+
+for fault in 0 1 2; do
+    explore fill -DFAULT=$fault
+    verdict='^pan:1: assertion violated'
+    [ $fault != 0 ] || verdict='errors: 0'
+    grep -q "$verdict" result || fail "the filling of slots, with fault $fault: $(cat result)"
 done

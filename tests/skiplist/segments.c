@@ -123,11 +123,51 @@ START_TEST(growth_reaches_most_of_what_a_cap_admits)
 }
 END_TEST
 
+/* Few enough to go to free slots, and many to a key, among them erased keys and the code 0. */
+START_TEST(repeated_inserts_share_one_free_slot)
+{
+    enum { SIZE = 200000, BATCH = 16000, NEW = 2000 };
+    twin t;
+    twin_open(&t, _i);
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 4), SIZE));
+    twin_erase_stretch(&t, 0, SIZE, 8);
+    for (uint64_t round = 0; round < 2; round++) {
+        for (uint64_t i = 0; i < BATCH; i++) {
+            const uint64_t number = twin_below(&t, NEW);
+            twin_codes[i] = number / 2 * 320 + round * 160 + number % 2;
+        }
+        ck_assert_ok(twin_write(&t, round ? GPC_OP_PUT : GPC_OP_INSERT, NULL, twin_codes, BATCH));
+    }
+    twin_close(&t);
+}
+END_TEST
+
+/* Inserts that report nothing take another way into a repair. */
+START_TEST(unreported_inserts_keep_the_values_that_stand)
+{
+    enum { COUNT = 100000 };
+    static uint32_t keys[COUNT], values[COUNT];
+    gpc_skiplist *list = NULL;
+    ck_assert_ok(gpc_skiplist_create(test_device, GPC_U32, NULL, &list));
+    for (uint32_t round = 1; round <= 2; round++) {
+        for (uint32_t i = 0; i < COUNT; i++) {
+            keys[i] = i * 7 % (round * COUNT / 4);
+            values[i] = 2 * keys[i] + round;
+        }
+        ck_assert_ok(gpc_skiplist_insert(list, keys, values, COUNT, NULL, NULL));
+    }
+    ck_assert_ok(gpc_skiplist_export(list, keys, values, COUNT / 2, NULL));
+    for (uint32_t i = 0; i < COUNT / 2; i++)
+        EXPECT(values[i], 2 * i + 1 + (i >= COUNT / 4));
+    gpc_skiplist_destroy(list);
+}
+END_TEST
+
 /* The sizes are just past those from which a GPU sweeps the list. A third of the keys are absent.
  */
 START_TEST(batches_that_sweep_match_the_model)
 {
-    enum { SIZE = 2500000, BATCH = 600001 };
+    enum { SIZE = 2500000, BATCH = 1100001 };
     static const uint8_t kinds[] = {GPC_OP_ERASE, GPC_OP_PUT, GPC_OP_INSERT};
     const uint64_t step = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t *codes = test_allocate(SIZE, sizeof *codes);
@@ -168,6 +208,8 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, a_load_and_a_trim_give_memory_back, 2);
     test_add_loop(suite, a_refusal_keeps_nothing_and_spares_what_adds_nothing, 2);
     test_add(suite, growth_reaches_most_of_what_a_cap_admits);
+    test_add_loop(suite, repeated_inserts_share_one_free_slot, 2);
+    test_add(suite, unreported_inserts_keep_the_values_that_stand);
     if (gpu)
         test_add_loop(suite, batches_that_sweep_match_the_model, 4);
     return suite;

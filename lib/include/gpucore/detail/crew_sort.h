@@ -105,7 +105,8 @@ GPCI_INLINE void gpci_tile_count(gpci_widths widths, gpci_tile *tile, gpci_pairs
         uint64_t others[GPCI_CREW_LOADS];
         GPCI_UNROLL
         for (unsigned turn = 0; turn < GPCI_CREW_LOADS; turn++)
-            others[turn] = gpci_pair_code(widths, unsorted, gpci_min(first + turn * GPCI_LANES + GPCI_LANE, count - 1));
+            others[turn] = gpci_pair_code(
+                widths, unsorted, gpci_min(first + turn * GPCI_LANES + GPCI_LANE, count - 1));
         GPCI_UNROLL
         for (unsigned turn = 0; turn < GPCI_CREW_LOADS; turn++) {
             const uint64_t mine = others[turn];
@@ -156,17 +157,19 @@ GPCI_INLINE void gpci_insert_item(gpci_widths widths, const gpci_merge *job, uin
     const uint64_t code = gpci_pair_code(widths, job->upper, index);
     const uint64_t value = gpci_pair_value(widths, job->upper, index);
     uint32_t before = 0;
-    for (uint32_t done = 0, first = whole ? GPCI_MEMBER / GPCI_LANES * batch % whole : 0; done < whole;
-         done += batch, first = first + batch < whole ? first + batch : 0) {
+    for (uint32_t done = 0, first = whole ? GPCI_MEMBER / GPCI_LANES * batch % whole : 0;
+         done < whole; done += batch, first = first + batch < whole ? first + batch : 0) {
         const gpci_pairs others = gpci_pairs_from(widths, job->upper, first + GPCI_LANE);
         GPCI_UNROLL
         for (unsigned row = 0; row < batch; row += GPCI_LANES)
-            before += gpci_precedes(gpci_pair_code(widths, others, row), code, first + GPCI_LANE + row < index);
+            before += gpci_precedes(gpci_pair_code(widths, others, row), code,
+                                    first + GPCI_LANE + row < index);
     }
     GPCI_UNROLL
-    for (unsigned row = 0; row < batch; row += GPCI_LANES) {
+    for (unsigned row = 0; whole < count && row < batch; row += GPCI_LANES) {
         const uint32_t other = whole + row + GPCI_LANE;
-        before += gpci_precedes(gpci_pair_code(widths, job->upper, other < count ? other : index), code, other < index);
+        before += gpci_precedes(gpci_pair_code(widths, job->upper, other < count ? other : index),
+                                code, other < index);
     }
     const uint64_t place = gpci_lanes_sum(before) +
                            gpci_lanes_search(widths, job->lower, job->lower_count, code, false);

@@ -112,7 +112,8 @@ GPCI_INLINE uint32_t gpci_index_descend(const gpci_index *index, uint32_t at, ui
 {
     at = at < index->last_child[index->levels] ? at : index->last_child[index->levels];
     for (unsigned level = index->levels; level-- > 0;)
-        at = gpci_index_step(index, level, at, &index->nodes[index->first_node[level] + at], code, false);
+        at = gpci_index_step(index, level, at, &index->nodes[index->first_node[level] + at], code,
+                             false);
     return at;
 }
 

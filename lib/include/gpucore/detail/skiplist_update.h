@@ -18,8 +18,7 @@ typedef struct GPCI_SL_WRITE {
 GPCI_INLINE GPCI_SL_WRITE GPCI_W(gpci_sl_write_of)(gpci_sl_write_kind kind, GPCI_WORD key,
                                                    GPCI_WORD value)
 {
-    const GPCI_SL_WRITE write = {kind,  key, value, value, GPC_KEY_NONE, 0, false,
-                                 false, 0,   0,     0};
+    const GPCI_SL_WRITE write = {kind, key, value, value, GPC_KEY_NONE, 0, false, false, 0, 0, 0};
     return write;
 }
 
