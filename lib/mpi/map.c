@@ -86,7 +86,7 @@ static uint64_t with_headroom(uint64_t wanted, uint64_t held)
     return wanted > held ? wanted + wanted / 8 : held;
 }
 
-gpc_status gpci_secure_shard(gpc_mpi_map *map, uint64_t batch, gpc_stream stream)
+gpc_status gpci_ensure_shard_capacity(gpc_mpi_map *map, uint64_t batch, gpc_stream stream)
 {
     const uint64_t size = map->shards[map->splitting.team->rank].size + batch;
     if (batch == 0 || (size <= map->reserved_size && batch <= map->reserved_batch) ||
@@ -207,7 +207,7 @@ static gpc_status move_borders(gpc_mpi_map *map, gpc_stream stream)
     return GPC_OK;
 }
 
-gpc_status gpci_settle_shards(gpc_mpi_map *map, gpc_stream stream)
+gpc_status gpci_balance_shards(gpc_mpi_map *map, gpc_stream stream)
 {
     const unsigned ranks = (unsigned)map->splitting.team->size;
     gpci_shard mine = {0};
@@ -228,5 +228,5 @@ gpc_status gpc_mpi_map_clear(gpc_mpi_map *map, gpc_stream stream)
     if (!map)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(gpci_agree(map->splitting.team, gpc_skiplist_clear(map->list, stream)));
-    return gpci_settle_shards(map, stream);
+    return gpci_balance_shards(map, stream);
 }

@@ -25,9 +25,9 @@ struct gpc_mpi_map {
 };
 
 /* Not collective: after it, a write of `batch` operations to the shard can't lack memory. */
-gpc_status gpci_secure_shard(gpc_mpi_map *map, uint64_t batch, gpc_stream stream);
+gpc_status gpci_ensure_shard_capacity(gpc_mpi_map *map, uint64_t batch, gpc_stream stream);
 /* After a write: shares the sizes, and moves the borders if that is due and all have the memory. */
-gpc_status gpci_settle_shards(gpc_mpi_map *map, gpc_stream stream);
+gpc_status gpci_balance_shards(gpc_mpi_map *map, gpc_stream stream);
 /* Shares each shard's least and greatest pair, unless they are known. */
 gpc_status gpci_share_ends(gpc_mpi_map *map, gpc_stream stream);
 /* The pairs in the shards before this rank's. */

@@ -174,7 +174,8 @@ static gpc_status prepare(gpc_mpi_map *map, route *way, gpc_stream stream)
 {
     const gpc_mpi *team = map->splitting.team;
     const batch given = way->given;
-    GPCI_TRY(way->kind <= APPLY ? gpci_secure_shard(map, way->local.count, stream) : GPC_OK);
+    GPCI_TRY(way->kind <= APPLY ? gpci_ensure_shard_capacity(map, way->local.count, stream)
+                                : GPC_OK);
     if (team->size > 1 || way->kind == UPPER_RANK || way->kind == APPLY) {
         route needs = *way;
         for (int column = 0; team->size == 1 && column < COLUMNS; column++)
@@ -251,7 +252,7 @@ static gpc_status run(gpc_mpi_map *map, call kind, batch given, gpc_stream strea
                                                : status));
     if (travels)
         GPCI_TRY(gpci_agree(team, answer(team, &way, stream)));
-    return kind <= ERASE ? gpci_settle_shards(map, stream) : GPC_OK;
+    return kind <= ERASE ? gpci_balance_shards(map, stream) : GPC_OK;
 }
 
 static batch pairs_of(const void *keys, const void *values, uint64_t count, uint8_t *hits)

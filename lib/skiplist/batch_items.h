@@ -24,14 +24,14 @@ GPCI_INLINE void GPCI_W(report)(const gpci_sl_batch *batch, uint64_t operation, 
                               has_pair ? value : 0);
 }
 
-/* Finds the key's slot in a quiet launch, from a cursor on the leaves. `fetched` is the cursor's
- * node, or a copy of its first 128 bytes; it is enough for nearly every key. */
+/* Finds the key's slot in an in-place launch, from a cursor on the leaves. `fetched` is the
+ * cursor's node, or a copy of its first 128 bytes; it is enough for nearly every key. */
 GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
                                      const GPCI_SL_NODE *fetched, GPCI_WORD key, bool want_value,
                                      GPCI_WORD *value)
 {
     uint32_t status = 0;
-    uint32_t match = GPCI_W(gpci_sl_match_quiet)(fetched, key, &status);
+    uint32_t match = GPCI_W(gpci_sl_match_in_place)(fetched, key, &status);
     if (gpci_sl_forward(status) || (!match && key > fetched->high)) {
         GPCI_SL_FRONT front;
         match = GPCI_W(gpci_sl_locate)(list, true, key, 0, cursor, &front);
@@ -46,23 +46,23 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
 }
 
 /* Next or previous; any other operation misses. */
-GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool quiet, uint64_t operation, unsigned op,
-                              GPCI_WORD key, gpci_sl_cursor *cursor)
+GPCI_INLINE void GPCI_W(walk)(const gpci_sl_job *job, bool in_place, uint64_t operation,
+                              unsigned op, GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     GPCI_WORD value = 0;
     const bool hit =
         (op == GPC_OP_NEXT || op == GPC_OP_PREVIOUS) &&
-        GPCI_W(gpci_sl_nearest)(&job->list, quiet, cursor,
+        GPCI_W(gpci_sl_nearest)(&job->list, in_place, cursor,
                                 op == GPC_OP_NEXT ? GPCI_SL_ABOVE : GPCI_SL_BELOW, &key, &value);
     GPCI_W(report)(&job->batch, operation, hit, hit, key, value);
 }
 
-/* Does all that needs no new slot, in a quiet launch, and defers the rest. Keys only leave the list
- * here, so the results fit the order: reads and puts that saw the key, its erase, all the others.
- * That lets a put overwrite in place, and an erase clear its bit without looking again. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(settle)(const gpci_sl_job *job, uint64_t operation,
-                                           GPCI_WORD key, gpci_sl_cursor *cursor,
-                                           const GPCI_SL_NODE *fetched)
+/* Does all that needs no new slot, in an in-place launch, and defers the rest. Keys only leave the
+ * list here, so the results fit the order: reads and puts that saw the key, its erase, all the
+ * others. That lets a put overwrite in place, and an erase clear its bit without looking again. */
+GPCI_INLINE gpci_sl_outcome GPCI_W(apply_in_place)(const gpci_sl_job *job, uint64_t operation,
+                                                   GPCI_WORD key, gpci_sl_cursor *cursor,
+                                                   const GPCI_SL_NODE *fetched)
 {
     unsigned op = gpci_sl_op_of(&job->batch, operation);
     if (op > GPC_OP_ERASE) {
@@ -106,8 +106,8 @@ GPCI_INLINE bool GPCI_W(is_repeat)(const gpci_sl_batch *batch, uint64_t operatio
 }
 
 /* Any operation but a scan, through the concurrent protocol. */
-GPCI_INLINE gpci_sl_outcome GPCI_W(contend)(const gpci_sl_job *job, uint64_t operation,
-                                            GPCI_WORD key, gpci_sl_cursor *cursor)
+GPCI_INLINE gpci_sl_outcome GPCI_W(apply_lockfree)(const gpci_sl_job *job, uint64_t operation,
+                                                   GPCI_WORD key, gpci_sl_cursor *cursor)
 {
     const gpci_sl_batch *batch = &job->batch;
     unsigned op = gpci_sl_op_of(batch, operation);

@@ -217,7 +217,7 @@ static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
         gpci_sl_run_counted(list, list->steps->count_absent, &job, batch->arrays.count, &seen));
     if (seen.tally[GPCI_SL_ADDED] || seen.tally[GPCI_SL_DEFERRED] || seen.tally[GPCI_SL_REMOVED])
         return GPC_ERR_READ_ONLY;
-    GPCI_TRY(list->steps->settle(&list->handle, &job, batch->arrays.count));
+    GPCI_TRY(list->steps->apply_in_place(&list->handle, &job, batch->arrays.count));
     return finish_mixed(list, batch);
 }
 

@@ -80,7 +80,7 @@ static void sort(const gpci_sl_errand *errand, gpci_pairs pairs, gpci_widths wid
     (void)gpci_sort(errand->handle, &job, (gpci_sort_space){.scratch = errand->spare.keys});
 }
 
-typedef enum pass { FIND, QUERY, UPDATE, SETTLE, FILL, CONTEND, SCAN } pass;
+typedef enum pass { FIND, QUERY, UPDATE, IN_PLACE, FILL, LOCKFREE, SCAN } pass;
 
 /* clang-format off */
 #define GPCI_WIDTH 32

@@ -18,12 +18,12 @@ GPCI_INLINE void GPCI_W(approach)(const gpci_sl_job *job, pass kind, const GPCI_
     for (size_t i = 0; i < count; i++) {
         gpci_sl_slab *slab = cursors[i].slab;
         if (list->descends)
-            GPCI_W(gpci_sl_go_to_top)(list, kind != CONTEND, &cursors[i]);
+            GPCI_W(gpci_sl_go_to_top)(list, kind != LOCKFREE, &cursors[i]);
         else
             GPCI_W(gpci_sl_go_to_leaf)(
                 &cursors[i],
                 GPCI_W(gpci_sl_leaf_in)(slab, groups[i], &slab->groups[groups[i]], keys[i]));
-        GPCI_W(gpci_sl_descend)(list, kind != CONTEND, keys[i], &cursors[i]);
+        GPCI_W(gpci_sl_descend)(list, kind != LOCKFREE, keys[i], &cursors[i]);
         for (size_t line = 0; line < sizeof(GPCI_SL_NODE); line += CACHE_LINE)
             __builtin_prefetch((const char *)cursors[i].node + line);
     }
@@ -95,15 +95,15 @@ GPCI_INLINE void GPCI_W(run_pass)(const gpci_sl_job *job, uint64_t begin, uint64
                      GPCI_W(add_to)(&job->batch, operation,
                                     GPCI_W(update)(job, operation, keys[i], &cursors[i], leaf)),
                      operation);
-            else if (kind == SETTLE)
+            else if (kind == IN_PLACE)
                 note(job, &seen, segment,
-                     GPCI_W(settle)(job, operation, keys[i], &cursors[i], leaf), operation);
+                     GPCI_W(apply_in_place)(job, operation, keys[i], &cursors[i], leaf), operation);
             else if (kind == FILL)
                 note(job, &seen, segment, GPCI_W(fill)(job, operation, keys[i], &cursors[i], leaf),
                      operation);
-            else if (kind == CONTEND)
-                note(job, &seen, segment, GPCI_W(contend)(job, operation, keys[i], &cursors[i]),
-                     operation);
+            else if (kind == LOCKFREE)
+                note(job, &seen, segment,
+                     GPCI_W(apply_lockfree)(job, operation, keys[i], &cursors[i]), operation);
             else
                 GPCI_W(scan)(job, operation, keys[i], &cursors[i]);
         }
@@ -156,9 +156,9 @@ GPCI_SL_PLAIN_STEPS(PLAIN_STEP)
 PASS(find, FIND)
 PASS(query, QUERY)
 PASS(update, UPDATE)
-PASS(settle, SETTLE)
+PASS(apply_in_place, IN_PLACE)
 PASS(fill, FILL)
-PASS(contend, CONTEND)
+PASS(apply_lockfree, LOCKFREE)
 PASS(scan, SCAN)
 EACH(long_scan, SEGMENTS_A_PIECE)
 EACH(rank_leaves, SEGMENTS_A_PIECE)

@@ -117,9 +117,9 @@ ERRAND(empty_overflow)(gpci_sl_errand *errand)
         GPCI_W(repair)(errand);
 }
 
-ERRAND(settle_all)(gpci_sl_errand *errand, uint64_t count)
+ERRAND(apply_all_in_place)(gpci_sl_errand *errand, uint64_t count)
 {
-    WRITING(settle, count);
+    WRITING(apply_in_place, count);
     GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
 }
 
@@ -143,7 +143,7 @@ ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
         count = errand->seen[GPCI_SL_DEFERRED];
     }
     if (in_place && count > 0 && count <= most_splitting) {
-        WRITING(contend, count);
+        WRITING(apply_lockfree, count);
         GPCI_FOR_THE_BLOCK(gpci_sl_count_nodes(errand));
         GPCI_W(take_deferred)(errand, count);
         count = errand->seen[GPCI_SL_DEFERRED];
@@ -159,7 +159,7 @@ ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
     GPCI_W(merge_in)(errand);
     GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(&errand->job.batch, errand->deferred));
     if (errand->seen[GPCI_SL_DEFERRED] > 0)
-        GPCI_W(settle_all)(errand, errand->seen[GPCI_SL_DEFERRED]);
+        GPCI_W(apply_all_in_place)(errand, errand->seen[GPCI_SL_DEFERRED]);
 }
 
 /* Runs adds or find-or-inserts: those whose keys are present, then inserts, and then the rest. */
@@ -228,7 +228,7 @@ ERRAND(write_batch)(gpci_sl_errand *errand)
         GPCI_W(update_all)(errand, count);
     } else {
         if (batch->op != GPC_OP_INSERT || count == 0) {
-            GPCI_W(settle_all)(errand, count);
+            GPCI_W(apply_all_in_place)(errand, count);
             count = errand->seen[GPCI_SL_DEFERRED];
         }
         GPCI_W(add_keys)(errand, count);

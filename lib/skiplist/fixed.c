@@ -19,7 +19,7 @@ gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
     room.nodes += gpci_sl_nodes_for_view(room.nodes + gpci_sl_pool_for(list->sharing, capacity) *
                                                           GPCI_SL_SLAB_NODES,
                                          list->most_view_writes);
-    GPCI_TRY(gpci_sl_secure(list, room, false));
+    GPCI_TRY(gpci_sl_ensure_capacity(list, room, false));
     GPCI_TRY(gpci_fill(handle, list->tables.control, 0, sizeof *list->tables.control));
     GPCI_TRY(gpci_copy(handle, &list->work.state->books, &list->books, sizeof list->books));
     GPCI_TRY(gpci_wait(handle));

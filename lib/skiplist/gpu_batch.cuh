@@ -2,14 +2,14 @@
 
 /* As gpci_sl_enter, from child `at` of a level of the directory's index. Every lane calls it. */
 __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_job &job,
-                                                                 GPCI_WORD key, bool quiet,
+                                                                 GPCI_WORD key, bool in_place,
                                                                  unsigned level, uint32_t at)
 {
     const gpci_sl_list &list = job.list;
     const gpci_index &index = list.index;
     if (list.descends || list.entry_count) {
-        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&list, quiet, key);
-        GPCI_W(gpci_sl_descend)(&list, quiet, key, &cursor);
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&list, in_place, key);
+        GPCI_W(gpci_sl_descend)(&list, in_place, key, &cursor);
         return cursor;
     }
 #pragma unroll 1
@@ -44,11 +44,11 @@ struct GPCI_W(started) {
 template <class Work>
 __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job,
                                                  directory_top<GPCI_WORD> top, uint64_t first,
-                                                 uint64_t count, bool quiet, Work work)
+                                                 uint64_t count, bool in_place, Work work)
 {
     const auto load = [&](uint64_t item) {
         const uint64_t operation =
-            (quiet ? gpci_sl_listed : gpci_sl_operation)(&job.batch, gpci_min(item, count - 1));
+            (in_place ? gpci_sl_listed : gpci_sl_operation)(&job.batch, gpci_min(item, count - 1));
         return GPCI_W(started){
             item < count,
             operation,
@@ -64,7 +64,7 @@ __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job,
         next = load(item += gridDim.x * blockDim.x);
         mine.key = GPCI_W(gpci_sl_code_of)(&job.batch.format, mine.key);
         mine.cursor =
-            GPCI_W(enter_together)(job, mine.key, quiet, top.level, top.child_of(mine.key));
+            GPCI_W(enter_together)(job, mine.key, in_place, top.level, top.child_of(mine.key));
         work(mine, reinterpret_cast<staged_line *>(pass_memory + top.bytes() / sizeof(uint4)) +
                        threadIdx.x);
     }
@@ -73,8 +73,8 @@ __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job,
 /* The usual search ends in one line of memory. Calls work(job, mine, that line, note), where all
  * lanes may call note(outcomes, outcome). */
 template <bool CACHED, class Work>
-__device__ __forceinline__ void GPCI_W(run_quietly)(const gpci::Pass &pass, uint64_t count,
-                                                    Work work)
+__device__ __forceinline__ void GPCI_W(run_in_place)(const gpci::Pass &pass, uint64_t count,
+                                                     Work work)
 {
     const gpci::Sweep &sweep = pass.sweep;
     const uint32_t swept = sweep.length();
@@ -107,7 +107,7 @@ PASS_KERNEL(find, 2)
     const gpci_sl_format &format = pass.jobs[0].batch.format;
     void *owed = nullptr;
     GPCI_WORD value = 0;
-    GPCI_W(run_quietly)<false>(
+    GPCI_W(run_in_place)<false>(
         pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
             const gpc_skiplist_batch &arrays = job.batch.arrays;
             GPCI_W(gpci_sl_set_value)(&format, owed, 0, value);
@@ -128,7 +128,7 @@ PASS_KERNEL(find, 2)
 
 PASS_KERNEL(query, 2)
 {
-    GPCI_W(run_quietly)<false>(
+    GPCI_W(run_in_place)<false>(
         pass, count, [](const gpci_sl_job &job, auto &mine, auto leaf, auto) {
             if (mine.is_real)
                 GPCI_W(query)(&job, mine.operation, mine.key, &mine.cursor, leaf);
@@ -141,7 +141,7 @@ PASS_KERNEL(update, 2)
     const gpc_key_type type = pass.jobs[0].batch.value_type;
     outcomes seen;
     sums.start(type);
-    GPCI_W(run_quietly)<true>(
+    GPCI_W(run_in_place)<true>(
         pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto note) {
             GPCI_WORD *value = nullptr;
             if (mine.is_real)
@@ -155,17 +155,18 @@ PASS_KERNEL(update, 2)
 }
 
 /* Puts on a hot key keep its line busy in the second-level cache, so reads stop at the first. */
-PASS_KERNEL(settle, 2)
+PASS_KERNEL(apply_in_place, 2)
 {
     outcomes seen;
-    GPCI_W(run_quietly)<true>(
+    GPCI_W(run_in_place)<true>(
         pass, count, [&](const gpci_sl_job &job, auto &mine, auto leaf, auto note) {
             const bool may_be_hot = may_be_hot_put(job.batch, mine.operation);
             gpci_sl_outcome outcome = GPCI_SL_ABSENT;
             if (mine.is_real && may_be_hot && is_noted(job.batch, mine.key))
                 GPCI_W(refuse)(&job, mine.operation);
             else if (mine.is_real)
-                outcome = GPCI_W(settle)(&job, mine.operation, mine.key, &mine.cursor, leaf);
+                outcome =
+                    GPCI_W(apply_in_place)(&job, mine.operation, mine.key, &mine.cursor, leaf);
             if (outcome == GPCI_SL_PRESENT && may_be_hot)
                 note_if_hot(job.batch, mine.key);
             note(seen, outcome);
@@ -204,7 +205,7 @@ PASS_KERNEL(fill, 2)
 }
 
 /* The protocol needs more registers than two blocks would have. */
-PASS_KERNEL(contend, 1)
+PASS_KERNEL(apply_lockfree, 1)
 {
     const gpci_sl_job &job = pass.jobs[0];
     const auto top = directory_top<GPCI_WORD>::planted(job.list.index);
@@ -215,7 +216,7 @@ PASS_KERNEL(contend, 1)
             /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
             if (GPCI_WIDTH == 64 || job.batch.op != GPC_OP_ERASE)
                 prefetch(static_cast<const char *>(mine.cursor.node) + 64);
-            outcome = GPCI_W(contend)(&job, mine.operation, mine.key, &mine.cursor);
+            outcome = GPCI_W(apply_lockfree)(&job, mine.operation, mine.key, &mine.cursor);
         }
         seen.note(job, job.census + mine.cursor.segment, outcome, mine.operation);
     });

@@ -64,13 +64,13 @@ __device__ __noinline__ void GPCI_W(sort_together)(gpci_pairs pairs, gpci_pairs 
 /* Runs each operation from its leaf, and hands in its outcome. */
 template <class Work>
 __device__ __forceinline__ void GPCI_W(pass_together)(const gpci_sl_job &job, uint64_t count,
-                                                      bool quiet, Work work)
+                                                      bool in_place, Work work)
 {
     GPCI_EACH_THREAD (item, count) {
         const uint64_t operation = gpci_sl_operation(&job.batch, item);
         const GPCI_WORD key = GPCI_W(key_of)(&job.batch, operation);
-        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&job.list, quiet, key);
-        GPCI_W(gpci_sl_descend)(&job.list, quiet, key, &cursor);
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&job.list, in_place, key);
+        GPCI_W(gpci_sl_descend)(&job.list, in_place, key, &cursor);
         const uint32_t segment = cursor.segment;
         const gpci_sl_outcome outcome =
             work(operation, key, &cursor, GPCI_W(gpci_sl_here)(&cursor));
@@ -109,12 +109,12 @@ CREW_STEP(build)
     GPCI_W(bench).builder.run(job, count);
 }
 
-CREW_STEP(settle)
+CREW_STEP(apply_in_place)
 {
     GPCI_W(pass_together)(
         job, count, true,
         [&](uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf) {
-            return GPCI_W(settle)(&job, operation, key, cursor, leaf);
+            return GPCI_W(apply_in_place)(&job, operation, key, cursor, leaf);
         });
 }
 
@@ -140,12 +140,12 @@ CREW_STEP(fill)
         });
 }
 
-CREW_STEP(contend)
+CREW_STEP(apply_lockfree)
 {
     GPCI_W(pass_together)(
         job, count, false,
         [&](uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor, const GPCI_SL_NODE *) {
-            return GPCI_W(contend)(&job, operation, key, cursor);
+            return GPCI_W(apply_lockfree)(&job, operation, key, cursor);
         });
 }
 

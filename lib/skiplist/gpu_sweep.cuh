@@ -195,7 +195,7 @@ __launch_bounds__(Sweep::THREADS, gpci_resident_blocks(Sweep::THREADS, 3)) void 
     });
 }
 
-/* What the kernel of a quiet launch takes. */
+/* What the kernel of an in-place launch takes. */
 struct Pass {
     gpci_sl_job jobs[2]; /* on the caller's arrays, and on a sweep's */
     Sweep sweep;

@@ -31,7 +31,7 @@ typedef struct gpci_sl_batch {
     uint64_t blank; /* every operation's value, if arrays.values is NULL */
     const uint32_t *pending;
     uint64_t first;
-    uint64_t stride;       /* only for the step `contend` */
+    uint64_t stride;       /* only for the step `apply_lockfree` */
     uint32_t *deferred;    /* receives the operations whose outcome is GPCI_SL_DEFERRED */
     uint64_t *hot_notes;   /* NULL, or GPCI_SL_HOT_BYTES that start as zeros; see gpu_hot.cuh */
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
@@ -150,7 +150,7 @@ typedef struct gpci_sl_job {
     gpci_sl_marking marking;
     const void *model; /* GPCI_SL_MODEL_KEYS codes, or NULL */
     gpci_sl_block block;
-    gpci_buffer scratch; /* that a quiet launch may overwrite; there may be none */
+    gpci_buffer scratch; /* that an in-place launch may overwrite; there may be none */
     gpci_sl_batch batch;
     gpci_sl_repair repair;
 } gpci_sl_job;
@@ -197,9 +197,9 @@ typedef struct gpci_sl_job {
     X(find)                    \
     X(query)                   \
     X(update)                  \
-    X(settle)                  \
+    X(apply_in_place)          \
     X(fill)                    \
-    X(contend)                 \
+    X(apply_lockfree)          \
     X(scan)                    \
     X(long_scan)               \
     X(rank_leaves)             \

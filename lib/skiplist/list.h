@@ -124,9 +124,9 @@ bool gpci_sl_can_repair(const gpc_skiplist *list);
 gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot);
 /* Makes the pool and the directory of a new list. */
 gpc_status gpci_sl_start_pool(gpc_skiplist *list);
-/* Secures all the memory that writes and repairs need within these bounds, or else takes none. With
- * `generous`, takes more where it can, so that steady growth seldom allocates. */
-gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous);
+/* Allocates all the memory that writes and repairs need within these bounds, or else takes none.
+ * With `generous`, takes more where it can, so that steady growth seldom allocates. */
+gpc_status gpci_sl_ensure_capacity(gpc_skiplist *list, gpci_sl_room room, bool generous);
 gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *bytes);
 /* These two need the overflow pool to be empty. The second does nothing if memory is refused, or
  * while a snapshot holds any. */
@@ -180,7 +180,7 @@ gpc_status gpci_sl_repair_if_due(gpc_skiplist *list);
 /* lockfree.c */
 
 /* Runs the whole batch through the concurrent protocol. Repairs only reclaim nodes. */
-gpc_status gpci_sl_contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add);
+gpc_status gpci_sl_apply_all_lockfree(gpc_skiplist *list, gpci_sl_job *job, bool may_add);
 
 /* fixed.c */
 

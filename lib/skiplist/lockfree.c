@@ -38,8 +38,8 @@ static uint64_t spreading_stride(uint64_t count)
 
 /* Launches of the concurrent protocol that the overflow pool should last for, and again for those
  * that found it empty. */
-static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, uint64_t stride,
-                          uint64_t total)
+static gpc_status apply_lockfree(gpc_skiplist *list, gpci_sl_job *job, uint64_t first,
+                                 uint64_t stride, uint64_t total)
 {
     const uint64_t most =
         job->batch.op == GPC_OP_ERASE ? total : OPERATIONS_A_NODE * list->room.nodes;
@@ -48,7 +48,7 @@ static gpc_status contend(gpc_skiplist *list, gpci_sl_job *job, uint64_t first, 
         job->batch.first = (first + done * job->batch.stride) % job->batch.arrays.count;
         job->batch.pending = NULL;
         for (uint64_t count = gpci_min(total - done, most); count > 0;) {
-            GPCI_TRY(gpci_sl_run_round(list, list->steps->contend, job, &count));
+            GPCI_TRY(gpci_sl_run_round(list, list->steps->apply_lockfree, job, &count));
             if (count > 0 ||
                 list->books.used >= gpci_min(LEAST_NODES_WORTH_A_PAUSE, list->room.nodes / 2))
                 GPCI_TRY(gpci_sl_repair_if_due(list));
@@ -63,37 +63,37 @@ static uint64_t largest_launch(uint64_t pairs)
 }
 
 /* For many threads: neighbouring ones get operations that are far apart. */
-static gpc_status contend_scattered(gpc_skiplist *list, gpci_sl_job *job)
+static gpc_status apply_scattered(gpc_skiplist *list, gpci_sl_job *job)
 {
     const uint64_t total = job->batch.arrays.count;
     const uint64_t stride = spreading_stride(total);
     for (uint64_t done = 0, count = 0; done < total; done += count) {
         count = gpci_min(total - done, largest_launch(gpci_max(list->books.size, done)));
-        GPCI_TRY(contend(list, job, done * stride % total, stride, count));
+        GPCI_TRY(apply_lockfree(list, job, done * stride % total, stride, count));
     }
     return GPC_OK;
 }
 
 /* For few threads: every 2^k-th operation, then those halfway between, and so on. Sorted keys then
  * sweep the leaves in order, from the cache. */
-static gpc_status contend_in_sweeps(gpc_skiplist *list, gpci_sl_job *job)
+static gpc_status apply_by_halving(gpc_skiplist *list, gpci_sl_job *job)
 {
     const uint64_t total = job->batch.arrays.count;
     uint64_t stride = 1;
     while (total / stride > largest_launch(list->books.size))
         stride *= 2;
-    GPCI_TRY(contend(list, job, 0, stride, gpci_divide_up(total, stride)));
+    GPCI_TRY(apply_lockfree(list, job, 0, stride, gpci_divide_up(total, stride)));
     for (; stride > 1; stride /= 2)
-        GPCI_TRY(
-            contend(list, job, stride / 2, stride, gpci_divide_up(total - stride / 2, stride)));
+        GPCI_TRY(apply_lockfree(list, job, stride / 2, stride,
+                                gpci_divide_up(total - stride / 2, stride)));
     return GPC_OK;
 }
 
-gpc_status gpci_sl_contend_all(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
+gpc_status gpci_sl_apply_all_lockfree(gpc_skiplist *list, gpci_sl_job *job, bool may_add)
 {
     const uint64_t total = job->batch.arrays.count;
     if (!may_add || (!job->batch.skip_repeats && total <= gpci_max(list->books.size, LEAST_LAUNCH)))
-        return contend(list, job, 0, 0, total);
-    return list->handle.device->kind == GPC_DEVICE_GPU ? contend_scattered(list, job)
-                                                       : contend_in_sweeps(list, job);
+        return apply_lockfree(list, job, 0, 0, total);
+    return list->handle.device->kind == GPC_DEVICE_GPU ? apply_scattered(list, job)
+                                                       : apply_by_halving(list, job);
 }

@@ -387,7 +387,7 @@ static gpci_sl_room enlarged_room(gpci_sl_room held, gpci_sl_room wanted, bool g
         gpci_min(enlarged(held.nodes, wanted.nodes, generous), GPCI_SL_MAX_NODES), wanted.slabs};
 }
 
-gpc_status gpci_sl_secure(gpc_skiplist *list, gpci_sl_room room, bool generous)
+gpc_status gpci_sl_ensure_capacity(gpc_skiplist *list, gpci_sl_room room, bool generous)
 {
     const gpci_sl_room held = list->room;
     const bool had_work = list->work_buffer.data;

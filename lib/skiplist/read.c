@@ -82,7 +82,7 @@ gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     const gpci_sl_primitives *steps = list->steps;
     gpci_sl_step *step = batch->op == GPC_OP_FIND       ? steps->find
-                         : batch->op <= UINT8_MAX       ? steps->settle
+                         : batch->op <= UINT8_MAX       ? steps->apply_in_place
                          : batch->op <= GPCI_SL_OP_RANK ? steps->query
                                                         : steps->find_end;
     return (batch->op == GPCI_SL_OP_RANK ? run_ranked : run)(list, step, batch,

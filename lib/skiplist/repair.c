@@ -114,7 +114,7 @@ gpc_status gpci_sl_clear(gpc_skiplist *list)
     const gpci_sl_sharing after = {.retired = list->sharing.retired + list->sharing.segments};
     const gpci_sl_room room = {.slabs = gpci_sl_pool_for(after, 0)};
     if (room.slabs > list->pool)
-        GPCI_TRY(gpci_sl_secure(list, room, false));
+        GPCI_TRY(gpci_sl_ensure_capacity(list, room, false));
     gpci_sl_job job = gpci_sl_new_job(list);
     job.repair.orders = list->tables.first_order;
     if (job.shared > 0)

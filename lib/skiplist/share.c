@@ -56,7 +56,7 @@ gpc_status gpci_sl_unshare(gpc_skiplist *list, const gpci_sl_batch *batch)
                                                  list->books.segments + after.retired)};
     if (room.slabs > list->pool) {
         /* Growth may repair, and moves the tables, so the list of copies is made again. */
-        GPCI_TRY(gpci_sl_secure(list, room, false));
+        GPCI_TRY(gpci_sl_ensure_capacity(list, room, false));
         return gpci_sl_unshare(list, batch);
     }
     const gpci_sl_job job = gpci_sl_new_job(list);
@@ -72,7 +72,7 @@ gpc_status gpci_sl_share(gpc_skiplist *list, gpc_skiplist *snapshot)
 {
     /* Overflow nodes are reused, and their readers mend hints. */
     if (list->books.used > 0) {
-        GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, false));
+        GPCI_TRY(gpci_sl_ensure_capacity(list, (gpci_sl_room){.size = list->books.size}, false));
         GPCI_TRY(gpci_sl_repair_now(list, false));
     }
     snapshot->tables = list->tables;

@@ -253,7 +253,7 @@ gpc_status gpc_skiplist_reserve(gpc_skiplist *list, uint64_t size, uint64_t batc
     if (list->capacity)
         return gpci_end(&list->handle,
                         size > list->capacity || batch > list->room.batch ? GPC_ERR_LIMIT : GPC_OK);
-    gpc_status status = gpci_sl_secure(list, gpci_sl_room_for(size, batch, true), false);
+    gpc_status status = gpci_sl_ensure_capacity(list, gpci_sl_room_for(size, batch, true), false);
     list->reserved |= status == GPC_OK;
     return gpci_end(&list->handle, status);
 }
@@ -282,7 +282,7 @@ gpc_status gpc_skiplist_clear(gpc_skiplist *list, gpc_stream stream)
 static gpc_status rebuild(gpc_skiplist *list)
 {
     const bool borrows = !list->work_buffer.data;
-    GPCI_TRY(gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, false));
+    GPCI_TRY(gpci_sl_ensure_capacity(list, (gpci_sl_room){.size = list->books.size}, false));
     GPCI_TRY(gpci_sl_repair_now(list, true));
     if (borrows)
         gpci_sl_release_work(list);

@@ -25,11 +25,11 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
         GPCI_TRY(gpci_sl_unshare(list, NULL));
         const uint64_t more =
             gpci_sl_nodes_for_view(books->used + books->segments * GPCI_SL_SLAB_NODES, writes);
-        GPCI_TRY(
-            gpci_sl_secure(list,
-                           (gpci_sl_room){.size = books->size + writes,
-                                          .nodes = gpci_min(books->used + more, GPCI_SL_MAX_NODES)},
-                           true));
+        GPCI_TRY(gpci_sl_ensure_capacity(
+            list,
+            (gpci_sl_room){.size = books->size + writes,
+                           .nodes = gpci_min(books->used + more, GPCI_SL_MAX_NODES)},
+            true));
     }
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type,   list->value_type,
                                 writes == 0,         list->format, gpci_sl_new_job(list).list};

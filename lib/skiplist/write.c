@@ -48,7 +48,8 @@ gpc_status gpci_sl_repair_if_due(gpc_skiplist *list)
     const uint64_t most_nodes =
         list->mode == GPC_SKIPLIST_TUNED ? GPCI_SL_FEW_NODES : list->room.nodes / 2;
     return gpci_sl_needs_repair(&list->books, most_nodes) &&
-                   gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK
+                   gpci_sl_ensure_capacity(list, (gpci_sl_room){.size = list->books.size}, true) ==
+                       GPC_OK
                ? gpci_sl_repair_now(list, false)
                : GPC_OK;
 }
@@ -80,7 +81,7 @@ static gpc_status merge(gpc_skiplist *list, gpci_sl_job *job, uint64_t count, bo
     GPCI_TRY(sort(list, job, count, indexed));
     GPCI_TRY(gpci_sl_merge_in(list, job, &count));
     gpci_sl_take_deferred(&job->batch, list->work.deferred);
-    return count ? run_writes(list, list->steps->settle, job, count, &count) : GPC_OK;
+    return count ? run_writes(list, list->steps->apply_in_place, job, count, &count) : GPC_OK;
 }
 
 gpc_status gpci_sl_run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job *job,
@@ -98,7 +99,7 @@ static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *c
     if (*count > GPCI_SL_ALWAYS_SPLITTING)
         GPCI_TRY(gpci_sl_run_round(list, list->steps->fill, job, count));
     return *count > 0 && *count <= most_splitting
-               ? gpci_sl_run_round(list, list->steps->contend, job, count)
+               ? gpci_sl_run_round(list, list->steps->apply_lockfree, job, count)
                : GPC_OK;
 }
 
@@ -114,7 +115,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
     batch->format = (gpci_sl_format){0};
     batch->skip_repeats = true;
     if (list->mode == GPC_SKIPLIST_LOCKFREE)
-        return gpci_sl_contend_all(list, job, true);
+        return gpci_sl_apply_all_lockfree(list, job, true);
     const gpci_sl_items items = job->repair.items;
     uint64_t left = items.count;
     GPCI_TRY(add_in_place(list, job, &left));
@@ -146,7 +147,7 @@ static gpc_status apply_tuned(gpc_skiplist *list, gpci_sl_job *job)
         GPCI_TRY(gpci_fill(&list->handle, job->batch.hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
     if (may_put || job->batch.op != GPC_OP_INSERT) {
-        GPCI_TRY(gpci_sl_run_round(list, list->steps->settle, job, &count));
+        GPCI_TRY(gpci_sl_run_round(list, list->steps->apply_in_place, job, &count));
         /* The writes that are left have their results' zeros already. */
         job->batch.arrays.result_keys = job->batch.arrays.result_values = NULL;
     }
@@ -166,20 +167,20 @@ static gpc_status update(gpc_skiplist *list, gpci_sl_job *job)
     job->batch.arrays.hits = NULL;
     gpci_sl_make_inserts(&inserting.batch);
     GPCI_TRY(list->mode == GPC_SKIPLIST_TUNED ? add_keys(list, &inserting, count)
-                                              : gpci_sl_contend_all(list, &inserting, true));
+                                              : gpci_sl_apply_all_lockfree(list, &inserting, true));
     return run_writes(list, list->steps->update, job, count, &count);
 }
 
-/* Secures the room as if every operation added a key, or else for those whose keys are absent. Sets
- * *settles if even that fails, but the batch needs none. */
+/* Allocates the room as if every operation added a key, or else for those whose keys are absent.
+ * Sets *only_in_place if even that fails, but the batch needs none. */
 static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool is_bulk,
-                            bool *settles)
+                            bool *only_in_place)
 {
     const uint64_t count = batch->arrays.count;
     gpci_sl_room room =
         gpci_sl_room_for(list->books.size + count, count, list->mode == GPC_SKIPLIST_LOCKFREE);
     room.listed = is_bulk ? 0 : room.listed;
-    gpc_status status = gpci_sl_secure(list, room, true);
+    gpc_status status = gpci_sl_ensure_capacity(list, room, true);
     if (status == GPC_OK || status == GPC_ERR_DEVICE)
         return status;
     gpci_sl_job job = gpci_sl_new_job(list);
@@ -189,11 +190,11 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
         gpci_sl_make_inserts(&job.batch);
     GPCI_TRY(gpci_sl_run_counted(list, list->steps->count_absent, &job, count, &seen));
     room.size = list->books.size + seen.tally[GPCI_SL_ADDED];
-    status = gpci_sl_secure(list, room, false);
+    status = gpci_sl_ensure_capacity(list, room, false);
     /* Beside an erase, an insert may find absent a key that was present. */
-    *settles = status != GPC_OK && seen.tally[GPCI_SL_ADDED] == 0 &&
-               (seen.tally[GPCI_SL_REMOVED] == 0 || seen.tally[GPCI_SL_DEFERRED] == 0);
-    return *settles ? GPC_OK : status;
+    *only_in_place = status != GPC_OK && seen.tally[GPCI_SL_ADDED] == 0 &&
+                     (seen.tally[GPCI_SL_REMOVED] == 0 || seen.tally[GPCI_SL_DEFERRED] == 0);
+    return *only_in_place ? GPC_OK : status;
 }
 
 gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
@@ -221,7 +222,7 @@ gpc_status gpci_sl_run_errand(gpc_skiplist *list, gpci_sl_errand_kind kind,
 }
 
 /* Each step from the host costs a launch, and each decision a wait, so a small batch goes to a
- * crew. Its memory is secured, unless it only erases. */
+ * crew. Its memory is allocated, unless it only erases. */
 static bool suits_a_crew(const gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     return list->mode == GPC_SKIPLIST_TUNED && batch->arrays.call != GPC_SKIPLIST_LOAD &&
@@ -244,7 +245,7 @@ static gpc_status erase_ranges(gpc_skiplist *list, const gpci_sl_batch *batch)
     uint64_t deferred = 0;
     GPCI_TRY(gpci_sl_unshare(list, batch));
     const bool drops =
-        gpci_sl_secure(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK;
+        gpci_sl_ensure_capacity(list, (gpci_sl_room){.size = list->books.size}, true) == GPC_OK;
     if (drops && suits_a_crew(list, batch))
         return apply_by_crew(list, *batch);
     if (drops)
@@ -270,29 +271,30 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
     const bool may_add = batch->arrays.ops || batch->op != GPC_OP_ERASE;
     const bool frees_scratch =
         in_order && !list->reserved && count >= gpci_max(LEAST_BULK_LOAD, list->books.size);
-    bool settles = false;
+    bool only_in_place = false;
     if (count > GPCI_SL_MAX_WRITE)
         return GPC_ERR_LIMIT;
     GPCI_TRY(gpci_sl_unshare(list, batch));
     if (may_add)
-        GPCI_TRY(make_room(list, batch, in_order && is_worth_a_merge(list, count), &settles));
-    if (!settles && suits_a_crew(list, batch))
+        GPCI_TRY(make_room(list, batch, in_order && is_worth_a_merge(list, count), &only_in_place));
+    if (!only_in_place && suits_a_crew(list, batch))
         return apply_by_crew(list, *batch);
 
     gpci_sl_job job = {.batch = *batch};
     job.batch.deferred = list->work.deferred[0];
     if (batch->op > UINT8_MAX)
         GPCI_TRY(update(list, &job));
-    else if (settles)
-        GPCI_TRY(run_writes(list, list->steps->settle, &job, count, &count));
+    else if (only_in_place)
+        GPCI_TRY(run_writes(list, list->steps->apply_in_place, &job, count, &count));
     else if (in_order)
         GPCI_TRY(load(list, &job));
     else if (list->mode == GPC_SKIPLIST_TUNED)
         GPCI_TRY(apply_tuned(list, &job));
     else
-        GPCI_TRY(gpci_sl_contend_all(list, &job, may_add));
-    GPCI_TRY(frees_scratch && !settles && list->books.used > 0 ? gpci_sl_repair_now(list, false)
-                                                               : gpci_sl_repair_if_due(list));
+        GPCI_TRY(gpci_sl_apply_all_lockfree(list, &job, may_add));
+    GPCI_TRY(frees_scratch && !only_in_place && list->books.used > 0
+                 ? gpci_sl_repair_now(list, false)
+                 : gpci_sl_repair_if_due(list));
     if (frees_scratch && list->books.used == 0)
         gpci_sl_release_work(list);
     return GPC_OK;

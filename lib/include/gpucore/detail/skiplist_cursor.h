@@ -25,10 +25,10 @@ GPCI_INLINE GPCI_SL_NODE *GPCI_W(gpci_sl_here)(const gpci_sl_cursor *cursor)
 }
 
 /* Moves to the first node of the segment's highest level. */
-GPCI_INLINE void GPCI_W(gpci_sl_go_to_top)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE void GPCI_W(gpci_sl_go_to_top)(const gpci_sl_list *list, bool in_place,
                                            gpci_sl_cursor *cursor)
 {
-    uint64_t top = quiet ? cursor->slab->top : GPCI_LOAD(&cursor->slab->top, ACQUIRE);
+    uint64_t top = in_place ? cursor->slab->top : GPCI_LOAD(&cursor->slab->top, ACQUIRE);
     cursor->node = GPCI_W(gpci_sl_node_at)(list, cursor->slab, (uint32_t)top);
     cursor->level = (unsigned)(top >> 32);
     cursor->hops = 0;
@@ -36,11 +36,11 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_to_top)(const gpci_sl_list *list, bool quiet,
 }
 
 /* Moves to `level` or above. A repair put the origin's parent at a known place. */
-GPCI_INLINE void GPCI_W(gpci_sl_go_up)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
-                                       unsigned level)
+GPCI_INLINE void GPCI_W(gpci_sl_go_up)(const gpci_sl_list *list, bool in_place,
+                                       gpci_sl_cursor *cursor, unsigned level)
 {
     if (!cursor->origin || level > 1) {
-        GPCI_W(gpci_sl_go_to_top)(list, quiet, cursor);
+        GPCI_W(gpci_sl_go_to_top)(list, in_place, cursor);
         return;
     }
     cursor->node = GPCI_W(gpci_sl_packed_node)(
@@ -101,7 +101,7 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_to_leaf)(gpci_sl_cursor *cursor, uint32_t lea
     cursor->hops = GPCI_SL_HOPS;
 }
 
-GPCI_INLINE gpci_sl_cursor GPCI_W(gpci_sl_enter)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE gpci_sl_cursor GPCI_W(gpci_sl_enter)(const gpci_sl_list *list, bool in_place,
                                                  GPCI_WORD key)
 {
     unsigned visits = 0;
@@ -109,7 +109,7 @@ GPCI_INLINE gpci_sl_cursor GPCI_W(gpci_sl_enter)(const gpci_sl_list *list, bool 
         GPCI_W(gpci_sl_cursor_in)(list, gpci_sl_find_segment(list, key, &visits));
     cursor.visits = visits;
     if (list->descends)
-        GPCI_W(gpci_sl_go_to_top)(list, quiet, &cursor);
+        GPCI_W(gpci_sl_go_to_top)(list, in_place, &cursor);
     else
         GPCI_W(gpci_sl_go_to_leaf)(&cursor, GPCI_W(gpci_sl_leaf_of)(cursor.slab, key));
     return cursor;

@@ -18,20 +18,20 @@ typedef struct __attribute__((aligned(16))) GPCI_SL_FRONT {
 } GPCI_SL_FRONT;
 
 /* The acquire keeps the reads of live slots from passing the read of the bits that publish them. */
-GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool quiet,
+GPCI_INLINE void GPCI_W(gpci_sl_read_front)(const GPCI_SL_NODE *node, bool in_place,
                                             GPCI_SL_FRONT *front)
 {
 #ifdef __CUDA_ARCH__
-    uint32_t status = quiet ? 0 : GPCI_SL_LOAD_STATUS(&node->status);
+    uint32_t status = in_place ? 0 : GPCI_SL_LOAD_STATUS(&node->status);
     GPCI_UNROLL
     for (unsigned i = 0; i < sizeof *front / sizeof(uint4); i++) {
         const uint4 part = ((const uint4 *)node)[i];
         memcpy((char *)front + i * sizeof part, &part, sizeof part);
     }
-    if (!quiet)
+    if (!in_place)
         front->status = status;
 #else
-    if (quiet) {
+    if (in_place) {
         front->status = GPCI_SL_PEEK(&node->status);
         memcpy(front->keys, node->keys, sizeof front->keys);
         return;
@@ -62,8 +62,8 @@ GPCI_INLINE uint32_t GPCI_W(gpci_sl_match)(const GPCI_SL_FRONT *front, GPCI_WORD
 }
 
 /* The same for a node that no one is writing keys to, by vector compares where the CPU has them. */
-GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_quiet)(const GPCI_SL_NODE *node, GPCI_WORD key,
-                                                 uint32_t *status)
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_in_place)(const GPCI_SL_NODE *node, GPCI_WORD key,
+                                                    uint32_t *status)
 {
 #if defined(__SSE2__) && !defined(__CUDACC__)
     uint32_t slots = 0;

@@ -6,8 +6,8 @@
  * lower bounds of nodes below with those nodes. docs/protocol.md has the rules, and why they
  * suffice.
  *
- * A `quiet` search promises that no slot is claimed and no node replaced while it runs. It needs
- * no acquire, which on a GPU empties the first-level cache. */
+ * An `in_place` search promises that no slot is claimed and no node replaced while it runs. It
+ * needs no acquire, which on a GPU empties the first-level cache. */
 #ifndef GPUCORE_DETAIL_SKIPLIST_PROTOCOL_H
 #define GPUCORE_DETAIL_SKIPLIST_PROTOCOL_H
 

@@ -3,10 +3,10 @@
 /* The acquire pairs with the release in gpci_sl_follow, which may point at a node newer than any
  * status word that this thread has read. */
 GPCI_INLINE void GPCI_W(gpci_sl_take_hint)(const gpci_sl_list *list, gpci_sl_cursor *cursor,
-                                           GPCI_WORD *hint, bool quiet)
+                                           GPCI_WORD *hint, bool in_place)
 {
     cursor->node = GPCI_W(gpci_sl_node_at)(
-        list, cursor->slab, (uint32_t)(quiet ? GPCI_SL_PEEK(hint) : GPCI_LOAD(hint, ACQUIRE)));
+        list, cursor->slab, (uint32_t)(in_place ? GPCI_SL_PEEK(hint) : GPCI_LOAD(hint, ACQUIRE)));
     cursor->hint = hint;
 }
 
@@ -29,12 +29,12 @@ GPCI_OUTLINE GPCI_SL_NODE *GPCI_W(gpci_sl_follow)(void *overflow, GPCI_SL_NODE *
 
 /* Reads the cursor's node into `front`. If the node covers the key, returns true with the bit of
  * the key's slot, or 0, in *match. Otherwise moves the cursor closer, on `level` or above. */
-GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool in_place, GPCI_WORD key,
                                        unsigned level, gpci_sl_cursor *cursor, GPCI_SL_FRONT *front,
                                        uint32_t *match)
 {
     GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
-    GPCI_W(gpci_sl_read_front)(node, quiet, front);
+    GPCI_W(gpci_sl_read_front)(node, in_place, front);
     cursor->visits++;
     if (gpci_sl_forward(front->status)) {
         cursor->node = GPCI_W(gpci_sl_follow)(list->overflow, node, gpci_sl_forward(front->status),
@@ -46,47 +46,48 @@ GPCI_INLINE bool GPCI_W(gpci_sl_visit)(const gpci_sl_list *list, bool quiet, GPC
     if (*match || key <= node->high)
         return true;
     if (gpci_sl_runs_out(&cursor->hops))
-        GPCI_W(gpci_sl_go_to_top)(list, quiet, cursor);
+        GPCI_W(gpci_sl_go_to_top)(list, in_place, cursor);
     else
-        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, quiet);
+        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, in_place);
     return false;
 }
 
 /* From a node that covers the key to its child. The node's own lower bound is one of its keys, and
  * is never erased, so there is one. Returns the child's lower bound. */
-GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_go_down)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
-                                              gpci_sl_cursor *cursor, const GPCI_SL_FRONT *front)
+GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_go_down)(const gpci_sl_list *list, bool in_place,
+                                              GPCI_WORD key, gpci_sl_cursor *cursor,
+                                              const GPCI_SL_FRONT *front)
 {
     GPCI_WORD low = 0;
     unsigned slot = GPCI_W(gpci_sl_floor)(front, key, &low);
-    GPCI_W(gpci_sl_take_hint)(list, cursor, &GPCI_W(gpci_sl_here)(cursor)->values[slot], quiet);
+    GPCI_W(gpci_sl_take_hint)(list, cursor, &GPCI_W(gpci_sl_here)(cursor)->values[slot], in_place);
     cursor->level--;
     return low;
 }
 
 /* Takes the cursor down to the leaves, without reading one. */
-GPCI_INLINE void GPCI_W(gpci_sl_descend)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+GPCI_INLINE void GPCI_W(gpci_sl_descend)(const gpci_sl_list *list, bool in_place, GPCI_WORD key,
                                          gpci_sl_cursor *cursor)
 {
     GPCI_SL_FRONT front;
     uint32_t match = 0;
     while (cursor->level > 0)
-        if (GPCI_W(gpci_sl_visit)(list, quiet, key, 0, cursor, &front, &match))
-            GPCI_W(gpci_sl_go_down)(list, quiet, key, cursor, &front);
+        if (GPCI_W(gpci_sl_visit)(list, in_place, key, 0, cursor, &front, &match))
+            GPCI_W(gpci_sl_go_down)(list, in_place, key, cursor, &front);
 }
 
 /* Takes the cursor to the node of `level` that covers the key, and reads it into `front`. Returns
  * the bit of the key's slot, or 0. */
-GPCI_INLINE uint32_t GPCI_W(gpci_sl_locate)(const gpci_sl_list *list, bool quiet, GPCI_WORD key,
+GPCI_INLINE uint32_t GPCI_W(gpci_sl_locate)(const gpci_sl_list *list, bool in_place, GPCI_WORD key,
                                             unsigned level, gpci_sl_cursor *cursor,
                                             GPCI_SL_FRONT *front)
 {
     for (uint32_t match = 0;;) {
-        if (!GPCI_W(gpci_sl_visit)(list, quiet, key, level, cursor, front, &match))
+        if (!GPCI_W(gpci_sl_visit)(list, in_place, key, level, cursor, front, &match))
             continue;
         if (cursor->level == level)
             return match;
-        GPCI_W(gpci_sl_go_down)(list, quiet, key, cursor, front);
+        GPCI_W(gpci_sl_go_down)(list, in_place, key, cursor, front);
     }
 }
 
@@ -95,11 +96,11 @@ GPCI_INLINE GPCI_WORD GPCI_W(gpci_sl_value_at)(const gpci_sl_cursor *cursor, uns
     return GPCI_SL_PEEK(&GPCI_W(gpci_sl_here)(cursor)->values[slot]);
 }
 
-GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci_sl_cursor *cursor,
-                                      GPCI_WORD key, GPCI_WORD *value)
+GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool in_place,
+                                      gpci_sl_cursor *cursor, GPCI_WORD key, GPCI_WORD *value)
 {
     GPCI_SL_FRONT front;
-    uint32_t match = GPCI_W(gpci_sl_locate)(list, quiet, key, 0, cursor, &front);
+    uint32_t match = GPCI_W(gpci_sl_locate)(list, in_place, key, 0, cursor, &front);
     if (match)
         *value = GPCI_W(gpci_sl_value_at)(cursor, gpci_lowest_bit(match));
     return match != 0;
@@ -107,7 +108,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_find)(const gpci_sl_list *list, bool quiet, gpci
 
 /* Leaves the cursor's leaf for the next, and sets *from to that one's lower bound. False if the
  * leaf reaches `last` already. */
-GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool in_place,
                                           gpci_sl_cursor *cursor, GPCI_WORD *from, GPCI_WORD last)
 {
     GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
@@ -120,7 +121,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
         *cursor = GPCI_W(gpci_sl_cursor_in)(list, cursor->segment + 1);
         GPCI_W(gpci_sl_go_to_leaf)(cursor, GPCI_SL_FIRST_LEAF);
     } else {
-        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, quiet);
+        GPCI_W(gpci_sl_take_hint)(list, cursor, &node->next, in_place);
     }
     cursor->hops = 0;
     return true;
@@ -128,25 +129,26 @@ GPCI_INLINE bool GPCI_W(gpci_sl_go_right)(const gpci_sl_list *list, bool quiet,
 
 /* Writes up to `limit` pairs from the key `from` on, and returns how many. Each leaf is read at
  * one instant, and their ranges adjoin, so no key that stays live is passed over. */
-GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE uint64_t GPCI_W(gpci_sl_scan)(const gpci_sl_list *list, bool in_place,
                                           gpci_sl_cursor *cursor, GPCI_WORD from, uint64_t limit,
                                           const gpci_sl_format *format, void *keys, void *values)
 {
     uint64_t count = 0;
     do {
         GPCI_SL_FRONT front;
-        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        GPCI_W(gpci_sl_locate)(list, in_place, from, 0, cursor, &front);
         uint32_t slots = GPCI_W(gpci_sl_slots_from)(&front, from);
         GPCI_W(gpci_sl_write_in_order)(GPCI_W(gpci_sl_here)(cursor), &front, slots, format, keys,
                                        values, count, limit);
         count += gpci_popcount(slots);
-    } while (count < limit && GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
+    } while (count < limit &&
+             GPCI_W(gpci_sl_go_right)(list, in_place, cursor, &from, GPCI_WORD_MAX));
     return gpci_min(count, limit);
 }
 
 /* Replaces *key by the least key at or above it, if there is one. The cursor may be a lesser key's.
  */
-GPCI_INLINE bool GPCI_W(gpci_sl_at_or_above)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE bool GPCI_W(gpci_sl_at_or_above)(const gpci_sl_list *list, bool in_place,
                                              gpci_sl_cursor *cursor, GPCI_WORD *key,
                                              GPCI_WORD *value)
 {
@@ -154,19 +156,19 @@ GPCI_INLINE bool GPCI_W(gpci_sl_at_or_above)(const gpci_sl_list *list, bool quie
     do {
         GPCI_SL_FRONT front;
         GPCI_WORD best = 0;
-        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        GPCI_W(gpci_sl_locate)(list, in_place, from, 0, cursor, &front);
         unsigned slot = GPCI_W(gpci_sl_ceiling)(&front, from, &best);
         if (slot < GPCI_SL_SLOTS) {
             *key = best;
             *value = GPCI_W(gpci_sl_value_at)(cursor, slot);
             return true;
         }
-    } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, GPCI_WORD_MAX));
+    } while (GPCI_W(gpci_sl_go_right)(list, in_place, cursor, &from, GPCI_WORD_MAX));
     return false;
 }
 
 /* Walks the leaves that cover `from` to `last`, for the pair with the greatest key up to `last`. */
-GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool in_place,
                                           gpci_sl_cursor *cursor, GPCI_WORD from, GPCI_WORD last,
                                           GPCI_WORD *key, GPCI_WORD *value)
 {
@@ -174,35 +176,35 @@ GPCI_INLINE bool GPCI_W(gpci_sl_greatest)(const gpci_sl_list *list, bool quiet,
     do {
         GPCI_SL_FRONT front;
         GPCI_WORD best = 0;
-        GPCI_W(gpci_sl_locate)(list, quiet, from, 0, cursor, &front);
+        GPCI_W(gpci_sl_locate)(list, in_place, from, 0, cursor, &front);
         unsigned slot = GPCI_W(gpci_sl_floor)(&front, last, &best);
         if (slot < GPCI_SL_SLOTS) {
             found = true;
             *key = best;
             *value = GPCI_W(gpci_sl_value_at)(cursor, slot);
         }
-    } while (GPCI_W(gpci_sl_go_right)(list, quiet, cursor, &from, last));
+    } while (GPCI_W(gpci_sl_go_right)(list, in_place, cursor, &from, last));
     return found;
 }
 
 /* Replaces *key by the greatest key at or below it, if there is one. Leaves have no pointer to the
  * left, so unless the key's own leaf has the answer, the level above says where an earlier leaf
  * starts. */
-GPCI_INLINE bool GPCI_W(gpci_sl_at_or_below)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE bool GPCI_W(gpci_sl_at_or_below)(const gpci_sl_list *list, bool in_place,
                                              gpci_sl_cursor *cursor, GPCI_WORD *key,
                                              GPCI_WORD *value)
 {
     GPCI_WORD last = *key;
     GPCI_WORD from = last;
-    while (!GPCI_W(gpci_sl_greatest)(list, quiet, cursor, from, last, key, value)) {
+    while (!GPCI_W(gpci_sl_greatest)(list, in_place, cursor, from, last, key, value)) {
         if (from == 0)
             return false;
         GPCI_SL_FRONT front;
         last = from - 1;
-        *cursor = GPCI_W(gpci_sl_enter)(list, quiet, last);
-        GPCI_W(gpci_sl_go_up)(list, quiet, cursor, 1);
-        GPCI_W(gpci_sl_locate)(list, quiet, last, 1, cursor, &front);
-        from = GPCI_W(gpci_sl_go_down)(list, quiet, last, cursor, &front);
+        *cursor = GPCI_W(gpci_sl_enter)(list, in_place, last);
+        GPCI_W(gpci_sl_go_up)(list, in_place, cursor, 1);
+        GPCI_W(gpci_sl_locate)(list, in_place, last, 1, cursor, &front);
+        from = GPCI_W(gpci_sl_go_down)(list, in_place, last, cursor, &front);
         if (cursor->segment > 0)
             from = (GPCI_WORD)gpci_max(from, gpci_sl_bound(list, cursor->segment - 1) + 1);
     }
@@ -210,7 +212,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_at_or_below)(const gpci_sl_list *list, bool quie
 }
 
 /* Replaces *key by the nearest key on one side of it, if there is one. The cursor is that key's. */
-GPCI_INLINE bool GPCI_W(gpci_sl_nearest)(const gpci_sl_list *list, bool quiet,
+GPCI_INLINE bool GPCI_W(gpci_sl_nearest)(const gpci_sl_list *list, bool in_place,
                                          gpci_sl_cursor *cursor, gpci_sl_side side, GPCI_WORD *key,
                                          GPCI_WORD *value)
 {
@@ -218,8 +220,8 @@ GPCI_INLINE bool GPCI_W(gpci_sl_nearest)(const gpci_sl_list *list, bool quiet,
         return false;
     *key = *key + (side == GPCI_SL_ABOVE) - (side == GPCI_SL_BELOW);
     if (side == GPCI_SL_ABOVE || side == GPCI_SL_AT_OR_ABOVE)
-        return GPCI_W(gpci_sl_at_or_above)(list, quiet, cursor, key, value);
+        return GPCI_W(gpci_sl_at_or_above)(list, in_place, cursor, key, value);
     if (side == GPCI_SL_BELOW)
-        *cursor = GPCI_W(gpci_sl_enter)(list, quiet, *key);
-    return GPCI_W(gpci_sl_at_or_below)(list, quiet, cursor, key, value);
+        *cursor = GPCI_W(gpci_sl_enter)(list, in_place, *key);
+    return GPCI_W(gpci_sl_at_or_below)(list, in_place, cursor, key, value);
 }
