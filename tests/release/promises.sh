@@ -11,16 +11,21 @@ git -C "$SOURCE_DIR" archive $release | tar -x -C old
 (cd old && autoreconf --install && ./configure --without-cuda --disable-static CFLAGS='-O1 -g' &&
     MAKEFLAGS='' make -j "$(nproc)") >build.log 2>&1 || fail "$(tail build.log)"
 
-abidiff --no-added-syms --leaf-changes-only --fail-no-debug-info --suppressions "$here/private.abignore" \
-    --drop-private-types --headers-dir1 old/lib/include --headers-dir2 "$SOURCE_DIR/lib/include" \
-    old/.libs/libgpucore.so "$BUILD_DIR/.libs/libgpucore.so" >abi.txt || (($? % 4 == 0)) ||
-    fail "abidiff could not compare the libraries"
-grep -q 'Removed/Changed/Added functions summary: 0 Removed, 0 Changed' abi.txt || [ ! -s abi.txt ] ||
-    fail "a function has changed: $(cat abi.txt)"
-# A struct that starts with its size may grow at its end. Any other change of a type is a break.
-awk '/^.(struct|enum|union|typedef) .* changed:/ { sized = /struct gpc_[a-z]+_(options|stats|info|batch)/; if (!sized) print }
-    /data member (deletion|change)|offset changed|enumerator (deletion|change)/' abi.txt >broken.txt
-[ ! -s broken.txt ] || fail "a type has changed: $(cat abi.txt)"
+# breaks SOURCE BUILD LATER_SOURCE LATER_BUILD: the lines of abidiff's report that are not harmless.
+# A struct that starts with its size may grow at its end, past its padding. Nothing else may change.
+breaks() {
+    abidiff --no-added-syms --leaf-changes-only --fail-no-debug-info --suppressions "$here/private.abignore" \
+        --drop-private-types --headers-dir1 "$1/lib/include" --headers-dir2 "$3/lib/include" \
+        {"$2","$4"}/.libs/libgpucore.so >abi.txt || (($? % 4 == 0)) || echo "abidiff could not compare the libraries"
+    awk '/^$|^(Leaf changes|Changed leaf types) summary:|summary: 0 Removed, 0 Changed/ { next }
+        /^.struct gpc_[a-z]+_(options|stats|info|batch) at / { end = ""; next }
+        /^  type size changed from / { end = $5; next }
+        /^  [0-9]+ data member insertions?:/ { next }
+        end != "" && match($0, /, at offset [0-9]+/) && substr($0, RSTART + 12, RLENGTH - 12) + 0 >= end + 0 { next }
+        { print }' abi.txt
+}
+[ -z "$(breaks old old "$SOURCE_DIR" "$BUILD_DIR")" ] || fail "the binary interface has changed: $(cat abi.txt)"
+[ -n "$(breaks "$SOURCE_DIR" "$BUILD_DIR" old old)" ] || fail "the check passes a library that lacks functions"
 
 for example in old/examples/*.c old/examples/*.cc; do
     compiler=cc
