@@ -3,9 +3,12 @@
  *
  *     map-costs LOG2_SIZE         calls: a label, a tab, the median and the slowest in microseconds
  *     map-costs LOG2_SIZE TYPE    growth: milliseconds, and three amounts of bytes a key
+ *     map-costs LOG2_BATCH limit  the u64 pairs that fit on the GPU, inserted in such batches
  */
 #include "common/bits.h"
 #include "timing.h"
+
+#include <string.h>
 
 enum { LARGE = 1 << 20, GAP = 1 << 20, PLACES = 16 };
 
@@ -151,19 +154,49 @@ static void measure_growth(gpc_key_type type)
            (double)loaded.peak_bytes / (double)size, (double)grown.peak_bytes / (double)size);
 }
 
+static void measure_limit(void)
+{
+    gpc_skiplist *list = NULL;
+    gpc_status status = GPC_OK;
+    uint64_t held = 0;
+    require(gpc_skiplist_create(device, GPC_U64, NULL, &list));
+    while (status == GPC_OK) {
+        for (uint64_t i = 0; i < size; i++)
+            host[i] = scramble(held + i);
+        upload(size);
+        status = gpc_skiplist_insert(list, keys, keys, size, NULL, NULL);
+        held += status == GPC_OK ? size : 0;
+    }
+    expect(status == GPC_ERR_DEVICE_MEMORY, gpc_status_text(status));
+    expect(stats_of(list).size == held, "the size is wrong");
+    const uint64_t sample = min_of(min_of(LARGE, size), held);
+    for (uint64_t i = 0; i < sample; i++)
+        host[i] = scramble(i * (held / sample));
+    upload(sample);
+    require(gpc_skiplist_find(list, keys, sample, results, NULL, NULL));
+    require(gpc_device_copy(device, host, results, sample * sizeof *host, NULL));
+    for (uint64_t i = 0; i < sample; i++)
+        expect(host[i] == scramble(i * (held / sample)), "a pair is lost");
+    printf("%lu\n", held);
+    gpc_skiplist_destroy(list);
+}
+
 int main(int argc, char **argv)
 {
     const unsigned long bits = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
-    expect(bits >= 16 && bits <= 30 && argc <= 3, "usage: map-costs LOG2_SIZE [TYPE]");
+    expect(bits >= 16 && bits <= 30 && argc <= 3, "usage: map-costs LOG2_SIZE [TYPE | limit]");
     size = UINT64_C(1) << bits;
     host = calloc(size, sizeof *host);
     expect(host, "out of memory");
-    require(gpc_device_open(NULL, &device));
+    const gpc_device_options options = {sizeof options, .kind = GPC_DEVICE_GPU};
+    require(gpc_device_open(&options, &device));
     require(gpc_timer_create(device, &timer));
     require(gpc_device_allocate(device, size * sizeof *host, &keys));
     require(gpc_device_allocate(device, LARGE * sizeof *host, &results));
     if (argc == 2)
         time_calls();
+    else if (strcmp(argv[2], "limit") == 0)
+        measure_limit();
     else
         measure_growth(gpc_key_type_named(argv[2]));
     gpc_device_free(device, keys);

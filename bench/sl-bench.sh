@@ -88,6 +88,14 @@ table_growth() {
     done
 }
 
+table_limit() {
+    heading "Skip list: the most that fits" "Random u64 keys, in batches of 2^23 until one is refused."
+    [ "$KIND $SIZE" = "gpu full" ] || { echo "Not run: it needs a GPU, and fills it." && return; }
+    columns keys pairs
+    record map-costs 23 limit
+    row u64 "$(map-costs 23 limit)"
+}
+
 table_large() {
     local n
     n=$(sized 2^26 2^20)
@@ -193,6 +201,19 @@ table_searches() {
     for engine in classic lockfree tuned; do
         # shellcheck disable=SC2086 # The cycles are several words.
         row "\`$engine\`" ${cycles[$engine]} "$(figure "$(median $engine/find .mean_accesses)")"
+    done
+}
+
+table_threads() {
+    local n threads
+    n=$(sized 2^22 2^16)
+    heading "Skip list on the CPU: batches of 4,096" "$n uniform u64 keys; millions of operations a second."
+    columns threads find grow mix erase
+    for threads in 1 "$(nproc)"; do
+        DEVICE=cpu measure "-n $n --dist uniform" sl-bench --threads "$threads" --batch 4096 \
+            --phases find,grow,mix,erase
+        row "$threads" "$(SIZE=small rate tuned/find)" "$(SIZE=small rate tuned/grow)" \
+            "$(SIZE=small rate tuned/mix)" "$(SIZE=small rate tuned/erase)"
     done
 }
 
