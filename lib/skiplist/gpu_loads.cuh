@@ -94,6 +94,23 @@ __device__ __forceinline__ const Node *fetch(const Node *at, staged_line *mine)
     return reinterpret_cast<const Node *>(mine);
 }
 
+/* For words that the kernel will not touch again, so the caches may drop them first. */
+template <class Word> __device__ __forceinline__ Word load_once(const Word *address)
+{
+    using Known = std::conditional_t<sizeof(Word) == 4, unsigned, unsigned long long>;
+    return __ldcs(reinterpret_cast<const Known *>(address));
+}
+
+__device__ __forceinline__ void store_once(uint32_t *address, uint32_t word)
+{
+    asm("st.global.cs.u32 [%0], %1;" ::"l"(address), "r"(word) : "memory");
+}
+
+__device__ __forceinline__ void store_once(uint64_t *address, uint64_t word)
+{
+    asm("st.global.cs.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
 __device__ __forceinline__ void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -42,9 +42,9 @@ struct GPCI_W(merger) {
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
             /* The last round goes on to the parents, which are no leaves. */
             const GPCI_SL_NODE *node = leaves + round * HALVES + threadIdx.x / SCAN_LANES;
-            marks[round] = __ldcs(&node->status);
-            keys[round] = __ldcs(&node->keys[slot % GPCI_SL_SLOTS]);
-            values[round] = __ldcs(&node->values[slot % GPCI_SL_SLOTS]);
+            marks[round] = load_once(&node->status);
+            keys[round] = load_once(&node->keys[slot % GPCI_SL_SLOTS]);
+            values[round] = load_once(&node->values[slot % GPCI_SL_SLOTS]);
         }
         const auto high = static_cast<GPCI_WORD>(repair.pieces[piece].high);
         const auto before = static_cast<GPCI_WORD>(piece > 0 ? repair.pieces[piece - 1].high : 0);
@@ -79,6 +79,20 @@ struct GPCI_W(merger) {
         return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
     }
 
+    /* The place among the old pairs of an item with that key, or STALE if an old pair or the item
+     * before has the key. */
+    __device__ __forceinline__ unsigned place_of(const gpci_sl_job &job, uint64_t item,
+                                                 GPCI_WORD key, unsigned old_count) const
+    {
+        const auto *items = static_cast<const GPCI_WORD *>(job.repair.items.keys);
+        const unsigned rank = count_below(held_keys, old_count, key);
+        if ((rank < old_count && held_keys[rank] == key) || (item > 0 && items[item - 1] == key)) {
+            GPCI_W(pass_over)(&job, item);
+            return STALE;
+        }
+        return rank;
+    }
+
     /* The old pairs fill the places that no item has taken. Each warp writes a stretch. */
     __device__ __forceinline__ void write_out(GPCI_WORD *to_keys, GPCI_WORD *to_values,
                                               unsigned total) const
@@ -95,8 +109,8 @@ struct GPCI_W(merger) {
             const uint32_t open = ~taken[to / GPCI_WARP];
             const unsigned older = old + gpci_popcount(open & ((1U << lane) - 1));
             const unsigned from = open >> lane & 1 ? older : MOST_OLD + to - older;
-            __stcs(&to_keys[to], held_keys[from]);
-            __stcs(&to_values[to], held_values[from]);
+            store_once(&to_keys[to], held_keys[from]);
+            store_once(&to_values[to], held_values[from]);
             old += gpci_popcount(open);
         }
     }
@@ -138,15 +152,8 @@ struct GPCI_W(merger) {
 #pragma unroll
         for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
              round++, i += REPAIR_THREADS) {
-            places[round] = STALE;
-            if (i < item_count) {
-                const unsigned rank = count_below(held_keys, old_count, keys[round]);
-                if ((rank < old_count && held_keys[rank] == keys[round]) ||
-                    (begin + i > 0 && (items + i)[-1] == keys[round]))
-                    GPCI_W(pass_over)(&job, begin + i);
-                else
-                    places[round] = rank;
-            }
+            places[round] =
+                i < item_count ? place_of(job, begin + i, keys[round], old_count) : STALE;
             const uint32_t word = __ballot_sync(GPCI_ALL_LANES, places[round] != STALE);
             if (lane == 0)
                 fresh[i / GPCI_WARP] = word;
@@ -202,6 +209,17 @@ struct GPCI_W(builder) {
     alignas(gpci_sl_slab) uint4 parts[PARTS];
     GPCI_WORD highs[GPCI_SL_LEAVES];
 
+    /* A thread for each node, and whole warps for each kind. */
+    __device__ __forceinline__ void finish_nodes(gpci_sl_slab *slab, uint32_t pairs)
+    {
+        if (threadIdx.x < FIRST_FOR_PARENTS)
+            GPCI_W(finish_leaf)(slab, highs, pairs, threadIdx.x);
+        else if (threadIdx.x < FIRST_FOR_GROUPS)
+            GPCI_W(finish_parent)(slab, highs, pairs, threadIdx.x - FIRST_FOR_PARENTS);
+        else if (threadIdx.x <= FIRST_FOR_GROUPS + GPCI_SL_GROUPS)
+            GPCI_W(finish_group)(slab, highs, pairs, threadIdx.x - FIRST_FOR_GROUPS);
+    }
+
     __device__ __forceinline__ void run(const gpci_sl_job &job, uint64_t count)
     {
         auto *slab = reinterpret_cast<gpci_sl_slab *>(parts);
@@ -238,12 +256,7 @@ struct GPCI_W(builder) {
                                        ((i + 1) * leaves - 1) / order.count, i, keys[round],
                                        values[round]);
             __syncthreads();
-            if (threadIdx.x < FIRST_FOR_PARENTS)
-                GPCI_W(finish_leaf)(slab, highs, order.count, threadIdx.x);
-            else if (threadIdx.x < FIRST_FOR_GROUPS)
-                GPCI_W(finish_parent)(slab, highs, order.count, threadIdx.x - FIRST_FOR_PARENTS);
-            else if (threadIdx.x <= FIRST_FOR_GROUPS + GPCI_SL_GROUPS)
-                GPCI_W(finish_group)(slab, highs, order.count, threadIdx.x - FIRST_FOR_GROUPS);
+            finish_nodes(slab, order.count);
             __syncthreads();
             for (unsigned i = threadIdx.x; i < PARTS; i += REPAIR_THREADS)
                 reinterpret_cast<uint4 *>(order.slab)[i] = parts[i];

@@ -70,25 +70,32 @@ __global__ __launch_bounds__(PLAN_THREADS) void plan_groups(gpci_segments segmen
         list_chunks(plan.agenda, plan.chunks, target, rest, plan.tile);
 }
 
+/* Gives one code to both zeros, and one to every NaN. */
+template <class S>
+__device__ __forceinline__ void recode_by_value(Share<S> &mine, gpci_coding coding,
+                                                uint64_t infinity)
+{
+    using Code = typename S::Code;
+    if constexpr (sizeof(Code) <= 8)
+#pragma unroll
+        for (Code &code : mine.codes)
+            code = static_cast<Code>(gpci_order_code({coding, infinity}, sizeof code,
+                                                     gpci_decode(coding, sizeof code, code)));
+}
+
 template <class It>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     sort_groups(gpci_sort_input from, uint64_t infinity, gpci_segments segments, Plan plan,
                 gpci_pairs to)
 {
     using S = ShapeHere<It>;
-    using Code = typename S::Code;
     auto &slots = shared_as<Slots<S>>();
     for (uint32_t g = blockIdx.x; g < plan.agenda->pieces; g += gridDim.x) {
         const Group group = plan.groups[g];
         Share<S> mine = {};
         read(mine, from, group.target, group.count);
-        if constexpr (sizeof(Code) <= 8)
-            if (infinity)
-#pragma unroll
-                for (Code &code : mine.codes)
-                    code = static_cast<Code>(
-                        gpci_order_code({from.pairs.coding, infinity}, sizeof code,
-                                        gpci_decode(from.pairs.coding, sizeof code, code)));
+        if (infinity)
+            recode_by_value(mine, from.pairs.coding, infinity);
         slots.clear_slots(group.count);
         for_each_item<S>(group.count,
                          [&](unsigned k, unsigned i) { slots.put(i, mine.codes[k], i); });

@@ -202,6 +202,6 @@ class Handle(c_void_p):
         return handle.owned(kind)
 
     def owned(self, kind: str) -> "Handle":
-        # At exit, another thread may still be using it.
-        weakref.finalize(self, getattr(lib, f"gpc_{kind}_destroy"), c_void_p(self.value)).atexit = False  # type: ignore[misc]
+        finalizer: Any = weakref.finalize(self, getattr(lib, f"gpc_{kind}_destroy"), c_void_p(self.value))
+        finalizer.atexit = False  # At exit, another thread may still be using it.
         return self
