@@ -65,9 +65,8 @@ __device__ __forceinline__ void GPCI_W(run_pass)(const gpci_sl_job &job,
         mine.key = GPCI_W(gpci_sl_code_of)(&job.batch.format, mine.key);
         mine.cursor =
             GPCI_W(enter_together)(job, mine.key, in_place, top.level, top.child_of(mine.key));
-        work(mine,
-             reinterpret_cast<staged_line *>(reinterpret_cast<char *>(pass_memory) + top.bytes()) +
-                 threadIdx.x);
+        const size_t after_top = top.bytes() / sizeof(uint4);
+        work(mine, reinterpret_cast<staged_line *>(pass_memory + after_top) + threadIdx.x);
     }
 }
 
