@@ -136,13 +136,13 @@ ERRAND(add_keys)(gpci_sl_errand *errand, uint64_t count)
     const bool indexed = errand->job.batch.arrays.call != GPC_SKIPLIST_LOAD;
     const gpci_widths widths = {GPCI_WIDTH / 8, indexed ? 4U : GPCI_WIDTH / 8};
     const uint64_t most_splitting = gpci_sl_most_splitting(count);
-    const bool in_place = indexed && count * MERGE_RATIO < errand->books.size;
-    if (in_place && count > GPCI_SL_ALWAYS_SPLITTING) {
+    const bool tries_leaves = indexed && count * MERGE_RATIO < errand->books.size;
+    if (tries_leaves && count > GPCI_SL_ALWAYS_SPLITTING) {
         WRITING(fill, count);
         GPCI_W(take_deferred)(errand, count);
         count = errand->seen[GPCI_SL_DEFERRED];
     }
-    if (in_place && count > 0 && count <= most_splitting) {
+    if (tries_leaves && count > 0 && count <= most_splitting) {
         WRITING(apply_lockfree, count);
         GPCI_FOR_THE_BLOCK(gpci_sl_count_nodes(errand));
         GPCI_W(take_deferred)(errand, count);

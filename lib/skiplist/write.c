@@ -93,7 +93,7 @@ gpc_status gpci_sl_run_round(gpc_skiplist *list, gpci_sl_step *step, gpci_sl_job
 }
 
 /* Tries *count inserts and puts in free slots, and then by splits. Leaves the rest for a repair. */
-static gpc_status add_in_place(gpc_skiplist *list, gpci_sl_job *job, uint64_t *count)
+static gpc_status add_to_leaves(gpc_skiplist *list, gpci_sl_job *job, uint64_t *count)
 {
     const uint64_t most_splitting = gpci_sl_most_splitting(*count);
     if (*count > GPCI_SL_ALWAYS_SPLITTING)
@@ -118,7 +118,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
         return gpci_sl_apply_all_lockfree(list, job, true);
     const gpci_sl_items items = job->repair.items;
     uint64_t left = items.count;
-    GPCI_TRY(add_in_place(list, job, &left));
+    GPCI_TRY(add_to_leaves(list, job, &left));
     if (left == 0)
         return GPC_OK;
     /* Those that are in by now are stale. */
@@ -131,7 +131,7 @@ static gpc_status load(gpc_skiplist *list, gpci_sl_job *job)
 static gpc_status add_keys(gpc_skiplist *list, gpci_sl_job *job, uint64_t count)
 {
     if (!is_worth_a_merge(list, count))
-        GPCI_TRY(add_in_place(list, job, &count));
+        GPCI_TRY(add_to_leaves(list, job, &count));
     /* Inserts that report nothing need not be told apart, so their values go through the sort. */
     const gpci_sl_batch *batch = &job->batch;
     const bool indexed = batch->arrays.hits || batch->arrays.ops || batch->op != GPC_OP_INSERT;
