@@ -89,11 +89,13 @@ table_growth() {
 }
 
 table_limit() {
+    local pairs
     heading "Skip list: the most that fits" "Random u64 keys, in batches of 2^23 until one is refused."
     [ "$KIND $SIZE" = "gpu full" ] || { echo "Not run: it needs a GPU, and fills it." && return; }
     columns keys pairs
     record map-costs 23 limit
-    row u64 "$(map-costs 23 limit)"
+    pairs=$(map-costs 23 limit)
+    row u64 "$pairs"
 }
 
 table_large() {
