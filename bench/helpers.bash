@@ -90,8 +90,10 @@ figure() {
 seconds() { median "$1" seconds; }
 milliseconds() { figure "$(seconds "$1") * 1e3"; }
 microseconds() { figure "$(seconds "$1") * 1e6"; }
-# Billions of operations a second at full size, and millions at small size, as rate_unit says.
-rate() { figure "$(median "$1" .items_per_second) / $(sized 1e9 1e6)"; }
+# Operations a second. rate gives billions at full size and millions at small size, as rate_unit says.
+millions() { figure "$(median "$1" .items_per_second) / 1e6"; }
+billions() { figure "$(median "$1" .items_per_second) / 1e9"; }
+rate() { "$(sized billions millions)" "$1"; }
 rate_unit() { echo "$(sized billions millions) of operations a second"; }
 
 # timed_rows COMMAND...: runs a program whose lines have a label, a tab, a median and a slowest time.

@@ -214,8 +214,8 @@ table_threads() {
     for threads in 1 "$(nproc)"; do
         DEVICE=cpu measure "-n $n --dist uniform" sl-bench --threads "$threads" --batch 4096 \
             --phases find,grow,mix,erase
-        row "$threads" "$(SIZE=small rate tuned/find)" "$(SIZE=small rate tuned/grow)" \
-            "$(SIZE=small rate tuned/mix)" "$(SIZE=small rate tuned/erase)"
+        row "$threads" "$(millions tuned/find)" "$(millions tuned/grow)" "$(millions tuned/mix)" \
+            "$(millions tuned/erase)"
     done
 }
 
@@ -234,6 +234,6 @@ table_host() {
     measure "-n $n --type u32 --dist uniform --distinct" sl-bench --device cpu \
         --engine tuned,lockfree,tbb.so,btree.so --phases load,find --repeat 3
     for engine in tuned lockfree tbb btree; do
-        row "\`$engine\`" "$(SIZE=small rate $engine/load)" "$(SIZE=small rate $engine/find)"
+        row "\`$engine\`" "$(millions $engine/load)" "$(millions $engine/find)"
     done
 }
