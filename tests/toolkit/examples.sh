@@ -29,7 +29,7 @@ readme_commands() {
 run_page() {
     mkdir "$1"
     cat >"$1.sh"
-    command -v gnuplot >/dev/null || sed -i '/bench-plot.*\.\(svg\|png\|pdf\)/d' "$1.sh"
+    command -v gnuplot >/dev/null || sed -i -E '/[.](svg|png|pdf)/s/bench-plot/& --to gnuplot/' "$1.sh"
     [[ $1 == *.[35] ]] || [ -s "$1.sh" ] || fail "$1 has no examples"
     (cd "$1" && bash -eux -o pipefail "../$1.sh") </dev/null >"$1.out" 2>"$1.log" ||
         fail "an example of $1 failed: $(tail -n 6 "$1.log")"
