@@ -118,6 +118,9 @@ void gpc_device_close(gpc_device *device)
 {
     if (!device)
         return;
+#if HAVE_CUDA
+    gpci_free_mailbox(device);
+#endif
     gpci_threads_stop(device);
     gpci_host_free(device, device);
 }

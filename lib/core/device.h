@@ -86,7 +86,9 @@ struct gpc_device {
     unsigned architecture; /* that the card's kernels were compiled for, such as 90 */
     pid_t process;         /* that opened it */
     struct gpci_threads *pool;
-    gpci_context_calls contexts; /* on a GPU */
+    gpci_context_calls contexts;  /* on a GPU */
+    struct gpci_mailbox *mailbox; /* likewise, once it is wanted */
+    uint32_t mailbox_is_taken;    /* atomic */
     gpc_allocator allocator;
     gpc_allocator host_allocator;
     gpc_stream_allocator stream_allocator; /* or zeros */
@@ -108,6 +110,8 @@ const char *gpci_open_gpu(gpc_device *device);
 
 /* A cudaError_t: success if this build has code for the current card. */
 int gpci_try_kernel_image(unsigned *architecture);
+
+void gpci_free_mailbox(gpc_device *device);
 
 /* The status for a cudaError_t, whose words it keeps for gpc_device_describe. */
 gpc_status gpci_cuda_status(gpc_device *device, int error);

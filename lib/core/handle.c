@@ -224,6 +224,12 @@ gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uin
 {
     if (handle->capturing)
         return GPC_ERR_CAPTURE;
+#if HAVE_CUDA
+    gpc_status status = GPC_OK;
+    if (handle->device->kind == GPC_DEVICE_GPU &&
+        gpci_read_by_mail(handle, host, from, bytes, &status))
+        return status;
+#endif
     GPCI_TRY(gpci_copy(handle, host, from, bytes));
     return gpci_wait(handle);
 }

@@ -87,6 +87,9 @@ gpc_status gpci_fill(gpci_handle *handle, void *memory, uint8_t byte, uint64_t b
 gpc_status gpci_wait(gpci_handle *handle);
 /* Copies to the host and waits. */
 gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uint64_t bytes);
+/* Does that on a GPU, faster, or returns false: the bytes are too many, or the mailbox is taken. */
+bool gpci_read_by_mail(gpci_handle *handle, void *host, const void *from, uint64_t bytes,
+                       gpc_status *status);
 
 /* The work of gpc_skiplist_check and gpc_pqueue_check, from the structure's own two words. Without
  * a capacity, its size is on the host and it has no status. */

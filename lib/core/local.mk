@@ -8,7 +8,7 @@ libgpucore_la_SOURCES += lib/core/status.c lib/core/key.c lib/core/device.c lib/
 	lib/core/handle.c lib/core/handle.h lib/core/pairs.h lib/core/items.h lib/core/loop.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/core/backend_gpu.c lib/core/launch.cuh lib/core/kernel_image.cu \
-	lib/core/block_sum.cuh lib/core/partition.cuh
+	lib/core/mailbox.cu lib/core/block_sum.cuh lib/core/partition.cuh
 endif
 
 if HAVE_CHECK

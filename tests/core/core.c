@@ -152,6 +152,45 @@ START_TEST(buffer_survives_a_refusal)
 }
 END_TEST
 
+/* Counts the reads that fail or differ. Some are too long for a GPU's mailbox, and a few come after
+ * more work than the host spins for. */
+static void read_back_often(void *wrong, uint64_t reader, uint64_t end, unsigned worker)
+{
+    const uint64_t large = test_device_kind == GPC_DEVICE_GPU ? 1 << 28 : 1000;
+    gpci_handle handle;
+    gpci_buffer buffer = {0};
+    gpc_stream stream = NULL;
+    (void)worker;
+    (void)end;
+    uint64_t faults = gpci_handle_init(&handle, test_device, 0) ||
+                      gpc_stream_create(test_device, &stream) || gpci_begin(&handle, stream) ||
+                      gpci_reserve(&handle, &buffer, large, 0);
+    for (unsigned round = 0; round < 500 && !faults; round++) {
+        const uint8_t byte = (uint8_t)(round % 60 * 4 + reader + 1);
+        const unsigned bytes = round % 80;
+        uint8_t read[80] = {0};
+        for (unsigned fills = round % 240 == 9 ? 50 : 0; fills > 0; fills--)
+            faults += gpci_fill(&handle, buffer.data, 0, large) != GPC_OK;
+        faults += gpci_fill(&handle, buffer.data, byte, sizeof read + 1) ||
+                  gpci_read_back(&handle, read, (char *)buffer.data + 1, bytes);
+        for (unsigned i = 0; i < sizeof read; i++)
+            faults += read[i] != (i < bytes ? byte : 0);
+    }
+    faults += gpci_end(&handle, GPC_OK) != GPC_OK;
+    gpci_handle_destroy(&handle, (gpci_buffer *[]){&buffer}, 1);
+    gpc_stream_destroy(test_device, stream);
+    GPCI_FETCH_ADD((uint64_t *)wrong, faults, RELAXED);
+}
+
+START_TEST(each_thread_reads_back_its_own_bytes)
+{
+    uint64_t wrong = 0;
+    read_back_often(&wrong, 0, 1, 0);
+    gpc_parallel_for(test_device, 4, 1, read_back_often, &wrong);
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
 /* Returns the child's exit status. Check's assertions are for the parent alone. */
 static int use_inherited(gpc_sorter *sorter, gpc_timer *timer, gpc_stream stream)
 {
@@ -343,5 +382,6 @@ Suite *test_suite(bool gpu)
     test_add(suite, timer_spans_work_on_a_stream);
     test_add(suite, a_stream_allocator_serves_a_growing_queue);
     test_add(suite, buffer_survives_a_refusal);
+    test_add(suite, each_thread_reads_back_its_own_bytes);
     return suite;
 }
