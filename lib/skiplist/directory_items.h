@@ -75,7 +75,7 @@ GPCI_INLINE void GPCI_W(free_slab)(const gpci_sl_job *job, uint64_t segment)
 GPCI_INLINE void GPCI_W(start_directory)(const gpci_sl_job *job, uint64_t item)
 {
     const gpci_sl_repair *repair = &job->repair;
-    const gpci_sl_order order = {job->free[job->pool - 1], 0, 0, 0, 0};
+    const gpci_sl_order order = {job->free[job->pool - 1], 0, 0, 0, 0, 0};
     repair->orders[item] = order;
     repair->to.slabs[0] = order.slab;
     repair->to.census[0] = 0;
@@ -84,13 +84,24 @@ GPCI_INLINE void GPCI_W(start_directory)(const gpci_sl_job *job, uint64_t item)
     job->list.control->used = 0;
 }
 
-GPCI_INLINE void GPCI_W(copy_root)(const gpci_sl_job *job, uint64_t segment)
+GPCI_INLINE void GPCI_W(set_root)(const gpci_sl_job *job, uint64_t segment,
+                                  const gpci_sl_slab *slab)
 {
-    const gpci_sl_slab *slab = job->list.slabs[segment];
     gpci_index_node root = slab->root;
     root.halves[GPCI_SL_GROUPS / 2] =
         (uint32_t)(((uintptr_t)slab - (uintptr_t)job->base) / GPC_ALIGNMENT);
     job->roots[segment] = root;
+}
+
+GPCI_INLINE void GPCI_W(copy_root)(const gpci_sl_job *job, uint64_t segment)
+{
+    GPCI_W(set_root)(job, segment, job->list.slabs[segment]);
+}
+
+/* A repair reads only the slabs that it has built. The others' roots move with the directory. */
+GPCI_INLINE void GPCI_W(copy_new_root)(const gpci_sl_job *job, uint64_t number)
+{
+    GPCI_W(set_root)(job, job->repair.orders[number].segment, job->repair.orders[number].slab);
 }
 
 /* The entries lie at equal ranks of the model, or else of the segments. */

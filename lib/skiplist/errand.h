@@ -67,12 +67,13 @@ GPCI_INLINE void gpci_sl_set_items(gpci_sl_errand *errand, gpci_pairs pairs, uin
 ERRAND(finish)(gpci_sl_errand *errand, gpci_sl_agenda agenda, uint64_t places)
 {
     gpci_sl_list *list = &errand->job.list;
+    const uint64_t ordered = agenda.segments - (agenda.sum >> GPCI_SL_KEPT_SHIFT);
     GPCI_FOR_THE_BLOCK(gpci_sl_book_repair(&errand->books, &agenda);
                        errand->job.segments = agenda.segments; if (!list->is_fixed)
                            gpci_reshape_index(&list->index, (uint32_t)agenda.segments - 1, 0));
     STEP(adopt_segment, gpci_max(places, agenda.segments));
-    ALONE(STEP(build, agenda.segments - (agenda.sum >> GPCI_SL_KEPT_SHIFT)));
-    STEP(copy_root, agenda.segments);
+    ALONE(STEP(build, ordered));
+    STEP(copy_new_root, ordered);
     if (list->entry_count)
         STEP(place_entry, list->entry_count + 1);
     FOR_EACH(item, list->entry_count ? 0 : gpci_index_items(&list->index))
@@ -90,6 +91,7 @@ ERRAND(merge_in)(gpci_sl_errand *errand)
     ALONE(STEP(merge, pieces));
     ALONE(SUM(repair->sums, pieces + 1));
     ALONE(STEP(count_slabs, pieces));
+    GPCI_FOR_THE_BLOCK(errand->job.repair.skipped = repair->agenda->unchanged);
     ALONE(SUM(repair->places, pieces + 1));
     ALONE(STEP(list_segment, repair->places[pieces]));
     const gpci_sl_agenda agenda = *repair->agenda;
@@ -257,7 +259,7 @@ ERRAND(do_errand)(gpci_sl_errand *errand)
                        job->repair.whole = errand->kind == GPCI_SL_REBUILD);
     const uint64_t before = errand->books.size;
     if (errand->kind == GPCI_SL_CLEAR) {
-        const gpci_sl_agenda one_segment = {0, 0, 0, 0, 1, 0};
+        const gpci_sl_agenda one_segment = {0, 0, 0, 0, 1, 0, 0};
         ALONE(STEP(free_slab, job->segments));
         ALONE(STEP(start_directory, 1));
         GPCI_W(finish)(errand, one_segment, job->pool);

@@ -3,11 +3,17 @@
 /* Copies an element of a repair's directory to the one that readers know, or pads that. */
 GPCI_INLINE void GPCI_W(adopt_segment)(const gpci_sl_job *job, uint64_t segment)
 {
-    const gpci_sl_directory *made = &job->repair.to;
-    const bool is_real = segment < job->segments;
-    job->list.index.bounds[segment + 1] = is_real ? made->bounds[segment + 1] : GPCI_WORD_MAX;
-    job->list.slabs[segment] = is_real ? made->slabs[segment] : NULL;
-    job->census[segment] = is_real ? made->census[segment] : 0;
+    const gpci_sl_directory current = gpci_sl_directory_of(job);
+    if (segment < job->repair.skipped)
+        return;
+    if (segment < job->segments) {
+        gpci_sl_copy_segment(current, segment, job->repair.to, segment,
+                             job->repair.to.bounds[segment + 1]);
+        return;
+    }
+    current.bounds[segment + 1] = GPCI_WORD_MAX;
+    current.slabs[segment] = NULL;
+    current.census[segment] = 0;
 }
 
 /* Makes the key of a write that would add it an item, and tallies that as added. */

@@ -3,7 +3,8 @@
 
 #if GPCI_WIDTH == 32
 constexpr unsigned CREW_WARPS = REPAIR_THREADS / GPCI_WARP;
-/* A larger batch gains more from a second block on each multiprocessor than its barriers lose. */
+/* More operations or segments gain more from a second block on each multiprocessor than its
+ * barriers lose. */
 constexpr uint64_t MOST_FOR_ONE_BLOCK = 1 << 15;
 
 /* One block sums a few numbers. Otherwise each first sums its share. */
@@ -169,7 +170,7 @@ __launch_bounds__(REPAIR_THREADS,
 gpc_status GPCI_W(run_errand)(gpci_handle *handle, const gpci_sl_errand *errand)
 {
     int blocks = 1;
-    if (errand->job.batch.arrays.count > MOST_FOR_ONE_BLOCK &&
+    if (gpci_max(errand->job.batch.arrays.count, errand->job.segments) > MOST_FOR_ONE_BLOCK &&
         2 * handle->device->multiprocessors <= GPCI_SL_MOST_BLOCKS)
         GPCI_TRY(gpci_cuda_status(handle->device,
                                   cudaOccupancyMaxActiveBlocksPerMultiprocessor(

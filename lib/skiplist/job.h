@@ -64,6 +64,7 @@ typedef struct gpci_sl_directory {
     uint64_t *bounds; /* from 1, as in gpci_index */
     gpci_sl_slab **slabs;
     uint64_t *census;
+    gpci_index_node *roots; /* as in gpci_sl_job */
 } gpci_sl_directory;
 
 /* Sorted pairs on their way into the list. One is "stale" if it adds no key. */
@@ -91,6 +92,7 @@ typedef struct gpci_sl_order {
     uint32_t count;
     uint32_t first_piece;
     uint32_t last_piece;
+    uint32_t segment; /* of the new directory */
 } gpci_sl_order;
 
 /* A repair's counters and results. */
@@ -101,12 +103,14 @@ typedef struct gpci_sl_agenda {
     uint64_t deferred;
     uint64_t segments;
     uint64_t sum;
+    uint64_t unchanged; /* leading elements of the directory, at least */
 } gpci_sl_agenda;
 
 typedef struct gpci_sl_repair {
     gpci_sl_items items;
     bool whole; /* every segment is due */
     uint64_t piece_count;
+    uint64_t skipped; /* leading elements of `to`, which a crew has no need to copy back */
     gpci_sl_piece *pieces;
     uint64_t *sums;   /* over the pieces before each, and over all */
     uint64_t *places; /* likewise, of the segments that they become */
@@ -179,6 +183,7 @@ typedef struct gpci_sl_job {
     X(start_directory)         \
     X(place_entry)             \
     X(copy_root)               \
+    X(copy_new_root)           \
     X(drain)                   \
     X(gather)                  \
     X(cut)                     \

@@ -51,7 +51,6 @@ typedef struct gpci_sl_tables {
     uint32_t *copies;
     uint64_t *knots;
     gpci_index_node *nodes;
-    gpci_index_node *roots;
     char *base;
     gpci_sl_entry *entries;
     gpci_sl_order *first_order;

@@ -55,6 +55,7 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
         side->bounds = gpci_carve(&layout, (pool + 1) * sizeof *side->bounds);
         side->slabs = gpci_carve(&layout, pool * sizeof(void *));
         side->census = gpci_carve(&layout, pool * sizeof *side->census);
+        side->roots = gpci_carve(&layout, pool * sizeof *side->roots);
     }
     tables->free = gpci_carve(&layout, pool * sizeof(void *));
     tables->ranks = gpci_carve(&layout, (pool + 1) * sizeof *tables->ranks);
@@ -62,7 +63,6 @@ static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *bu
     tables->copies = gpci_carve(&layout, pool * sizeof *tables->copies);
     tables->knots = gpci_carve(&layout, MOST_KNOTS * sizeof *tables->knots);
     tables->nodes = gpci_carve(&layout, index.first_node[index.levels] * sizeof *tables->nodes);
-    tables->roots = gpci_carve(&layout, pool * sizeof *tables->roots);
     tables->entries = gpci_carve(&layout, (list->entry_count + 1) * sizeof *tables->entries);
     tables->first_order = gpci_carve(&layout, sizeof *tables->first_order);
     tables->sum_scratch = gpci_carve(&layout, tables->sum_bytes);
@@ -96,7 +96,7 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
         .census = tables->sides[0].census,
         .ranks = tables->ranks,
         .leaves_ranked = list->leaves_ranked,
-        .roots = tables->roots,
+        .roots = tables->sides[0].roots,
         .base = tables->base,
         .free = tables->free,
         .pool = list->pool - list->sharing.retired,
@@ -289,7 +289,11 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
          i++)
         status = gpci_copy(handle, copies[i].to, copies[i].from, copies[i].bytes);
     gpci_release(handle, &old_buffer);
-    return status == GPC_OK && list->books.segments > 0 ? gpci_sl_build_guide(list) : status;
+    if (status != GPC_OK || list->books.segments == 0)
+        return status;
+    const gpci_sl_job job = gpci_sl_new_job(list);
+    GPCI_TRY(list->steps->copy_root(handle, &job, list->books.segments));
+    return gpci_sl_build_guide(list);
 }
 
 gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot)

@@ -49,6 +49,26 @@ GPCI_INLINE bool gpci_sl_piece_to_merge(const gpci_sl_job *job, uint64_t item, u
     return !gpci_sl_is_shared(job, job->repair.pieces[*piece].segment);
 }
 
+GPCI_INLINE gpci_sl_directory gpci_sl_directory_of(const gpci_sl_job *job)
+{
+    const gpci_sl_directory current = {job->list.index.bounds, job->list.slabs, job->census,
+                                       job->roots};
+    return current;
+}
+
+/* The loads come first, since one that follows a store would wait for the load before. */
+GPCI_INLINE void gpci_sl_copy_segment(gpci_sl_directory to, uint64_t place, gpci_sl_directory from,
+                                      uint64_t segment, uint64_t bound)
+{
+    gpci_sl_slab *slab = from.slabs[segment];
+    const uint64_t census = from.census[segment];
+    const gpci_index_node root = from.roots[segment];
+    to.bounds[place + 1] = bound;
+    to.slabs[place] = slab;
+    to.census[place] = census;
+    to.roots[place] = root;
+}
+
 /* The rest read the sums. */
 
 GPCI_INLINE uint64_t gpci_sl_kept_before(const gpci_sl_repair *repair, uint64_t piece)
@@ -76,6 +96,21 @@ GPCI_INLINE uint64_t gpci_sl_run_start(const gpci_sl_repair *repair, uint64_t pi
     uint64_t start = piece - gpci_min(piece, reach);
     GPCI_SL_BISECT(start, piece, gpci_sl_kept_before(repair, middle) < kept);
     return start;
+}
+
+/* The piece that becomes a segment of the new directory. Only due pieces and new segments put the
+ * two numbers apart. */
+GPCI_INLINE uint64_t gpci_sl_source_of(const gpci_sl_repair *repair, uint64_t segment)
+{
+    const uint64_t count = repair->piece_count;
+    const uint64_t kept = gpci_sl_kept_before(repair, count);
+    uint64_t piece = gpci_min(segment, count - 1);
+    if (repair->places[piece] <= segment && segment < repair->places[piece + 1])
+        return piece;
+    piece = segment - gpci_min(segment, repair->places[count] - kept);
+    GPCI_SL_BISECT(piece, gpci_min(segment + count - kept, count),
+                   repair->places[middle + 1] <= segment);
+    return piece;
 }
 
 /* The piece, from `first` to `last`, that holds the pair of this rank. */

@@ -25,19 +25,20 @@ gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpc
 gpc_status gpci_sl_build_guide(gpc_skiplist *list)
 {
     const gpci_sl_job job = gpci_sl_new_job(list);
-    if (list->handle.device->kind == GPC_DEVICE_GPU)
-        GPCI_TRY(list->steps->copy_root(&list->handle, &job, list->books.segments));
     return list->entry_count ? list->steps->place_entry(&list->handle, &job, list->entry_count + 1)
                              : gpci_index_build(&list->handle, &job.list.index);
 }
 
 /* Takes up the directory that a job has written, and fills the slabs that it has ordered. */
-static gpc_status finish(gpc_skiplist *list, const gpci_sl_job *job, gpci_sl_agenda agenda)
+static gpc_status finish(gpc_skiplist *list, gpci_sl_job *job, gpci_sl_agenda agenda)
 {
+    const uint64_t ordered = gpci_sl_book_repair(&list->books, &agenda);
     list->tables.sides[1] = list->tables.sides[0];
     list->tables.sides[0] = job->repair.to;
     list->ranked = list->leaves_ranked = false;
-    GPCI_TRY(list->steps->build(&list->handle, job, gpci_sl_book_repair(&list->books, &agenda)));
+    job->roots = job->repair.to.roots;
+    GPCI_TRY(list->steps->build(&list->handle, job, ordered));
+    GPCI_TRY(list->steps->copy_new_root(&list->handle, job, ordered));
     return gpci_sl_build_guide(list);
 }
 

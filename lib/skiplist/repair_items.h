@@ -67,7 +67,7 @@ GPCI_INLINE void GPCI_W(cut)(const gpci_sl_job *job, uint64_t item)
         piece;
     if (item > 0)
         return;
-    const gpci_sl_agenda blank = {0, 0, 0, 0, 0, 0};
+    const gpci_sl_agenda blank = {0, 0, 0, 0, 0, 0, 0};
     *repair->agenda = blank;
     repair->sums[repair->piece_count] = repair->places[repair->piece_count] = 0;
     job->list.control->used = 0;
@@ -149,6 +149,9 @@ GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_job *job, uint64_t piece)
     const uint32_t segment = repair->pieces[piece].segment;
     const bool is_last = piece + 1 == repair->piece_count;
     repair->places[piece] = gpci_sl_is_kept(repair, piece);
+    /* The segment before the first that is due may become the last, and so get a new bound. */
+    if (!repair->places[piece] && piece > 0 && gpci_sl_kept_before(repair, piece) == piece)
+        repair->agenda->unchanged = piece - 1;
     if (repair->places[piece] || !gpci_sl_ends_segment(repair, piece))
         return;
     job->free[job->pool - job->segments + segment - gpci_sl_kept_before(repair, piece)] =
@@ -168,17 +171,13 @@ GPCI_INLINE void GPCI_W(list_segment)(const gpci_sl_job *job, uint64_t segment)
 {
     const gpci_sl_repair *repair = &job->repair;
     const uint64_t segments = repair->places[repair->piece_count];
-    if (segment >= segments)
+    if (segment < repair->skipped || segment >= segments)
         return;
-    uint64_t piece = gpci_min(segment, repair->piece_count - 1);
-    if (repair->places[piece] > segment || repair->places[piece + 1] <= segment) {
-        piece = 0;
-        GPCI_SL_BISECT(piece, repair->piece_count, repair->places[middle + 1] <= segment);
-    }
-    uint64_t bound = repair->pieces[piece].high;
+    const uint64_t piece = gpci_sl_source_of(repair, segment);
+    const gpci_sl_piece source = repair->pieces[piece];
+    const uint64_t bound = segment + 1 == segments ? GPCI_WORD_MAX : source.high;
     if (gpci_sl_is_kept(repair, piece)) {
-        repair->to.slabs[segment] = job->list.slabs[repair->pieces[piece].segment];
-        repair->to.census[segment] = job->census[repair->pieces[piece].segment];
+        gpci_sl_copy_segment(repair->to, segment, gpci_sl_directory_of(job), source.segment, bound);
     } else {
         const uint64_t start = gpci_sl_run_start(repair, piece);
         const uint64_t first = gpci_sl_pairs_before(repair, start);
@@ -190,17 +189,20 @@ GPCI_INLINE void GPCI_W(list_segment)(const gpci_sl_job *job, uint64_t segment)
         const uint64_t number = segment - gpci_sl_kept_before(repair, piece);
         const gpci_sl_order order = {
             job->free[job->pool - gpci_sl_kept_before(repair, repair->piece_count) - 1 - number],
-            rank, (uint32_t)(end - rank), (uint32_t)gpci_sl_piece_of(repair, start, piece, rank),
-            (uint32_t)gpci_sl_piece_of(repair, start, piece, end - 1)};
+            rank,
+            (uint32_t)(end - rank),
+            (uint32_t)gpci_sl_piece_of(repair, start, piece, rank),
+            (uint32_t)gpci_sl_piece_of(repair, start, piece, end - 1),
+            (uint32_t)segment};
         repair->orders[number] = order;
         repair->to.slabs[segment] = order.slab;
         repair->to.census[segment] = order.count;
-        if (part + 1 < parts)
-            bound =
-                GPCI_W(merged_key)(repair, gpci_sl_merged_at(repair, order.last_piece, end - 1));
+        repair->to.bounds[segment + 1] =
+            part + 1 < parts
+                ? GPCI_W(merged_key)(repair, gpci_sl_merged_at(repair, order.last_piece, end - 1))
+                : bound;
     }
-    repair->to.bounds[segment + 1] = segment + 1 == segments ? GPCI_WORD_MAX : bound;
-    if (segment > 0)
+    if (segment + 1 < segments)
         return;
     repair->to.bounds[0] = 0;
     repair->agenda->segments = segments;
