@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include <gpucore/detail/portable.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +113,23 @@ static int run_suite(Suite *suite, const char *backend, int *number)
     return failures;
 }
 
+static void meet(void *barrier, uint64_t begin, uint64_t end, unsigned worker)
+{
+    (void)begin;
+    (void)end;
+    (void)worker;
+    pthread_barrier_wait(barrier);
+}
+
+/* A thread that is starting may hold a lock of ASan's, which a forked child would never get. */
+static void await_threads(unsigned threads)
+{
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, threads);
+    gpc_parallel_for(test_device, threads, 1, meet, &barrier);
+    pthread_barrier_destroy(&barrier);
+}
+
 static int run_backend(gpc_device_kind kind, const char *backend, int *number)
 {
     const char *only = getenv("GPUCORE_TEST_DEVICE");
@@ -131,6 +149,8 @@ static int run_backend(gpc_device_kind kind, const char *backend, int *number)
         return !skip;
     }
     test_device_kind = kind;
+    if (kind == GPC_DEVICE_CPU)
+        await_threads(options.threads);
     int failures = run_suite(suite, backend, number);
     gpc_device_close(test_device);
     return failures;
