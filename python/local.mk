@@ -1,7 +1,6 @@
 # The build's python/gpucore is the whole package: the sources, the extension, and the libraries
 # that a system may lack. pip installs that folder, by setup.py.
-PYTHON_FILES = $(wildcard $(srcdir)/python/gpucore/*.py $(srcdir)/python/gpucore/*.pyi) \
-	$(srcdir)/python/gpucore/py.typed
+PYTHON_FILES = $(wildcard $(addprefix $(srcdir)/python/gpucore/,*.py */*.py *.pyi py.typed))
 EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md $(PYTHON_FILES) bench/races \
 	$(wildcard $(srcdir)/data/*.pickle $(srcdir)/tests/python/*.py $(srcdir)/examples/*.py) \
 	tests/python/package.sh tests/python/wheel.sh
@@ -29,8 +28,11 @@ python/gpucore/_native.abi3.so: python/libnative.la libgpucore.la
 		xargs -n 2 cp
 
 python/package.stamp: python/gpucore/_native.abi3.so $(PYTHON_FILES)
-	$(AM_V_GEN)test $(srcdir) -ef . || \
-		{ rm -f python/gpucore/*.py* && install -m 644 $(PYTHON_FILES) python/gpucore; }
+	$(AM_V_GEN)test $(srcdir) -ef . || { \
+		rm -f python/gpucore/*.py* python/gpucore/*/*.py && \
+		for file in $(PYTHON_FILES:$(srcdir)/%=%); do \
+			install -D -m 644 $(srcdir)/$$file $$file || exit; \
+		done; }
 	@touch $@
 
 distclean-local:
