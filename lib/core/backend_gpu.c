@@ -1,5 +1,6 @@
 /* A GPU as a device, through the CUDA runtime. */
 #include "core/device.h"
+#include "core/test_card.h"
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -84,6 +85,9 @@ gpc_status gpci_allow_shared_bytes(gpc_device *device, const void *kernel, size_
     static pthread_mutex_t raising = PTHREAD_MUTEX_INITIALIZER;
     struct cudaFuncAttributes limits;
     GPCI_TRY(checked(device, cudaFuncGetAttributes(&limits, kernel)));
+    /* Launches that don't come here have at most 48 KiB, which every card allows. */
+    if (limits.sharedSizeBytes + bytes > gpci_test_card()->shared_bytes)
+        return checked(device, cudaErrorInvalidValue);
     if ((size_t)limits.maxDynamicSharedSizeBytes >= bytes)
         return GPC_OK;
     pthread_mutex_lock(&raising);
@@ -441,6 +445,9 @@ const char *gpci_open_gpu(gpc_device *device)
         return why_not(error);
     if (device->ordinal >= count)
         return "there is no GPU with that number";
+    const gpci_card_limits *limits = gpci_test_card();
+    if (!limits)
+        return "GPUCORE_TEST_CARD must be t4 or rtx3060";
 
     struct cudaDeviceProp card;
     int outer = 0;
@@ -463,10 +470,15 @@ const char *gpci_open_gpu(gpc_device *device)
         close_backend(device);
         return why_not(error);
     }
+    if (device->architecture > limits->architecture) {
+        close_backend(device);
+        return "GPUCORE_TEST_CARD=t4 needs a build --with-cuda-arch=compute_75";
+    }
 
     device->backend = &backend;
     device->kind = GPC_DEVICE_GPU;
-    device->multiprocessors = (unsigned)card.multiProcessorCount;
+    device->multiprocessors =
+        (unsigned)gpci_min((unsigned)card.multiProcessorCount, limits->multiprocessors);
     (void)snprintf(device->name, sizeof device->name, "%s", card.name);
     return NULL;
 }

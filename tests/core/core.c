@@ -1,6 +1,7 @@
 /* Key codes, devices, threads, timers, and the handle's account. */
 #include "../harness.h"
 #include "core/handle.h"
+#include "core/test_card.h"
 #include "core/threads.h"
 
 #include <gpucore/detail/atomics.h>
@@ -300,6 +301,7 @@ START_TEST(a_launch_without_memory_is_a_failed_device)
 END_TEST
 
 gpc_status launch_with_shared(gpci_handle *handle, size_t bytes);
+size_t shared_bytes_of_card(int ordinal);
 
 static void launch_often(void *failures, uint64_t thread, uint64_t end, unsigned worker)
 {
@@ -318,6 +320,22 @@ START_TEST(threads_launch_one_kernel_with_unequal_shared_memory)
     uint64_t failures = 0;
     gpc_parallel_for(test_device, 4, 1, launch_often, &failures);
     ck_assert_uint_eq(failures, 0);
+}
+END_TEST
+
+START_TEST(a_launch_has_the_shared_memory_of_the_card_under_test)
+{
+    const gpci_card_limits *limits = gpci_test_card();
+    const size_t most = gpci_min(shared_bytes_of_card(test_device->ordinal), limits->shared_bytes);
+    gpci_handle handle;
+    ck_assert_uint_le(test_device->multiprocessors, limits->multiprocessors);
+    ck_assert_status(gpci_handle_init(&handle, test_device, 0), GPC_OK);
+    ck_assert_status(gpci_begin(&handle, NULL), GPC_OK);
+    ck_assert_status(launch_with_shared(&handle, most), GPC_OK);
+    ck_assert_status(launch_with_shared(&handle, most + 1), GPC_ERR_DEVICE);
+    ck_assert_str_eq(test_device->last_error, "invalid argument");
+    ck_assert_status(gpci_end(&handle, gpci_wait(&handle)), GPC_OK);
+    gpci_handle_destroy(&handle, NULL, 0);
 }
 END_TEST
 
@@ -414,6 +432,7 @@ Suite *test_suite(bool gpu)
         test_add(suite, a_new_thread_is_left_without_a_context);
 #if HAVE_CUDA
         test_add(suite, threads_launch_one_kernel_with_unequal_shared_memory);
+        test_add(suite, a_launch_has_the_shared_memory_of_the_card_under_test);
         test_add(suite, the_mailbox_comes_from_the_host_allocator);
 #endif
     }
