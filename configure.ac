@@ -17,22 +17,27 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([gpucore needs a little-endian machine])])
 AC_CHECK_SIZEOF([size_t])
 AS_IF([test "$ac_cv_sizeof_size_t" -lt 8], [AC_MSG_ERROR([gpucore needs a 64-bit machine])])
 
-PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
-PKG_CHECK_MODULES([ZLIB], [zlib])
-PKG_CHECK_MODULES([ZSTD], [libzstd])
-PKG_CHECK_MODULES([HWY], [libhwy-contrib >= 1.0.3 libhwy])
+# One message names all that is missing.
+missing=
+AC_DEFUN([GPC_LACKS], [missing="$missing
+  $1 (Debian: $2)"])
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8], [], [GPC_LACKS([xxHash 0.8 or later], [libxxhash-dev])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [GPC_LACKS([zlib], [zlib1g-dev])])
+PKG_CHECK_MODULES([ZSTD], [libzstd], [], [GPC_LACKS([zstd], [libzstd-dev])])
+PKG_CHECK_MODULES([HWY], [libhwy-contrib >= 1.0.3 libhwy], [],
+  [GPC_LACKS([Highway 1.0.3 or later], [libhwy-dev])])
 AC_ARG_ENABLE([programs],
   [AS_HELP_STRING([--disable-programs], [build the library alone, which needs no GSL])])
 AS_IF([test "$enable_programs" != no], [
-  PKG_CHECK_MODULES([GSL], [gsl])
-  PKG_CHECK_MODULES([JANSSON], [jansson])
-  AC_CHECK_HEADER([Random123/philox.h], [],
-    [AC_MSG_ERROR([Random123 is missing (Debian: librandom123-dev)])])])
+  PKG_CHECK_MODULES([GSL], [gsl], [], [GPC_LACKS([GSL], [libgsl-dev])])
+  PKG_CHECK_MODULES([JANSSON], [jansson], [], [GPC_LACKS([Jansson], [libjansson-dev])])
+  AC_CHECK_HEADER([Random123/philox.h], [], [GPC_LACKS([Random123], [librandom123-dev])])])
 AM_CONDITIONAL([PROGRAMS], [test "$enable_programs" != no])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([fast_float/fast_float.h], [],
-  [AC_MSG_ERROR([fast_float or a C++ compiler is missing (Debian: libfast-float-dev, g++)])])
+  [GPC_LACKS([fast_float or a C++ compiler], [libfast-float-dev, g++])])
 AC_LANG_POP
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([the build needs these, which pkg-config or the compiler can't find:$missing])])
 # Libtool does not pass the C++ library on to C programs that link a static libgpucore.
 LIBS="$LIBS -lstdc++"
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])

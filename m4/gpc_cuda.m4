@@ -6,7 +6,8 @@ AC_ARG_WITH([cuda],
   [], [with_cuda=check])
 AC_ARG_WITH([cuda-arch],
   [AS_HELP_STRING([--with-cuda-arch=LIST],
-    [build for these cards and later ones (default: sm_75,sm_80,sm_90)])],
+    [build for these cards and later ones (default: sm_75,sm_80,sm_90); a name such as
+     compute_75 gives PTX alone])],
   [], [with_cuda_arch=sm_75,sm_80,sm_90])
 AC_ARG_VAR([NVCC], [CUDA compiler command])
 AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags (default: -O3)])
@@ -22,12 +23,13 @@ AS_IF([test "$with_cuda" != no], [
 
   CUDA_ARCH_FLAGS=
   for cuda_arch in `echo "$with_cuda_arch" | tr , ' '`; do
-    AS_CASE([$cuda_arch], [sm_@<:@0-9@:>@*], [cuda_number=`echo "$cuda_arch" | sed s/sm_//`],
+    AS_CASE([$cuda_arch], [sm_@<:@0-9@:>@*|compute_@<:@0-9@:>@*], [cuda_ptx=compute_${cuda_arch@%:@*_}],
       [AC_MSG_ERROR([--with-cuda-arch takes names such as sm_90, not '$cuda_arch'])])
-    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=compute_$cuda_number,code=$cuda_arch"
+    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=$cuda_ptx,code=$cuda_arch"
   done
   # The driver compiles this PTX for cards newer than the last one named.
-  CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=compute_$cuda_number,code=compute_$cuda_number"
+  AS_IF([test "$cuda_arch" != "$cuda_ptx"],
+    [CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode arch=$cuda_ptx,code=$cuda_ptx"])
 
   AC_MSG_CHECKING([for a CUDA 12.2 or later compiler that builds for $with_cuda_arch])
   cat >conftest.cu <<_EOF

@@ -1,9 +1,9 @@
-# The build's python/gpucore is the whole package: the sources, the extension, and the libraries
-# that a system may lack. pip installs that folder, by setup.py.
+# The build's python/gpucore is the whole package. pip installs that folder, by setup.py.
 PYTHON_FILES = $(wildcard $(addprefix $(srcdir)/python/gpucore/,*.py */*.py *.pyi py.typed))
 EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md $(PYTHON_FILES) bench/races \
 	$(wildcard $(srcdir)/data/*.pickle $(srcdir)/tests/python/*.py $(srcdir)/examples/*.py) \
-	tests/python/package.sh tests/python/wheel.sh
+	python/build-wheel.sh python/exports.map python/wheel-notice.txt tests/python/package.sh \
+	tests/python/wheel.sh
 TESTS += tests/python/package.sh
 
 if HAVE_PYTHON
@@ -14,18 +14,17 @@ python_libnative_la_SOURCES = python/native/native.h python/native/dlpack.h \
 	python/native/kept.h python/native/map.c python/native/memory.c python/native/model.c \
 	python/native/queue.c python/native/select.c python/native/sort.c
 noinst_DATA = python/package.stamp
-CLEANFILES += python/package.stamp python/gpucore/_native.abi3.so \
-	$(wildcard python/gpucore/lib*.so.*)
+CLEANFILES += python/package.stamp python/gpucore/_native.abi3.so
 
-# Unlike the newer run path, the older one also serves the libraries' own needs.
-python/gpucore/_native.abi3.so: python/libnative.la libgpucore.la
-	@$(MKDIR_P) $(@D) && rm -f $(@D)/lib*.so.*
-	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -o $@ -L.libs \
-		-Wl,--whole-archive python/.libs/libnative.a -Wl,--no-whole-archive -lgpucore \
-		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN'
-	@LD_LIBRARY_PATH=.libs:$$LD_LIBRARY_PATH ldd $@ | \
-		$(AWK) '$$1 ~ /^lib(gpucore|hwy|hwy_contrib|xxhash|zstd)\.so/ { print $$3, "$(@D)/" $$1 }' | \
-		xargs -n 2 cp
+# The extension holds the library, less the files of keys, which Python does not read. So it needs no
+# zlib or zstd, and it exports only its entry point: nothing in it can clash with another package.
+NATIVE_OBJECTS = $(python_libnative_la_OBJECTS) $(filter-out lib/io/%,$(libgpucore_la_OBJECTS))
+python/gpucore/_native.abi3.so: $(NATIVE_OBJECTS) python/exports.map
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CXXLD)$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -pthread -o $@ \
+		-Wl,--version-script=$(srcdir)/python/exports.map \
+		$(join $(dir $(NATIVE_OBJECTS)),$(patsubst %.lo,.libs/%.o,$(notdir $(NATIVE_OBJECTS)))) \
+		$(HWY_LIBS) $(filter-out -lstdc++,$(CUDA_LIBS) $(LIBS))
 
 python/package.stamp: python/gpucore/_native.abi3.so $(PYTHON_FILES)
 	$(AM_V_GEN)test $(srcdir) -ef . || { \

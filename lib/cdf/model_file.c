@@ -2,6 +2,8 @@
  */
 #include "cdf/model.h"
 
+/* The Python package then needs no libxxhash. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* They differ only in the order of floats. */
