@@ -2,12 +2,14 @@
 # Usage: python/build-wheel.sh [CONFIGURE-ARGUMENT]...
 # Builds the manylinux_2_28 wheel in dist/ (or $DIST_DIR), on Debian 12 for x86-64 with micromamba. It needs no root,
 # GPU or CUDA toolkit. The tools and a compiler cache stay in ~/.cache/gpucore, so a second build is quick.
+# WHEEL_CUDA is the version of CUDA to build with, from 12.9 on (default: 13.0).
 set -euo pipefail
 
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
 dist=$(realpath -m "${DIST_DIR:-$source_dir/dist}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gpucore
-tools=$cache/wheel-tools
+cuda=${WHEEL_CUDA:-13.0}
+tools=$cache/wheel-tools-$cuda
 highway=$cache/wheel-highway
 triple=x86_64-conda-linux-gnu
 has_cuda=true
@@ -16,8 +18,7 @@ has_cuda=true
 fetch_tools() {
     local verb=create packages=(python=3.11 python-build setuptools wheel auditwheel 'patchelf>=0.18' jq ccache
         gxx_linux-64=13 sysroot_linux-64=2.28 make autoconf automake libtool pkg-config xxhash zlib zstd fast_float)
-    # The runtime of CUDA 12 works with the drivers of 12 and 13, and that of 13 only with its own.
-    ! $has_cuda || packages+=(cuda-nvcc=12.9 cuda-nvtx-dev=12.9)
+    ! $has_cuda || packages+=(cuda-nvcc="$cuda" cuda-nvtx-dev="$cuda")
     [ ! -d "$tools/conda-meta" ] || verb=install
     micromamba $verb --quiet --yes --prefix "$tools" --override-channels --channel conda-forge "${packages[@]}"
     # conda-forge's Highway needs a newer libgcc than manylinux_2_28 allows.
@@ -26,7 +27,7 @@ fetch_tools() {
     dpkg-deb --extract libhwy-dev_*.deb "$highway"
 }
 
-# From the source distribution, so that nothing else in the tree gets in. The compression needs a driver from 550 on.
+# From the source distribution, so that nothing else in the tree gets in.
 compile() {
     local configure=(
         CC="ccache $triple-gcc" CXX="ccache $triple-g++" CFLAGS=-O2 CXXFLAGS=-O2 CPPFLAGS="-isystem $tools/include"
@@ -62,7 +63,7 @@ add_licences() {
     conda_licence xxhash >"$1/xxhash.txt"
     if $has_cuda; then
         conda_licence cuda-cudart-static_linux-64 >"$1/cuda.txt"
-        sed '\|\*/|q' "$tools/targets/x86_64-linux/include/cub/device/device_radix_sort.cuh" >"$1/cub.txt"
+        sed '\|\*/|q' "$(find "$tools/targets" -name device_radix_sort.cuh)" >"$1/cub.txt"
     fi
 }
 
