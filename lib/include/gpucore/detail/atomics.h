@@ -9,17 +9,17 @@
 #ifdef __CUDACC__
 #include <cuda/atomic>
 #endif
-
 #ifdef __CUDA_ARCH__
-
+/* This hint spares each access a test of the address space. CUDA 12.9 fails on the map with it. */
+#if __CUDACC_VER_MAJOR__ == 12
+#define GPCI_IS_GLOBAL(pointer) (void)0
+#else
+#define GPCI_IS_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
+#endif
 #define GPCI_ORDER_RELAXED cuda::memory_order_relaxed
 #define GPCI_ORDER_ACQUIRE cuda::memory_order_acquire
 #define GPCI_ORDER_RELEASE cuda::memory_order_release
 #define GPCI_ORDER_ACQ_REL cuda::memory_order_acq_rel
-
-/* Saying that a pointer is to global memory spares each access a test of the address space. */
-#define GPCI_IS_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
-
 template <class T>
 static __device__ __forceinline__ cuda::atomic_ref<T, cuda::thread_scope_device>
 gpci_atomic(const T *word)
