@@ -35,9 +35,9 @@ compile() {
         HWY_CFLAGS="-isystem $highway/usr/include" HWY_LIBS="-L$highway/usr/lib/x86_64-linux-gnu -lhwy_contrib -lhwy"
         --with-cuda --with-cuda-arch='sm_75,sm_80,sm_90,sm_100,sm_120' NVCC="ccache nvcc -ccbin $triple-g++"
         NVCCFLAGS='-O3 -Xfatbin=-compress-all --compress-mode=size' "$@")
-    # Without CCACHE_DEPEND, ccache would judge a CUDA source by its text for one card.
-    CCACHE_DIR=$cache/wheel-objects CCACHE_DEPEND=1 CCACHE_COMPILERCHECK=content GPUCORE_CONFIGURE=${configure[*]@Q} \
-        python -m build --no-isolation --outdir plain "$source_dir"
+    # By default, ccache would judge a CUDA source by its text for one card, and by the build's temporary folder.
+    CCACHE_DIR=$cache/wheel-objects CCACHE_DEPEND=1 CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK=content \
+        GPUCORE_CONFIGURE=${configure[*]@Q} python -m build --no-isolation --outdir plain "$source_dir"
 }
 
 # Highway comes only as shared libraries. auditwheel has renamed their files, and this renames their symbols, so that
