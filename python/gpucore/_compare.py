@@ -9,6 +9,7 @@ import numpy
 from ._forms import Array, Categories, DType, Form
 from ._frames import column_of_items, items_of
 from ._kinds import NUMPY
+from ._lists import is_held
 from ._native import Column
 from ._strings import string_column, taken_strings
 
@@ -96,10 +97,9 @@ def _in_days(column: Column) -> Column:
     time = column.form.time
     if time is None or time.kind == "m" or numpy.datetime_data(time)[0] not in _MONTHS:
         return column
-    days = column.array.astype("M8[D]")
-    if not numpy.array_equal(days.astype(time), column.array, equal_nan=True):
+    if not is_held(column.array, days := numpy.dtype("M8[D]")):
         raise ValueError(f"some of the {time} lie too far off to be counted in days")
-    return _with_values(column, days)
+    return _with_values(column, column.array.astype(days))
 
 
 def scales_of(first: DType, second: DType) -> tuple[int, int] | None:

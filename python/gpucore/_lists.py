@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from ._forms import Array
+from ._forms import Array, DType
 
 _Time = numpy.datetime64 | numpy.timedelta64
 _TIMES = datetime.date, datetime.timedelta, numpy.datetime64, numpy.timedelta64
@@ -42,6 +42,14 @@ def _time_of(item: Any) -> _Time:
     return item if isinstance(item, _Time) else numpy.datetime64(item)
 
 
+def is_held(times: Array, dtype: DType) -> bool:
+    """Whether another unit keeps them. Where it can't, NumPy wraps round, or since 2.5 raises."""
+    try:
+        return bool(numpy.array_equal(times.astype(dtype).astype(times.dtype), times, equal_nan=True))
+    except OverflowError:
+        return False
+
+
 def _times(items: list[Any]) -> tuple[Array, bool]:
     nat = getattr(sys.modules.get("pandas"), "NaT", None)
     known = [item for item in items if item is not nat]
@@ -50,7 +58,7 @@ def _times(items: list[Any]) -> tuple[Array, bool]:
     if len(zones) > 1 or len({time.dtype.kind for time in times}) > 1:
         raise TypeError("the list mixes times with a zone, times without one, or durations")
     dtype = numpy.result_type(*{time.dtype for time in times} or ["M8"])
-    if any(time.astype(dtype).astype(time.dtype) != time for time in times if time == time):
+    if any(not is_held(time, dtype) for time in times):
         raise ValueError(f"{dtype} does not hold all the times in the list exactly")
     rest = iter(times)
     return numpy.array(["NaT" if item is nat else next(rest) for item in items], dtype), True in zones
