@@ -1,6 +1,7 @@
 # The build's python/gpucore is the whole package. pip installs that folder, by setup.py.
 PYTHON_FILES = $(wildcard $(addprefix $(srcdir)/python/gpucore/,*.py */*.py *.pyi py.typed))
-EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md $(PYTHON_FILES) bench/races \
+EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md docs/frameworks.md $(PYTHON_FILES) bench/races \
+	bench/switch data/version-1.operators \
 	$(wildcard $(srcdir)/data/*.pickle $(srcdir)/tests/python/*.py $(srcdir)/examples/*.py) \
 	python/build-wheel.sh python/exports.map python/wheel-notice.txt tests/python/package.sh \
 	tests/python/wheel.sh
@@ -10,9 +11,9 @@ if HAVE_PYTHON
 noinst_LTLIBRARIES += python/libnative.la
 python_libnative_la_SOURCES = python/native/native.h python/native/dlpack.h \
 	python/native/module.c python/native/arrow.c python/native/call.c python/native/column.c \
-	python/native/device.c python/native/group.c python/native/join.c python/native/kept.c \
-	python/native/kept.h python/native/map.c python/native/memory.c python/native/model.c \
-	python/native/queue.c python/native/select.c python/native/sort.c
+	python/native/device.c python/native/map.c python/native/memory.c python/native/model.c \
+	python/native/operations.c python/native/operations.h python/native/queue.c \
+	python/native/run.c python/native/search.c python/native/xla.c python/native/xla.h
 noinst_DATA = python/package.stamp
 CLEANFILES += python/package.stamp python/gpucore/_native.abi3.so
 

@@ -5,6 +5,9 @@ caller's kind, on its device; `device=` says where data on the host is worked on
 greatest, and -0 equals +0. Nulls come last in either direction, unless `nulls="first"`.
 """
 
+import importlib
+from types import ModuleType
+
 from ._devices import loading_on
 from ._group import Groups, group_by
 from ._join import isin, join, join_asof, join_overlaps, merge
@@ -55,3 +58,10 @@ __all__ = [
     "split_at",
     "top_k",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """gpucore.torch imports PyTorch, and so waits for its first use."""
+    if name != "torch":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.torch")

@@ -1,14 +1,14 @@
-"""From a caller's arrays to the library's columns, and back. A function has this shape:
+"""The library's calls, and columns to and from a caller's arrays. A function has this shape:
 
 call, column = take(device, x)
 output = call.like(column)
-_native.something(call, column, output)
+call.run("something", (column,), (output,))
 return result(output)
 """
 
 import math
 import operator
-from typing import Any, overload
+from typing import Any, cast
 
 import numpy
 
@@ -16,7 +16,7 @@ from . import _native
 from ._devices import device_named, resident
 from ._forms import BYTE, INT64, OPAQUE, TYPES, Array, DType, Form, Shape, dtype_named
 from ._frames import host_column, items_of, masked
-from ._kinds import CPU, NUMPY, Kind, device_name, kind_of
+from ._kinds import CPU, NUMPY, Kind, device_name, kind_of, surely
 from ._kinds import device as open_device
 from ._native import Column
 from ._strings import string_column
@@ -44,7 +44,7 @@ class Call(_native.Call):
         if form.dtype is not INT64:
             if not form.is_integer or form.width < 4:
                 raise TypeError(f"indices are integers of 32 or 64 bits, not {form}")
-            if greatest > numpy.iinfo(form.dtype).max:
+            if surely(greatest > numpy.iinfo(form.dtype).max):
                 raise ValueError(f"{form} can't hold indices up to {greatest}")
         return kind.new(shape, form)
 
@@ -73,7 +73,7 @@ class Call(_native.Call):
         if self.kind.index_form.dtype == INT64:
             return counts.array
         narrow = self.indices(counts.shape)
-        _native.cast(self, counts, narrow)
+        self.run("cast", (counts,), (narrow,))
         return narrow.array
 
     def spread(self, column: Column, shape: Shape = ()) -> Column:
@@ -124,21 +124,6 @@ def settled(call: Call, column: Column) -> Column:
     )
 
 
-@overload
-def take(device: Any, first: Any, /) -> tuple[Call, Column]: ...
-@overload
-def take(device: Any, first: Any, second: Any, /) -> tuple[Call, Column, Column]: ...
-@overload
-def take(device: Any, /, *arrays: Any) -> tuple[Call, *tuple[Column, ...]]: ...
-def take(device: Any, /, *arrays: Any) -> tuple[Call, *tuple[Column, ...]]:
-    """The call for these arrays, and a new column of each. For more, use `adopt` and `call_for`."""
-    if device is None and (taken := _native.take_tensors(Call, arrays)):
-        return taken
-    columns = list(map(adopt, arrays))
-    call = call_for(device, *columns)
-    return call, *(settled(call, column) for column in columns)
-
-
 def result(column: Column) -> Any:
     """An output, in the kind and the type of the column that it is like."""
     form = column.form
@@ -168,7 +153,7 @@ def check_axis(axis: int, dimensions: int) -> None:
 
 
 def rows(column: Column, axis: int | None) -> tuple[Column, Shape, int]:
-    """The column with the axis last, its shape, and the length of its rows, or 0 for one row."""
+    """The column with the axis last, its shape, and the length of its rows, or 0 for a plain column."""
     shape = column.shape
     if axis is None:
         return column, (column.length,), 0
@@ -182,16 +167,16 @@ def rows(column: Column, axis: int | None) -> tuple[Column, Shape, int]:
         elif column.validity:
             moved = host_column(numpy.moveaxis(masked(column.array, items_of(column).valid()), axis, -1))
         else:
-            moved = kind.column(kind.module.moveaxis(column.array, axis, -1), column.form)
+            moved = kind.column(kind.moveaxis(column.array, axis, -1), column.form)
         column, shape = moved, moved.shape
-    return column, shape, shape[-1] if column.length > shape[-1] else 0
+    return column, shape, shape[-1]
 
 
 def put_back(kind: Kind, array: Array, axis: int | None) -> Array:
     """Undoes the move that `rows` made."""
     if axis is None or axis == -1 or axis % len(shape := getattr(array, "shape", (0,))) == len(shape) - 1:
         return array
-    return kind.module.moveaxis(array, -1, axis)
+    return kind.moveaxis(array, -1, axis)
 
 
 def without_strings(column: Column, what: str) -> Column:
@@ -200,18 +185,14 @@ def without_strings(column: Column, what: str) -> Column:
     return column
 
 
-def tracks_gradient(column: Column) -> bool:
-    return not column.form.strings and column.form.kind.tracks_gradient(column.array)
-
-
-def with_gradient(column: Column, indices: Array, axis: int | None) -> Array:
-    """The items of a tensor that `rows` gave, at indices along its last axis, by PyTorch's own gather."""
-    return (column.array.reshape(-1) if axis is None else column.array).gather(-1, indices.long())
+def integer(number: Any) -> int:
+    """PyTorch's symbolic ones stay so."""
+    return cast(int, number) if type(number).__name__ == "SymInt" else int(operator.index(number))
 
 
 def count_of(count: Any, what: str) -> int:
-    number = operator.index(count)
-    if not 0 <= number < 2**63:
+    number = integer(count)
+    if surely(number < 0) or surely(number >= 2**63):
         raise ValueError(f"{what} is {number}, but can't be {'negative' if number < 0 else 'so large'}")
     return number
 
@@ -227,6 +208,6 @@ def key_arrays(keys: Any) -> tuple[Any, ...]:
 
 def one_length(columns: tuple[Column, ...] | list[Column], what: str) -> int:
     shapes = [column.shape for column in columns]
-    if not shapes or len(shapes[0]) != 1 or len(set(shapes)) > 1:
+    if not shapes or any(len(shape) != 1 or surely(shape[0] != shapes[0][0]) for shape in shapes):
         raise ValueError(f"{what} needs columns of one length, not the shapes {shapes}")
     return shapes[0][0]

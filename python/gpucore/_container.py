@@ -61,8 +61,7 @@ class Container(abc.ABC):
         """For results of that kind; by default of the last that was written."""
         kind = kind or self._kind
         worker = kind if kind.ordinal == self._ordinal else resident(self._ordinal, self._kind)
-        if isinstance(tracer := kind, Torch) or isinstance(tracer := worker, Torch):
-            tracer.check_mode()
+        (kind if isinstance(kind, Torch) else worker).check_mode()
         CACHE.user.kind = worker if worker.has_streams else self._lender
         return Call.on(self._ordinal, kind, worker, CACHE if self._lender.has_streams else None)
 

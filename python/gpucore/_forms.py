@@ -22,6 +22,8 @@ BFLOAT16 = numpy.dtype([("bfloat16", "u2")])  # NumPy has none of its own.
 # The numbers of gpc_type.
 _NAMES = "uint32 int32 float32 uint64 int64 float64 uint8 int8 uint16 int16 float16 bfloat16 bool".split()
 TYPES = {name: number for number, name in enumerate(_NAMES, 1)}
+DTYPES = {number: BFLOAT16 if name == "bfloat16" else numpy.dtype(name) for name, number in TYPES.items()}
+FLOAT_TYPES = {number for name, number in TYPES.items() if "float" in name}
 TIME, OPAQUE, STRING = 15, 16, 17
 
 
@@ -59,7 +61,7 @@ class Form:
 
     @property
     def is_float(self) -> bool:
-        return self.dtype.kind == "f" or self.type == TYPES["bfloat16"]
+        return self.dtype.kind == "f" or self.type in FLOAT_TYPES
 
     @property
     def is_integer(self) -> bool:

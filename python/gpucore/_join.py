@@ -7,24 +7,14 @@ from typing import Any, NamedTuple
 import numpy
 
 from . import _native
-from ._calls import (
-    Call,
-    adopt,
-    count_of,
-    directed,
-    key_arrays,
-    one_length,
-    result,
-    take,
-    tracks_gradient,
-    without_strings,
-)
+from ._calls import Call, adopt, count_of, directed, key_arrays, one_length, result, without_strings
 from ._compare import comparable, scales_of
-from ._forms import BOOL, FLOAT64, Array, Capsule, Form
-from ._kinds import CPU, NUMPY
+from ._forms import BOOL, FLOAT64, Array, Form
+from ._kinds import CPU, NUMPY, is_abstract, surely
+from ._methods import KEEPS_LEFT, choice_of, flags_for
 from ._native import Column
-from ._select import choice_of
 from ._sort import Sorted
+from ._take import take, traceable
 
 _LEAST_CHECKED_BYTES = 1 << 30
 
@@ -48,13 +38,20 @@ def _in_one_unit(columns: list[Column]) -> list[Column]:
 
 
 def _sides(
-    name: str, device: Any, left_by: Any, right_by: Any, left: tuple[Any, ...] = (), right: tuple[Any, ...] = ()
+    name: str,
+    device: Any,
+    left_by: Any,
+    right_by: Any,
+    left: tuple[Any, ...] = (),
+    right: tuple[Any, ...] = (),
+    *,
+    waits: bool,
 ) -> tuple[Call, tuple[Column, ...], tuple[Column, ...]]:
     """Each side's keys, and then its times."""
     left_keys, right_keys = (() if by is None else key_arrays(by) for by in (left_by, right_by))
     if len(left_keys) != len(right_keys):
         raise ValueError(f"{name} has {len(left_keys)} columns of keys on the left, and {len(right_keys)} on the right")
-    call, *columns = take(device, *left_keys, *left, *right_keys, *right)
+    call, *columns = take(device, *left_keys, *left, *right_keys, *right, waits=waits)
     keys, half = len(left_keys), len(columns) // 2
     lefts, rights = columns[:half], columns[half:]
     one_length(lefts, f"the left of {name}")
@@ -69,22 +66,25 @@ def _sides(
     return call, tuple(lefts), tuple(rights)
 
 
-def _rows(call: Call, matches: Capsule, count: int, greatest: int) -> Rows:
+def _rows(name: str, call: Call, lefts: tuple[Column, ...], rights: tuple[Column, ...], flags: int, size: Any) -> Rows:
+    room = 0 if size is None else count_of(size, "size")
+    matches, count = call.prepare(name, lefts + rights, flags | flags_for(size))
+    count += room
     needed = 2 * count * call.kind.index_form.width
-    refusal = f"the join has {count:,} rows, whose numbers need {needed:,} bytes"
-    # A host promises memory that it does not have.
-    if needed > _LEAST_CHECKED_BYTES:
-        holders = [call, Call.on(CPU)] if call.kind.ordinal == CPU else [call]
-        if needed > min(map(_native.memory_bytes, holders)):
-            raise MemoryError(refusal)
     try:
-        left, right = call.indices((count,), greatest), call.indices((count,), greatest)
-        _native.matches_rows(call, matches, left, right)
+        # A host promises memory that it does not have.
+        if not call.kind.is_traced and needed > _LEAST_CHECKED_BYTES:
+            holders = [call, Call.on(CPU)] if call.kind.ordinal == CPU else [call]
+            if needed > min(map(_native.memory_bytes, holders)):
+                raise MemoryError
+        left, right = call.indices((count,), lefts[0].length), call.indices((count,), rights[0].length)
+        call.run(name, (), (left, right), (), (), matches)
     except MemoryError as error:
-        raise MemoryError(refusal) from error
+        raise MemoryError(f"the join has {count:,} rows, whose numbers need {needed:,} bytes") from error
     return Rows(left.array, right.array)
 
 
+@traceable
 def join(left: Any, right: Any, how: str = "inner", *, size: int | None = None, device: Any = None) -> Rows:
     """The pairs of rows with equal keys, by left row and then by right row. Each side is a column, or a tuple of them.
 
@@ -95,12 +95,11 @@ def join(left: Any, right: Any, how: str = "inner", *, size: int | None = None, 
     [[0, 0, 1, 2], [1, 2, -1, 0]]
     """
     keeps_left = choice_of(how, ("inner", "left"), "how")
-    room = 0 if size is None else count_of(size, "size")
-    call, lefts, rights = _sides("join", device, left, right)
-    matches, count = _native.join(call, lefts, rights, bool(keeps_left), size is None)
-    return _rows(call, matches, room + count, max(lefts[0].length, rights[0].length))
+    call, lefts, rights = _sides("join", device, left, right, waits=size is None)
+    return _rows("join", call, lefts, rights, KEEPS_LEFT if keeps_left else 0, size)
 
 
+@traceable
 def join_overlaps(
     left: Any, right: Any, left_by: Any = None, right_by: Any = None, *, size: int | None = None, device: Any = None
 ) -> Rows:
@@ -114,14 +113,14 @@ def join_overlaps(
     """
     if not all(isinstance(side, tuple | list) and len(side) == 2 for side in (left, right)):
         raise TypeError("each side of join_overlaps is a pair of columns: (starts, ends)")
-    room = 0 if size is None else count_of(size, "size")
-    call, lefts, rights = _sides("join_overlaps", device, left_by, right_by, tuple(left), tuple(right))
-    matches, count = _native.join_overlaps(call, lefts, rights, size is None)
-    return _rows(call, matches, room + count, max(lefts[0].length, rights[0].length))
+    sides = _sides("join_overlaps", device, left_by, right_by, tuple(left), tuple(right), waits=size is None)
+    return _rows("join_overlaps", *sides, 0, size)
 
 
 def _tolerance(given: Any, times: Column) -> Column:
     """One number on the host, in the unit that the times are compared in."""
+    if is_abstract(given):
+        raise TypeError("the tolerance is a number, and can't be traced")
     column = adopt(given)
     column = column if column.form.kind is NUMPY else adopt(given.tolist())
     unit, own = times.form.time, column.form.time
@@ -138,6 +137,7 @@ def _tolerance(given: Any, times: Column) -> Column:
     return NUMPY.column(numpy.array(number, "uint64" if number < 2**64 else FLOAT64))
 
 
+@traceable
 def join_asof(
     left: Any,
     right: Any,
@@ -158,16 +158,18 @@ def join_asof(
     [-1, 2, 0]
     """
     way = choice_of(direction, ("backward", "forward", "nearest"), "direction")
-    call, lefts, rights = _sides("join_asof", device, left_by, right_by, (left,), (right,))
-    times = max(lefts[-1], rights[-1], key=lambda column: column.length)
+    call, lefts, rights = _sides("join_asof", device, left_by, right_by, (left,), (right,), waits=False)
+    times = rights[-1] if surely(rights[-1].length > lefts[-1].length) else lefts[-1]
     if times.form.categories and (direction == "nearest" or tolerance is not None):
         raise TypeError("categories have no distances")
-    limit = None if tolerance is None or times.length == 0 else _tolerance(tolerance, times)
+    limit = None if tolerance is None or surely(times.length == 0) else _tolerance(tolerance, times)
+    bound = (limit.form.type, int.from_bytes(limit.array.tobytes(), "little", signed=True)) if limit else ()
     rows = call.indices(lefts[0].shape, rights[0].length)
-    _native.join_asof(call, lefts, rights, way, not allow_exact_matches, limit, rows)
+    call.run("join_asof", lefts + rights, (rows,), (way, not allow_exact_matches, *bound))
     return rows.array
 
 
+@traceable
 def isin(x: Any, wanted: Any, *, device: Any = None) -> Array:
     """Whether each item equals any wanted one.
 
@@ -177,7 +179,7 @@ def isin(x: Any, wanted: Any, *, device: Any = None) -> Array:
     call, items, sought = take(device, x, list(wanted) if isinstance(wanted, set | frozenset) else wanted)
     items, sought = comparable(items, sought, strict=False)
     found = call.new(BOOL, items.shape)
-    _native.isin(call, items, sought, found)
+    call.run("isin", (items, sought), (found,))
     return found.array
 
 
@@ -189,7 +191,7 @@ def _merged_form(call: Call, a: Column, b: Column) -> Form:
         if not numpy.array_equal(first.categories.labels, second.categories.labels):
             raise TypeError("the columns have different categories")
         return first
-    if 0 in (a.length, b.length) and (first.time is None) != (second.time is None):
+    if (first.time is None) != (second.time is None) and 0 in (a.length, b.length):
         return first if b.length == 0 else second
     if comparable(a, b) != (a, b) or min(a.scale, b.scale) > 1:
         raise TypeError(f"neither of {first} and {second} can hold the other")
@@ -202,10 +204,11 @@ def _in_form(call: Call, column: Column, form: Form) -> Column:
     if column.form.type == form.type and column.scale == 1:
         return column
     cast = call.of_form(form, column.shape, bool(column.validity))
-    _native.cast(call, column, cast)
+    call.run("cast", (column,), (cast,))
     return cast
 
 
+@traceable
 def merge(
     a: Any, b: Any, descending: bool = False, *, return_indices: bool = False, nulls: str = "last", device: Any = None
 ) -> Any:
@@ -214,10 +217,8 @@ def merge(
     >>> [part.tolist() for part in merge([1, 3], [2, 3], return_indices=True)]
     [[1, 2, 3, 3], [0, 2, 1, 3]]
     """
-    call, first, second = take(device, a, b)
+    call, first, second = take(device, a, b, derives=True, waits=True)
     shape = (sum(one_length([without_strings(column, "merge")], "merge") for column in (first, second)),)
-    if tracks_gradient(first) or tracks_gradient(second):
-        raise TypeError("a merge carries no gradient; detach the arrays, and index by its indices")
     form = first.form
     if form is not second.form:
         form = _merged_form(call, first, second)
@@ -226,5 +227,5 @@ def merge(
         raise TypeError(f"the arrays of {form.kind} can't hold nulls")
     merged = call.of_form(form, shape, bool(first.validity or second.validity))
     indices = call.indices(shape, shape[0]) if return_indices else None
-    _native.merge(call, directed(first, descending, nulls), directed(second, descending, nulls), merged, indices)
+    call.run("merge", (directed(first, descending, nulls), directed(second, descending, nulls)), (merged, indices))
     return Sorted(result(merged), indices.array) if indices else result(merged)

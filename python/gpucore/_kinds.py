@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import math
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy
 
 from . import _native
-from ._forms import BFLOAT16, BYTE, INT64, OPAQUE, TYPES, Array, Capsule, DType, Form, Shape, type_of
+from ._forms import BFLOAT16, BYTE, DTYPES, INT64, OPAQUE, Array, Capsule, DType, Form, Shape, type_of
 from ._native import Column
 
 CPU = -1  # in the place of a GPU's number
@@ -28,6 +30,89 @@ def device_name(ordinal: int) -> str:
     return "cpu" if ordinal == CPU else f"cuda:{ordinal}"
 
 
+def surely(condition: Any) -> bool:
+    """False where a symbolic length leaves it open. The library then checks when it runs."""
+    if type(condition) is bool:
+        return condition
+    symbolic = sys.modules.get("torch.fx.experimental.symbolic_shapes")
+    is_symbolic = symbolic and isinstance(condition, sys.modules["torch"].SymBool)
+    return bool(symbolic.statically_known_true(condition) if symbolic and is_symbolic else condition)
+
+
+def is_tensor(x: Any) -> bool:
+    return (torch := sys.modules.get("torch")) is not None and isinstance(x, torch.Tensor)
+
+
+def is_jax(x: Any) -> bool:
+    return (jax := sys.modules.get("jax")) is not None and isinstance(x, jax.Array)
+
+
+def torch_is_tracing() -> bool:
+    inner, proxies = sys.modules["torch"]._C, sys.modules.get("torch.fx.experimental.proxy_tensor")
+    keys = inner._TorchDispatchModeKey
+    return bool(
+        inner._is_tracing()
+        or inner._are_functorch_transforms_active()
+        or inner._get_dispatch_mode(keys.FAKE)
+        or inner._get_dispatch_mode(keys.FUNCTIONAL)
+        or (proxies and proxies.get_proxy_mode())
+    )
+
+
+def is_abstract(x: Any) -> bool:
+    """Whether a framework is tracing the array, so that its items are not to be read."""
+    if is_tensor(x):
+        return torch_is_tracing() or isinstance(x, sys.modules["torch"]._subclasses.FakeTensor)
+    return is_jax(x) and isinstance(x, sys.modules["jax"].core.Tracer)
+
+
+def tracks_gradient(x: Any) -> bool:
+    if not is_tensor(x):
+        return False
+    torch = sys.modules["torch"]
+    forward = torch.autograd.forward_ad
+    is_backward = x.requires_grad and torch.is_grad_enabled()
+    if not is_backward and forward._current_level < 0:
+        return False
+    # Within an operator's kernel, autograd has seen the call already.
+    if torch._C._dispatch_tls_is_dispatch_key_excluded(torch.DispatchKey.AutogradFunctionality):
+        return False
+    return bool(is_backward) or forward.unpack_dual(x).tangent is not None
+
+
+def torch_dtype(dtype: DType) -> Any:
+    native = getattr(sys.modules["torch"], "bfloat16" if dtype == BFLOAT16 else dtype.name, None)
+    if native is None:
+        raise TypeError(f"PyTorch has no {dtype}")
+    return native
+
+
+@functools.cache
+def _dtypes_of_torch() -> dict[Any, DType]:
+    return {torch_dtype(dtype): dtype for dtype in DTYPES.values()}
+
+
+def torch_form(kind: Kind, x: Array) -> Form:
+    if x.layout != kind.module.strided or x.is_nested or x.is_quantized:
+        raise TypeError(f"gpucore takes dense tensors, not nested or quantized ones or those of {x.layout}")
+    dtype, width = _dtypes_of_torch().get(x.dtype), x.element_size()
+    return Form(kind, numpy.dtype(f"V{width}"), x.dtype, OPAQUE, width) if dtype is None else kind.form(dtype)
+
+
+def jax_dtype(dtype: DType) -> DType:
+    jax = sys.modules["jax"]
+    if not isinstance(dtype, numpy.dtype):
+        raise TypeError(f"gpucore takes arrays of numbers, not of {dtype}")
+    native = numpy.dtype(jax.numpy.bfloat16) if dtype == BFLOAT16 else dtype
+    if native.kind in "mM" or jax.dtypes.canonicalize_dtype(native) != native:
+        raise TypeError(f"JAX can't hold {dtype} here; 64 bits need jax_enable_x64")
+    return native
+
+
+def jax_index_dtype() -> DType:
+    return INT64 if sys.modules["jax"].config.jax_enable_x64 else numpy.dtype("int32")
+
+
 class Kind:
     """One framework's arrays on one device; here NumPy's."""
 
@@ -35,10 +120,13 @@ class Kind:
     module: Any = numpy
     has_streams = False  # and frees memory in their order
     waits = False  # its arrays must be complete when a call returns
+    is_traced = False
 
     def __init__(self, ordinal: int) -> None:
         self.ordinal = ordinal
         self.form: Callable[[DType], Form] = functools.cache(self._form)
+        # PyTorch's vmap knows it by the first name only.
+        self.moveaxis = getattr(self.module, "movedim", self.module.moveaxis)
         self.index_form = self.form(self._index_dtype())
 
     def __str__(self) -> str:
@@ -51,8 +139,9 @@ class Kind:
         return dtype
 
     def _form(self, dtype: DType) -> Form:
+        native = self._native_dtype(dtype)
         time = dtype if dtype.kind in "mM" else None
-        return Form(self, dtype, self._native_dtype(dtype), type_of(dtype), dtype.itemsize, time)
+        return Form(self, dtype, native, type_of(dtype), dtype.itemsize, time)
 
     def form_of(self, x: Array) -> Form:
         return self.form(x.dtype)
@@ -93,8 +182,18 @@ class Kind:
     def to_host(self, x: Array) -> Array:
         return x
 
-    def tracks_gradient(self, x: Array) -> bool:
-        return False
+    def check_mode(self) -> None:
+        """Raises if a direct call can't be made now."""
+
+    @contextlib.contextmanager
+    def untraced(self) -> Iterator[None]:
+        """Within it, new arrays are real even while the framework traces."""
+        yield
+
+
+@functools.lru_cache(256)
+def _dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 class Torch(Kind):
@@ -109,40 +208,37 @@ class Torch(Kind):
         if self.has_streams:
             self._current, self._empty_here = torch._C._cuda_getDevice, torch._C._dynamo.guards._empty_strided_cuda
         super().__init__(ordinal)
-        dtypes = {name: BFLOAT16 if name == "bfloat16" else numpy.dtype(name) for name in TYPES}
-        forms = [self.form(dtype) if hasattr(torch, name) else None for name, dtype in dtypes.items()]
-        self._forms = {form.native: form for form in forms if form}
-        self._places[ordinal] = self, device(ordinal), (None, *forms, None, None, None)
+        self._places[ordinal] = self, device(ordinal), (None, *map(self.form, DTYPES.values()), None, None, None)
         exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-        guards = torch._C._is_tracing, torch._C._len_torch_dispatch_stack, torch._C._len_torch_function_stack
+        inner = torch._C
+        modes = inner._len_torch_dispatch_stack, inner._len_torch_function_stack
+        guards = inner._is_tracing, inner._are_functorch_transforms_active, *modes
         self._exchanges = exchange is not None and _native.serve_tensors(
             torch.Tensor, exchange, guards, torch.Tensor.is_neg, self._places
         )
 
     def _native_dtype(self, dtype: DType) -> Any:
-        native = getattr(self.module, "bfloat16" if dtype == BFLOAT16 else dtype.name, None)
-        if native is None:
-            raise TypeError(f"PyTorch has no {dtype}")
-        return native
+        return torch_dtype(dtype)
 
     def check_mode(self) -> None:
         """A trace would record the results' allocation, and none of the work."""
-        inner, proxies = self.module._C, sys.modules.get("torch.fx.experimental.proxy_tensor")
-        is_fake = inner._get_dispatch_mode(inner._TorchDispatchModeKey.FAKE)
-        if inner._is_tracing() or is_fake or (proxies and proxies.get_proxy_mode()):
-            raise RuntimeError("gpucore can't be traced by PyTorch; call it outside the traced function")
+        if torch_is_tracing():
+            raise RuntimeError("of gpucore, only the functions of numbers can be traced; call this outside the trace")
+
+    @contextlib.contextmanager
+    def untraced(self) -> Iterator[None]:
+        if not torch_is_tracing() or self.module._C._is_tracing():
+            self.check_mode()
+            yield
+            return
+        with self.module.utils._python_dispatch._disable_current_modes(), self.module._C._DisableFuncTorch():
+            yield
 
     def form_of(self, x: Array) -> Form:
-        torch = self.module
         self.check_mode()
-        if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        if type(x).__torch_dispatch__ is not self.module.Tensor.__torch_dispatch__:
             raise TypeError(f"a {type(x).__name__} keeps its items elsewhere; pass a plain tensor")
-        if x.layout != torch.strided or x.is_nested or x.is_quantized:
-            raise TypeError(f"gpucore takes dense tensors, not nested or quantized ones or those of {x.layout}")
-        if torch._C._functorch.is_functorch_wrapped_tensor(x):
-            raise TypeError("gpucore can't run under torch.func's transforms")
-        width = x.element_size()
-        return self._forms.get(x.dtype) or Form(self, numpy.dtype(f"V{width}"), x.dtype, OPAQUE, width)
+        return torch_form(self, x)
 
     def _view(self, x: Array, form: Form) -> Column | None:
         if x.is_neg() or x.is_conj():
@@ -163,8 +259,8 @@ class Torch(Kind):
     def new(self, shape: Shape, form: Form) -> Column:
         try:
             # What compiled models call. It takes a fifth of the time of `empty`, but knows only the current card.
-            if len(shape) == 1 and (self._is_only_card or (self.has_streams and self._current() == self.ordinal)):
-                x = self._empty_here(shape, (1,), form.native)
+            if self._is_only_card or (self.has_streams and self._current() == self.ordinal):
+                x = self._empty_here(shape, (1,) if len(shape) == 1 else _dense_strides(shape), form.native)
             else:
                 x = self.module.empty(size=shape, dtype=form.native, device=self.device)
         except RuntimeError as error:
@@ -185,13 +281,6 @@ class Torch(Kind):
 
     def to_host(self, x: Array) -> Array:
         return x.cpu()
-
-    def tracks_gradient(self, x: Array) -> bool:
-        torch = self.module
-        forward = torch.autograd.forward_ad
-        return bool(x.requires_grad and torch.is_grad_enabled()) or (
-            forward._current_level >= 0 and forward.unpack_dual(x).tangent is not None
-        )
 
 
 class CuPy(Kind):
@@ -239,14 +328,13 @@ class CuPy(Kind):
 
 
 class Jax(Kind):
-    """JAX names no stream, so each call waits for its arrays, and then for its own work."""
+    """Outside its own operators JAX names no stream, so a direct call waits for its arrays, and then for its own work."""
 
     name = "JAX"
     waits = True
 
     def __init__(self, place: Any, index_dtype: DType) -> None:
-        self.jax = sys.modules["jax"]
-        self.module = self.jax.numpy
+        self.module = sys.modules["jax"].numpy
         self.place, self._widest = place, index_dtype
         super().__init__(CPU if place.platform == "cpu" else place.local_hardware_id)
 
@@ -254,15 +342,7 @@ class Jax(Kind):
         return self._widest
 
     def _native_dtype(self, dtype: DType) -> Any:
-        native = numpy.dtype(self.module.bfloat16) if dtype == BFLOAT16 else dtype
-        if native.kind in "mM" or self.jax.dtypes.canonicalize_dtype(native) != native:
-            raise TypeError(f"JAX can't hold {dtype} here; 64 bits need jax_enable_x64")
-        return native
-
-    def form_of(self, x: Array) -> Form:
-        if not isinstance(x.dtype, numpy.dtype):
-            raise TypeError(f"gpucore takes arrays of numbers, not of {x.dtype}")
-        return self.form(x.dtype)
+        return jax_dtype(dtype)
 
     def _view(self, x: Array, form: Form) -> Column | None:
         return _native.view_dlpack(x, form, x.block_until_ready().__dlpack__())
@@ -279,6 +359,11 @@ class Jax(Kind):
 
     def to_host(self, x: Array) -> Array:
         return numpy.asarray(x)
+
+    @contextlib.contextmanager
+    def untraced(self) -> Iterator[None]:
+        with sys.modules["jax"].ensure_compile_time_eval():
+            yield
 
 
 NUMPY = Kind(CPU)
@@ -298,17 +383,17 @@ def kind_at(maker: Callable[..., Kind], *place: Any) -> Kind:
 
 def kind_of(x: Any) -> Kind:
     """NumPy's for all that is no other framework's array."""
-    if (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
+    if is_tensor(x):
         if not x.is_cuda and x.device.type != "cpu":
             raise ValueError(f"gpucore runs on the CPU and on CUDA, not on {x.device}")
         return kind_at(Torch, x.get_device())
     if (cupy := sys.modules.get("cupy")) and isinstance(x, cupy.ndarray):
         return kind_at(CuPy, x.device.id)
-    if (jax := sys.modules.get("jax")) and isinstance(x, jax.Array):
-        if isinstance(x, jax.core.Tracer):
-            raise TypeError("gpucore can't be traced by JAX; call it outside jit")
+    if is_jax(x):
+        if is_abstract(x):
+            raise TypeError("of gpucore, only the functions of numbers can be traced; call this outside jit")
         place, *others = x.devices()
         if others or place.platform not in ("cpu", "gpu"):
             raise ValueError("a JAX array must lie on one CPU or GPU")
-        return kind_at(Jax, place, numpy.dtype(jax.dtypes.canonicalize_dtype(INT64)))
+        return kind_at(Jax, place, jax_index_dtype())
     return NUMPY

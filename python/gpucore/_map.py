@@ -190,7 +190,7 @@ class OrderedMap(Container):
         if codes.shape != shape or not codes.form.is_integer:
             raise ValueError(f"the keys have the shape {shape}, and the ops are {codes.form} of {codes.shape}")
         narrow, hits = call.new(BYTE, shape), call.new(BOOL, shape)
-        _native.cast(call, codes, narrow)
+        call.run("cast", (codes,), (narrow,))
         found_keys, found_values = self._new_pairs(call, shape)
         outputs = {"hits": hits, "found_keys": found_keys, "found_values": found_values}
         self._write(call, _MIXED, stored_keys, stored_values, ops=narrow, **outputs)
@@ -283,7 +283,7 @@ class OrderedMap(Container):
         if not given.form.is_integer:
             raise TypeError(f"ranks are integers, not {given.form}")
         wide = call.counts(given.shape)
-        _native.cast(call, given, wide)
+        call.run("cast", (given,), (wide,))
         keys, values, found = self._read(call, "select", wide, given.shape)
         self.check()
         if not found.all():

@@ -1,6 +1,6 @@
 """The learned model of a distribution, and the partition of keys at splitters such as it gives."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy
 
@@ -10,7 +10,11 @@ from ._devices import device_for_pickle, device_named
 from ._forms import FLOAT64, TYPES, Array, DType, dtype_named
 from ._kinds import NUMPY, device_name
 from ._native import Column
+from ._search import searchsorted
+from ._sort import sort
 from ._stored import Rounding, Stored
+from ._take import placeholder, traceable, traced_call
+from ._traced import Traced
 
 _MOST_SPLITTERS = 2047
 
@@ -111,6 +115,21 @@ class Parts(NamedTuple):
     counts: Array
 
 
+def _traced_parts(kind: Traced, keys: Any, splitters: Any, device: Any) -> Parts:
+    """By a search and a sort, as the partition needs a handle."""
+    column = placeholder(kind, keys)
+    splitters = _stored_as(column).prepared(splitters)
+    one_length([column], "split_at")
+    parts, order = sort(
+        searchsorted(splitters, column.array, "right", device=device), return_indices=True, device=device
+    )
+    ends = searchsorted(parts, kind.arange(placeholder(kind, splitters).length + 2), device=device)
+    return Parts(
+        column.array[order], kind.added(column.length, order, kind.arange(column.length)), ends[1:] - ends[:-1]
+    )
+
+
+@traceable
 def split_at(keys: Any, splitters: Any, *, device: Any = None) -> Parts:
     """A stable partition: the keys by part, where each went, and the parts' sizes.
 
@@ -119,6 +138,8 @@ def split_at(keys: Any, splitters: Any, *, device: Any = None) -> Parts:
     >>> [part.tolist() for part in split_at([7, 1, 5, 2], [5])]
     [[1, 2, 7, 5], [2, 0, 3, 1], [2, 2]]
     """
+    if traced := traced_call(device, [keys, splitters], derives=True, waits=True):
+        return _traced_parts(cast(Traced, traced.kind), keys, splitters, device)
     column = adopt(keys)
     stored = _stored_as(column)
     bounds = adopt(stored.prepared(splitters))

@@ -58,6 +58,43 @@ class Call:
     def ordinal(self) -> int: ...
     @property
     def stream(self) -> int: ...
+    def prepare(self, name: str, columns: tuple[Column, ...], flags: int, /) -> tuple[Capsule, int]:
+        """The groups or the pairs that an operation works on, and their count, or 0 if the call does not wait.
+
+        A join's columns are the left side's and then the right's.
+        """
+
+    def run(
+        self,
+        name: str,
+        inputs: tuple[Column | None, ...],
+        outputs: tuple[Column | None, ...],
+        settings: tuple[int, ...] = ...,
+        shares: tuple[float, ...] = ...,
+        of: Capsule = ...,
+        /,
+    ) -> None:
+        """An output that is not wanted is None. Those marked * work on what was prepared.
+
+        operation         inputs                 outputs                         settings
+        sort              keys..., [offsets]     keys..., indices                row length
+        sort_pairs        keys..., values, [offsets]  keys..., values
+        search            sorted, keys, [index]  ranks                           upper
+        top_k, kth        items                  values, indices                 row length, k
+        quantiles         items, [shares]        quantiles                       row length, method, omits NaNs
+        rolling_quantile  items, [share]         quantiles                       window, method, least count
+        ranks             items                  ranks                           row length, method, omits NaNs
+        cast              items                  items
+        isin              items, wanted          flags
+        merge             first, second          merged, sources
+        join_asof         left..., right...      rows                            direction, strict, [type, bits]
+        join*, join_overlaps*                    left rows, right rows
+        unique*                                  firsts, inverse, counts, [keys...]
+        group_reduce*     values                 results                         reduction
+        group_quantiles*  values, [shares]       quantiles                       0, method
+        group_ranks*      values                 ranks                           method
+        group_top_k*      values                 values, rows                    k
+        """
 
 # Each view is None unless one stride leads through all items, and they are aligned.
 def view_buffer(array: Any, form: Form, /) -> Column | None: ...
@@ -84,87 +121,19 @@ def arrow_chunks(stream: Capsule, /) -> tuple[tuple[str, bool], list[Capsule]]: 
 def arrow_pack_views(array: Capsule, offsets: Column, data: Column | None, /) -> None: ...
 def open_device(ordinal: int, allocator: object, /) -> Capsule: ...
 def allocate(call: Call, ordinal: int, size: int, form: Form, /) -> Column: ...
+def memory_bytes(call: Call, /) -> int: ...
+def xla_handler(on_gpu: bool, /) -> Capsule: ...
 def wait_for(call: Call, /) -> None: ...
 
 # Columns.
 def take(call: Call, source: Column, indices: Column, to: Column, /) -> None: ...
 def take_offsets(call: Call, source: Column, indices: Column, offsets: Column, /) -> int: ...
-def cast(call: Call, source: Column, to: Column, /) -> None: ...
 def round_items(call: Call, source: Column, rounding: int, to: Column, found: Column | None, /) -> None: ...
 def round_ranges(call: Call, lows: Column, highs: Column, to_lows: Column, to_highs: Column, /) -> None: ...
 
-# Sorts and searches.
-def sort_columns(
-    call: Call,
-    keys: tuple[Column, ...],
-    row_length: int,
-    offsets: Column | None,
-    sorted_keys: tuple[Column | None, ...] | None,
-    indices: Column | None,
-    /,
-) -> None: ...
-def sort_by_key(
-    call: Call,
-    keys: tuple[Column, ...],
-    offsets: Column | None,
-    values: Column,
-    sorted_keys: tuple[Column | None, ...] | None,
-    sorted_values: Column,
-    /,
-) -> None: ...
-def search(call: Call, ordered: Column, index: Column | None, keys: Column, upper: bool, ranks: Column, /) -> None: ...
+# A Searcher's index.
 def index_bytes(call: Call, ordered: Column, /) -> int: ...
 def index_column(call: Call, ordered: Column, index: Column, /) -> None: ...
-
-# Order statistics. The shares are doubles, and `omits` passes over NaNs.
-def quantiles(
-    call: Call, items: Column, row_length: int, shares: bytes, method: int, omits: bool, results: Column, /
-) -> None: ...
-def rolling_quantile(
-    call: Call, items: Column, window: int, min_count: int, share: float, method: int, results: Column, /
-) -> None: ...
-def select_items(
-    call: Call, items: Column, row_length: int, k: int, only_kth: bool, values: Column | None, indices: Column, /
-) -> None: ...
-def ranks(call: Call, items: Column, row_length: int, method: int, omits: bool, results: Column, /) -> None: ...
-
-# Groups and joins. A handle comes with its count, or with 0 if the call does not wait.
-def groups_create(call: Call, keys: tuple[Column, ...], waits: bool, needs_rows: bool, /) -> tuple[Capsule, int]: ...
-def groups_unique(
-    call: Call,
-    groups: Capsule,
-    keys: tuple[Column, ...] | None,
-    first_rows: Column | None,
-    inverse: Column | None,
-    counts: Column | None,
-    /,
-) -> None: ...
-def groups_reduce(call: Call, groups: Capsule, values: Column, reduction: int, results: Column, /) -> None: ...
-def groups_quantiles(
-    call: Call, groups: Capsule, values: Column, shares: Column, method: int, to: Column, /
-) -> None: ...
-def groups_ranks(call: Call, groups: Capsule, values: Column, method: int, ranks: Column, /) -> None: ...
-def groups_top(call: Call, groups: Capsule, values: Column, k: int, top: Column, rows: Column, /) -> None: ...
-def join(
-    call: Call, left: tuple[Column, ...], right: tuple[Column, ...], keeps_left: bool, waits: bool, /
-) -> tuple[Capsule, int]: ...
-def join_overlaps(
-    call: Call, left: tuple[Column, ...], right: tuple[Column, ...], waits: bool, /
-) -> tuple[Capsule, int]: ...
-def matches_rows(call: Call, matches: Capsule, left_rows: Column, right_rows: Column, /) -> None: ...
-def join_asof(
-    call: Call,
-    left: tuple[Column, ...],
-    right: tuple[Column, ...],
-    direction: int,
-    strict: bool,
-    tolerance: Column | None,
-    rows: Column,
-    /,
-) -> None: ...
-def isin(call: Call, items: Column, wanted: Column, found: Column, /) -> None: ...
-def merge(call: Call, first: Column, second: Column, merged: Column, sources: Column | None, /) -> None: ...
-def memory_bytes(call: Call, /) -> int: ...
 
 # The structures. A check gives the size, and whether a call has lacked room.
 def map_create(

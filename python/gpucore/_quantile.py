@@ -2,45 +2,59 @@
 
 import math
 import operator
-import struct
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy
 
-from . import _native
-from ._calls import Call, count_of, result, rows, take, tracks_gradient, without_strings
-from ._forms import FLOAT64, INT64, TIME, Array, DType, Shape
+from ._calls import Call, count_of, result, rows, without_strings
+from ._forms import FLOAT64, INT64, TIME, DType, Shape
 from ._frames import host_column, items_of, masked
-from ._kinds import NUMPY, kind_of
+from ._kinds import NUMPY, is_abstract, kind_of, surely, tracks_gradient
+from ._methods import LINEAR, LOWER, MEAN, PICKING, QUANTILE_METHODS, choice_of
 from ._native import Column
-from ._select import choice_of, unwrapped, widest_float
-from ._sort import sort
+from ._select import unwrapped, widest_float
+from ._take import placeholder, take, traceable, traced_call
+from ._traced import Traced
 
 Axes = int | tuple[int, ...] | None
-METHODS = "linear", "lower", "higher", "nearest", "midpoint"  # as gpc_quantile_method numbers them
-_LINEAR, _LOWER, _HIGHER, _NEAREST, _MIDPOINT, _MEAN = range(6)
-_PICKING = _LOWER, _HIGHER, _NEAREST
 
 
-class _Shares(NamedTuple):
-    values: list[float]
+class Shares(NamedTuple):
+    values: tuple[float, ...]
     shape: Shape = ()
     dtype: DType | None = None  # None for one of Python's numbers, which widens no result
+    traced: Any = None  # an array in the place of the values
+
+    @property
+    def floats(self) -> tuple[float, ...]:
+        return tuple(map(float, self.values))
+
+    def columns(self, call: Call) -> tuple[Column, ...]:
+        """PyTorch's may lie on the host beside values on a GPU."""
+        return () if self.traced is None else (call.kind.column(self.traced),)
 
 
-def _shares_of(q: Any) -> _Shares:
+def shares_of(q: Any) -> Shares:
     if type(q) in (int, float):
-        shares = _Shares([q])
+        shares = Shares((q,))
+    elif is_abstract(q) or tracks_gradient(q):
+        form = take(None, q, derives=True)[1].form
+        shares = Shares((), tuple(q.shape), form.dtype, q)
     else:
         given = numpy.asarray(kind_of(q).to_host(q))
         if given.dtype.kind not in "biuf":
             raise TypeError(f"q is one number or several, not {given.dtype}")
-        shares = _Shares(given.ravel().tolist(), given.shape, given.dtype)
+        shares = Shares(tuple(given.ravel().tolist()), given.shape, given.dtype)
     for share in shares.values:
         if not 0 <= share <= 1:
             raise ValueError(f"q is {share}, but quantiles must be in the range [0, 1]")
     return shares
+
+
+def _take(device: Any, x: Any, shares: Shares) -> tuple[Call, Column]:
+    call = None if shares.traced is None else traced_call(device, [x, shares.traced], derives=True)
+    return (call, placeholder(cast(Traced, call.kind), x)) if call else take(device, x, derives=True)
 
 
 def _axes_of(axis: Axes, dimensions: int) -> tuple[int, ...]:
@@ -60,7 +74,7 @@ def _rows_across(column: Column, axis: Axes) -> tuple[Column, Shape]:
         return column, (column.length,)
     rest = tuple(size for number, size in enumerate(column.shape) if number not in axes)
     array = masked(column.array, items_of(column).valid()) if column.validity else column.array
-    moved = kind.module.moveaxis(array, axes, tuple(range(-len(axes), 0)))
+    moved = kind.moveaxis(array, axes, tuple(range(-len(axes), 0)))
     column = host_column(moved) if column.validity else kind.column(moved, column.form)
     return column, (*rest, math.prod(moved.shape[len(rest) :]))
 
@@ -70,7 +84,7 @@ def _written(
 ) -> Any:
     """What run(items, output) writes: numbers of that dtype, or for None or for times, items of the column's type."""
     form = column.form
-    if form.categories and (floats or method not in _PICKING):
+    if form.categories and (floats or method not in PICKING):
         raise TypeError("nothing lies between two categories; take a quantile by lower, higher or nearest")
     if floats and not form.time:
         run(column, output := call.new(floats, shape))
@@ -91,23 +105,10 @@ def _written(
     return result(narrow)
 
 
-def _with_gradient(found: Array, column: Column, shape: Shape, shares: _Shares, method: int) -> Array:
-    """Adds zeros that lead back to the items around each quantile."""
-    torch = column.form.kind.module
-    ordered = sort(column.array.reshape(shape))
-    last = ((~ordered.isnan()).sum(-1, keepdim=True) - 1).clamp(min=0)
-    places = torch.cat([last.double() * share for share in shares.values], -1)
-    rounded = {_LOWER: torch.floor, _HIGHER: torch.ceil, _NEAREST: torch.round}.get(method, torch.positive)(places)
-    weights = rounded.frac() if method == _LINEAR else 0.5
-    zeros = torch.where(ordered.isfinite(), ordered - ordered.detach(), 0)
-    low, high = (zeros.gather(-1, end.long()) for end in (rounded.floor(), rounded.ceil()))
-    return found + (low * (1 - weights) + high * weights).to(found.dtype).reshape(found.shape)
-
-
-def _result_floats(call: Call, column: Column, shares: _Shares, method: int) -> DType | None:
+def _result_floats(call: Call, column: Column, shares: Shares, method: int) -> DType | None:
     """As NumPy promotes them."""
     form, widest = column.form, widest_float(call)
-    if method in _PICKING or form.time:
+    if method in PICKING or form.time:
         return None
     if shares.dtype is None:
         return form.dtype if form.is_float else widest
@@ -117,27 +118,24 @@ def _result_floats(call: Call, column: Column, shares: _Shares, method: int) -> 
     return promoted if promoted == form.dtype or promoted.itemsize == 4 else widest
 
 
-def _quantile(x: Any, shares: _Shares, axis: Axes, method: int, omits: bool, keepdims: bool, device: Any) -> Any:
-    call, column = take(device, x)
+def _quantile(x: Any, shares: Shares, axis: Axes, method: int, omits: bool, keepdims: bool, device: Any) -> Any:
+    call, column = _take(device, x, shares)
     without_strings(column, "a quantile")
     whole, kind = column.shape, column.form.kind
     column, shape = _rows_across(column, axis)
     rest, length = shape[:-1], shape[-1]
-    if length == 0:
+    if surely(length == 0):
         raise ValueError("an empty array or axis has no quantiles")
-    if method == _LINEAR and shares.values and all(isinstance(share, int) for share in shares.values):
-        method = _LOWER
-    packed = struct.pack(f"{len(shares.values)}d", *shares.values)
+    if method == LINEAR and shares.values and all(isinstance(share, int) for share in shares.values):
+        method = LOWER
 
     def run(items: Column, output: Column) -> None:
-        _native.quantiles(call, items, length, packed, method, omits, output)
+        call.run("quantiles", (items, *shares.columns(call)), (output,), (length, method, omits), shares.floats)
 
     found = _written(call, column, rest + shares.shape, method, _result_floats(call, column, shares, method), run)
-    if shares.values and tracks_gradient(column):
-        found = _with_gradient(found, column, shape, shares, method)
     if rest and shares.shape:
         count = len(shares.shape)
-        found = kind.module.moveaxis(found, tuple(range(-count, 0)), tuple(range(count)))
+        found = kind.moveaxis(found, tuple(range(-count, 0)), tuple(range(count)))
     if keepdims:
         axes = _axes_of(axis, len(whole))
         kept = tuple(1 if number in axes else size for number, size in enumerate(whole))
@@ -145,6 +143,7 @@ def _quantile(x: Any, shares: _Shares, axis: Axes, method: int, omits: bool, kee
     return unwrapped(found)
 
 
+@traceable
 def quantile(
     x: Any, q: Any, axis: Axes = None, method: str = "linear", *, keepdims: bool = False, device: Any = None
 ) -> Any:
@@ -153,30 +152,34 @@ def quantile(
     >>> quantile([4, 1, 2, 8], [0.5, 1.0]).tolist(), int(quantile([4, 1, 2, 8], 0.5, method="lower"))
     ([3.0, 8.0], 2)
     """
-    return _quantile(x, _shares_of(q), axis, choice_of(method, METHODS, "method"), False, keepdims, device)
+    return _quantile(x, shares_of(q), axis, choice_of(method, QUANTILE_METHODS, "method"), False, keepdims, device)
 
 
+@traceable
 def nanquantile(
     x: Any, q: Any, axis: Axes = None, method: str = "linear", *, keepdims: bool = False, device: Any = None
 ) -> Any:
     """As `quantile`, but NaNs and NaTs are passed over too."""
-    return _quantile(x, _shares_of(q), axis, choice_of(method, METHODS, "method"), True, keepdims, device)
+    return _quantile(x, shares_of(q), axis, choice_of(method, QUANTILE_METHODS, "method"), True, keepdims, device)
 
 
+@traceable
 def median(x: Any, axis: Axes = None, *, keepdims: bool = False, device: Any = None) -> Any:
     """The middle item, or the mean of the middle two. Nulls are passed over, and a NaN gives NaN.
 
     >>> median([[1, 9, 2], [4, 4, 0]], axis=1).tolist()
     [2.0, 4.0]
     """
-    return _quantile(x, _Shares([0.5]), axis, _MEAN, False, keepdims, device)
+    return _quantile(x, Shares((0.5,)), axis, MEAN, False, keepdims, device)
 
 
+@traceable
 def nanmedian(x: Any, axis: Axes = None, *, keepdims: bool = False, device: Any = None) -> Any:
     """As `median`, but NaNs and NaTs are passed over too."""
-    return _quantile(x, _Shares([0.5]), axis, _MEAN, True, keepdims, device)
+    return _quantile(x, Shares((0.5,)), axis, MEAN, True, keepdims, device)
 
 
+@traceable
 def rolling_quantile(
     x: Any, window: int, q: float, min_periods: int | None = None, method: str = "linear", *, device: Any = None
 ) -> Any:
@@ -187,19 +190,17 @@ def rolling_quantile(
     >>> rolling_quantile([1, 9, 2, 4], 3, 0.5).tolist()
     [nan, nan, 2.0, 4.0]
     """
-    shares, number = _shares_of(q), choice_of(method, METHODS, "method")
+    shares, number = shares_of(q), choice_of(method, QUANTILE_METHODS, "method")
     window = count_of(window, "window")
     least = window if min_periods is None else count_of(min_periods, "min_periods")
-    call, column = take(device, x)
+    call, column = _take(device, x, shares)
     without_strings(column, "a quantile")
-    if window == 0 or least > window:
+    if surely(window == 0) or surely(least > window):
         raise ValueError(f"window is {window}, but must be at least 1, and at least min_periods, which is {least}")
     if len(column.shape) != 1 or shares.shape:
         raise ValueError(f"rolling_quantile takes one column and one q, not the shapes {column.shape}, {shares.shape}")
-    if tracks_gradient(column):
-        raise RuntimeError("rolling_quantile has no gradient; detach the tensor")
 
     def run(items: Column, output: Column) -> None:
-        _native.rolling_quantile(call, items, window, least, shares.values[0], number, output)
+        call.run("rolling_quantile", (items, *shares.columns(call)), (output,), (window, number, least), shares.floats)
 
     return _written(call, column, column.shape, number, widest_float(call), run)

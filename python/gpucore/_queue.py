@@ -134,7 +134,7 @@ class PriorityQueue(Container):
         key, usable = self._keys.rounded(call, given, Rounding.DOWN if self.largest else Rounding.UP)
         if key.ordinal != CPU and not self.capacity:
             on_host = NUMPY.new(key.shape, NUMPY.form(self._keys.wide))
-            _native.cast(call, key, on_host)
+            call.run("cast", (key,), (on_host,))
             key = on_host
         count = self.capacity or 2**63 - 1 if count is None else count_of(count, "count")
         # A bound beyond all that a key can be holds nothing back.

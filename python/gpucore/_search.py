@@ -3,13 +3,14 @@
 from typing import Any
 
 from . import _native
-from ._calls import Call, adopt, call_for, directed, result, settled, take
+from ._calls import Call, adopt, call_for, directed, result, settled
 from ._compare import comparable
 from ._devices import device_for_pickle, device_named, resident
 from ._forms import BYTE, Array
 from ._kinds import CPU, NUMPY, device_name
 from ._native import Column
 from ._strings import Strings
+from ._take import take, traceable
 
 _ALIGNMENT = 256
 
@@ -21,12 +22,20 @@ def _check(ordered: Column, side: str = "left") -> None:
         raise ValueError(f"the sorted array must have one dimension, not {len(ordered.shape)}")
 
 
+@traceable
 def searchsorted(
-    a: Any, v: Any, side: str = "left", *, descending: bool = False, nulls: str = "last", device: Any = None
+    a: Any,
+    v: Any,
+    side: str = "left",
+    *,
+    descending: bool = False,
+    nulls: str = "last",
+    index_dtype: Any = None,
+    device: Any = None,
 ) -> Array:
     """For each item of v, how many of the sorted array a come before it, or for side "right" not after it.
 
-    The two may have different dtypes, and compare exactly.
+    The two may have different dtypes, and compare exactly. The result is int64 unless `index_dtype` names another.
 
     >>> searchsorted([10, 20, 20, 30], [20, 25.5], side="right").tolist()
     [3, 3]
@@ -38,8 +47,8 @@ def searchsorted(
         ordered, sought = comparable(ordered, sought)
     if descending or nulls != "last":
         directed(ordered, descending, nulls)
-    ranks = call.indices(sought.shape, ordered.length)
-    _native.search(call, ordered, None, sought, side == "right", ranks)
+    ranks = call.indices(sought.shape, ordered.length, index_dtype)
+    call.run("search", (ordered, sought), (ranks,), (side == "right",))
     return ranks.array
 
 
@@ -89,7 +98,7 @@ class Searcher:
         ordered, sought = comparable(own, sought)
         ranks = call.indices(sought.shape, ordered.length)
         sought = sought if sought.scale > 1 else settled(call, sought)
-        _native.search(call, ordered, self._index if ordered is own else None, sought, side == "right", ranks)
+        call.run("search", (ordered, sought, self._index if ordered is own else None), (ranks,), (side == "right",))
         if self._index and call.stream != self._stream:
             self._index.form.kind.used_on(call.stream, self._index)
         return ranks.array

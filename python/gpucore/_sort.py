@@ -1,26 +1,17 @@
 """The sorts. All are stable."""
 
+import functools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from . import _native
-from ._calls import (
-    Call,
-    adopt,
-    call_for,
-    directed,
-    key_arrays,
-    one_length,
-    put_back,
-    result,
-    rows,
-    take,
-    tracks_gradient,
-    with_gradient,
-)
+from ._calls import Call, adopt, call_for, directed, key_arrays, one_length, put_back, result, rows
 from ._forms import OPAQUE, Array
+from ._kinds import is_jax, surely, tracks_gradient
 from ._native import Column
+from ._take import placeholder, take, traceable, traced_call
+from ._traced import Traced
 
 
 class Sorted(NamedTuple):
@@ -34,30 +25,22 @@ class Pairs(NamedTuple):
 
 
 def _offsets(column: Column, offsets: Column) -> Column:
-    if len(column.shape) != 1 or len(offsets.shape) != 1 or offsets.length == 0:
+    if len(column.shape) != 1 or len(offsets.shape) != 1 or surely(offsets.length == 0):
         raise ValueError(f"offsets part a column, but their shape is {offsets.shape} and its {column.shape}")
     if not offsets.form.is_integer or offsets.validity:
         raise TypeError(f"offsets are integers without nulls, not {offsets.form}")
     return offsets
 
 
-def _run(function: Any, offsets: Column | None, *arguments: Any) -> None:
-    try:
-        function(*arguments)
-    except ValueError as error:
-        if offsets and "strings" not in str(error):
-            raise ValueError("the offsets must start at 0, never fall, and end at the column's length") from None
-        raise
-
-
-def _take_with_offsets(device: Any, x: Any, offsets: Any) -> tuple[Call, Column, Column | None]:
+def _take_with_offsets(device: Any, x: Any, offsets: Any, derives: bool) -> tuple[Call, Column, Column | None]:
     if offsets is None:
-        call, column = take(device, x)
+        call, column = take(device, x, derives=derives)
         return call, column, None
-    call, column, parts = take(device, x, offsets)
+    call, column, parts = take(device, x, offsets, derives=derives, waits=True)
     return call, column, _offsets(column, parts)
 
 
+@traceable
 def sort(
     x: Any,
     axis: int | None = -1,
@@ -76,23 +59,20 @@ def sort(
     >>> [part.tolist() for part in sort([3, 1, 2, 0], offsets=[0, 2, 4], return_indices=True)]
     [[1, 3, 0, 2], [1, 0, 3, 2]]
     """
-    call, column, parts = _take_with_offsets(device, x, offsets)
+    call, column, parts = _take_with_offsets(device, x, offsets, derives=True)
     column, shape, row_length = rows(column, axis)
     # Strings are fetched by their indices too, where those count from the column's start.
-    gathers = tracks_gradient(column) or bool(column.form.strings and not row_length)
-    output = None if gathers else call.like(column, shape)
-    indices = call.indices(shape, shape[-1] - 1) if return_indices or gathers else None
-    keys = (directed(column, descending, nulls),)
-    _run(_native.sort_columns, parts, call, keys, row_length, parts, (output,), indices)
+    fetch = column.form.strings if column.form.strings and not row_length else None
+    output = None if fetch else call.like(column, shape)
+    indices = call.indices(shape, shape[-1] - 1) if return_indices or fetch or tracks_gradient(x) else None
+    call.run("sort", (directed(column, descending, nulls), parts), (output, indices), (row_length,))
     order = indices and indices.array
-    if indices and not output:
-        values = column.form.strings(indices) if column.form.strings else with_gradient(column, order, axis)
-    elif output:
-        values = result(output)
+    values = fetch(cast(Column, indices)) if fetch else result(cast(Column, output))
     values = put_back(column.form.kind, values, axis)
     return Sorted(values, put_back(call.kind, order, axis)) if return_indices else values
 
 
+@traceable
 def argsort(
     x: Any,
     axis: int | None = -1,
@@ -109,10 +89,10 @@ def argsort(
     >>> argsort([2.5, -1.0, 2.5], descending=True).tolist()
     [0, 2, 1]
     """
-    call, column, parts = _take_with_offsets(device, x, offsets)
+    call, column, parts = _take_with_offsets(device, x, offsets, derives=False)
     column, shape, row_length = rows(column, axis)
     indices = call.indices(shape, shape[-1] - 1, index_dtype)
-    _run(_native.sort_columns, parts, call, (directed(column, descending, nulls),), row_length, parts, None, indices)
+    call.run("sort", (directed(column, descending, nulls), parts), (None, indices), (row_length,))
     return put_back(call.kind, indices.array, axis)
 
 
@@ -128,6 +108,7 @@ def _all_directed(columns: Sequence[Column], descending: Any, nulls: Any) -> tup
     return tuple(map(directed, columns, directions, places))
 
 
+@traceable
 def lexsort(
     columns: Sequence[Any],
     descending: bool | Sequence[bool] = False,
@@ -140,11 +121,10 @@ def lexsort(
     >>> lexsort([[2, 1, 0], [5, 5, 9]]).tolist(), lexsort([[2, 1, 0], [5, 5, 9]], [False, True]).tolist()
     ([1, 0, 2], [2, 1, 0])
     """
-    keys = list(map(adopt, columns))
-    call = call_for(device, *keys)
+    call, *keys = take(device, *columns)
     length = one_length(keys, "lexsort")
     indices = call.indices((length,), length - 1)
-    _native.sort_columns(call, _all_directed(keys, descending, nulls)[::-1], 0, None, None, indices)
+    call.run("sort", _all_directed(keys, descending, nulls)[::-1], (*[None] * len(keys), indices), (0,))
     return indices.array
 
 
@@ -160,6 +140,7 @@ def as_rows(column: Column) -> Column:
     return column.reinterpreted(column.form.but(type=OPAQUE, width=width), column.shape[:1])
 
 
+@traceable
 def sort_pairs(
     keys: Any,
     values: Any,
@@ -176,31 +157,40 @@ def sort_pairs(
     >>> [part.tolist() for part in sort_pairs([2, 1, 2], [[0, 0], [1, 1], [2, 2]])]
     [[1, 2, 2], [[1, 1], [0, 0], [2, 2]]]
     """
-    columns = list(map(adopt, arrays := key_arrays(keys)))
-    carried = adopt(values, any_type=True)
+    arrays = key_arrays(keys)
+    given = [*arrays, values] + ([] if offsets is None else [offsets])
+    # Each part comes back in its own kind, which JAX can't give.
+    traced = traced_call(device, given, waits=offsets is not None or not all(map(is_jax, given)))
+    column_of = functools.partial(placeholder, cast(Traced, traced.kind)) if traced else adopt
+    columns, carried = list(map(column_of, arrays)), column_of(values, any_type=True)
     length = one_length(columns, "sort_pairs")
-    if (carried.shape if carried.form.strings else carried.shape[:1]) != (length,):
+    shape = carried.shape if carried.form.strings else carried.shape[:1]
+    if len(shape) != 1 or surely(shape[0] != length):
         raise ValueError(f"there are {length} keys, and the values have the shape {carried.shape}")
-    parts = None if offsets is None else _offsets(columns[0], adopt(offsets))
-    call = call_for(device, *columns, carried, *filter(None, [parts]))
+    parts = None if offsets is None else _offsets(columns[0], column_of(offsets))
+    call = traced or call_for(device, *columns, carried, *filter(None, [parts]))
     ordered = _all_directed(columns, descending, nulls)
     outputs = tuple(map(call.like, columns))
     form, indices = carried.form, None
     if form.strings:
         indices = form.kind.new((length,), form.kind.index_form)
-    elif carried.length == 0 or any(map(tracks_gradient, [*columns, carried])):
+    elif traced or carried.length == 0 or any(map(tracks_gradient, given)):
         indices = call.indices((length,), length - 1)
-    moved = call.like(carried, (0,) if form.strings else None)
     if indices:
-        _run(_native.sort_columns, parts, call, ordered, 0, parts, outputs, indices)
+        call.run("sort", (*ordered, parts), (*outputs, indices), (0,))
+    if indices and form.strings:
+        sorted_values = form.strings(indices)
+    elif indices and (traced or tracks_gradient(values)):
+        sorted_values = carried.array[indices.array]
     else:
-        _run(_native.sort_by_key, parts, call, ordered, parts, as_rows(carried), outputs, as_rows(moved))
-    if indices and moved.length:
-        _native.take(call, as_rows(carried), indices, as_rows(moved))
-
-    def fetched(column: Column, output: Column) -> Any:
-        return column.array[indices.array] if indices and tracks_gradient(column) else result(output)
-
-    sorted_keys = tuple(map(fetched, columns, outputs))
-    sorted_values = form.strings(indices) if form.strings and indices else fetched(carried, moved)
+        moved = call.like(carried)
+        if not indices:
+            call.run("sort_pairs", (*ordered, as_rows(carried), parts), (*outputs, as_rows(moved)))
+        elif moved.length:
+            _native.take(call, as_rows(carried), indices, as_rows(moved))
+        sorted_values = result(moved)
+    sorted_keys = tuple(
+        x[indices.array] if indices and not traced and tracks_gradient(x) else result(output)
+        for x, output in zip(arrays, outputs, strict=True)
+    )
     return Pairs(sorted_keys if arrays is keys else sorted_keys[0], sorted_values)

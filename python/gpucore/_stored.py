@@ -91,7 +91,7 @@ class Stored:
         for dtype in dict.fromkeys([self.dtype] if self._is_time else [self.dtype, self.wide]):
             column, target = self._target(kind, column, dtype, column.shape if kind is NUMPY else shape)
             try:
-                _native.cast(here, column, target)
+                here.run("cast", (column,), (target,))
             except ValueError:
                 raise ValueError(f"the {self.what} are {form}{nulls}, and some would change as {self.dtype}") from None
             column = target

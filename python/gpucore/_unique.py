@@ -5,11 +5,14 @@ from collections import namedtuple
 from typing import Any
 
 from . import _native
-from ._calls import Call, adopt, check_axis, count_of, result, take
+from ._calls import Call, check_axis, count_of, result
 from ._forms import Array, Shape
 from ._frames import items_of, masked
+from ._kinds import surely
+from ._methods import KEYS_ONLY, flags_for
 from ._native import Column
 from ._sort import as_rows
+from ._take import take, traceable
 
 UniqueIndex = namedtuple("UniqueIndex", "values indices")
 UniqueInverse = namedtuple("UniqueInverse", "values inverse_indices")
@@ -28,39 +31,40 @@ def _describe(
 ) -> tuple[Column | None, ...]:
     """Those that are wanted of the first column's keys, the first rows, the inverse and the counts."""
     rows = keys[0].length
-    if size is not None and count_of(size, "size") > rows == 0:
+    if size is not None and surely(count_of(size, "size") > 0) and surely(rows == 0):
         raise ValueError("an empty array has no item to pad with")
-    groups, count = _native.groups_create(call, keys, size is None, wanted[1] or wanted[2])
-    each = (count if size is None else size,)
+    groups, count = call.prepare("unique", keys, flags_for(size) | (0 if wanted[1] or wanted[2] else KEYS_ONLY))
+    each = (count if size is None else count_of(size, "size"),)
     values = call.like(keys[0], each) if wanted[0] else None
     firsts = call.indices(each, rows) if wanted[1] else None
     inverse = call.indices(shape, rows) if wanted[2] else None
     counts = call.indices(each, rows) if wanted[3] else None
-    _native.groups_unique(call, groups, values and (values,), firsts, inverse, counts)
+    call.run("unique", (), (firsts, inverse, counts, *filter(None, [values])), (), (), groups)
     return values, firsts, inverse, counts
 
 
 def _unique_slices(column: Column, axis: int, size: int | None, wanted: list[bool], device: Any) -> list[Any]:
-    module = column.form.kind.module
+    kind = column.form.kind
     array = (
         masked(column.array, items_of(column).valid()) if column.validity and not column.form.strings else column.array
     )
-    slices = module.moveaxis(array, axis, 0) if axis else array
-    table = slices.reshape(len(slices), math.prod(slices.shape[1:]))
+    slices = kind.moveaxis(array, axis, 0) if axis else array
+    table = slices.reshape(slices.shape[0], math.prod(slices.shape[1:]))
     keys = [table[:, i] for i in range(table.shape[1])] or [(table != table).any(1)]
-    call, *columns = take(device, *keys)
-    _, firsts, *rest = _describe(call, tuple(columns), (len(table),), size, [False, True, *wanted[2:]])
+    call, *columns = take(device, *keys, waits=size is None)
+    _, firsts, *rest = _describe(call, tuple(columns), (table.shape[0],), size, [False, True, *wanted[2:]])
     assert firsts
-    if column.validity or column.form.strings or column.length == 0:
+    if call.kind.is_traced or column.validity or column.form.strings or column.length == 0:
         values = slices[firsts.array]
     else:
-        whole = column.form.kind.column(slices, column.form)
+        whole = kind.column(slices, column.form)
         picked = call.like(whole, (firsts.length, *whole.shape[1:]))
         _native.take(call, as_rows(whole), firsts, as_rows(picked))
         values = result(picked)
-    return [module.moveaxis(values, 0, axis) if axis else values, firsts if wanted[1] else None, *rest]
+    return [kind.moveaxis(values, 0, axis) if axis else values, firsts if wanted[1] else None, *rest]
 
 
+@traceable
 def unique(
     x: Any,
     return_index: bool = False,
@@ -83,39 +87,44 @@ def unique(
     """
     wanted = [True, bool(return_index), bool(return_inverse), bool(return_counts)]
     if axis is not None:
-        dimensions = len((column := adopt(x)).shape)
+        column = take(device, x, waits=size is None)[1]
+        dimensions = len(column.shape)
         check_axis(axis, dimensions)
     if axis is not None and dimensions > 1:
         values, *parts = _unique_slices(column, axis, size, wanted, device)
     else:
-        call, column = take(device, x)
+        call, column = take(device, x, waits=size is None)
         keys, *parts = _describe(call, (column,), column.shape, size, wanted)
         values = keys and result(keys)
     return _RESULTS[wanted[1] + 2 * wanted[2] + 4 * wanted[3]](values, *[part.array for part in parts if part])
 
 
+@traceable
 def unique_values(x: Any, *, size: int | None = None, device: Any = None) -> Array:
     """The distinct items in order."""
     return unique(x, size=size, device=device)
 
 
+@traceable
 def unique_counts(x: Any, *, size: int | None = None, device: Any = None) -> Any:
     """The distinct items in order, and how often each occurs.
 
     >>> [part.tolist() for part in unique_counts([7, 3, 7])]
     [[3, 7], [1, 2]]
     """
-    call, column = take(device, x)
+    call, column = take(device, x, waits=size is None)
     values, _, _, counts = _describe(call, (column,), (), size, [True, False, False, True])
     assert values and counts
     return UniqueCounts(result(values), counts.array)
 
 
+@traceable
 def unique_inverse(x: Any, *, size: int | None = None, device: Any = None) -> Any:
     """The distinct items in order, and each item's place among them."""
     return unique(x, return_inverse=True, size=size, device=device)
 
 
+@traceable
 def unique_all(x: Any, *, size: int | None = None, device: Any = None) -> Any:
     """The distinct items in order, their first indices, each item's place among them, and their counts."""
     return unique(x, True, True, True, size=size, device=device)

@@ -63,6 +63,7 @@ static PyMemberDef members[] = {
 static PyType_Slot slots[] = {{Py_tp_new, __extension__(void *) create},
                               {Py_tp_dealloc, __extension__(void *) deallocate},
                               {Py_tp_members, members},
+                              {Py_tp_methods, call_type_methods},
                               {0, NULL}};
 
 PyType_Spec call_spec = {"gpucore._native.Call", sizeof(call_object), 0,
@@ -214,6 +215,5 @@ WRAPPER(wait_for)
     return outcome(context->device, status == GPC_ERR_CAPTURE ? GPC_OK : status);
 }
 
-#define FAST_METHOD(name) {#name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL, NULL}
 PyMethodDef call_methods[] = {METHOD(serve_tensors), FAST_METHOD(take_tensors),
                               FAST_METHOD(view_tensor), METHOD(wait_for), END_OF_METHODS};

@@ -377,16 +377,6 @@ WRAPPER(take_offsets)
     return PyLong_FromUnsignedLong(bytes);
 }
 
-WRAPPER(cast)
-{
-    const gpc_context *context = NULL;
-    const gpc_column *from = NULL, *to = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", as_context, &context, as_column, &from, as_column,
-                          &to))
-        return NULL;
-    return RUN(context, gpc_cast(context, from, to));
-}
-
 WRAPPER(round_items)
 {
     const gpc_context *context = NULL;
@@ -409,5 +399,5 @@ WRAPPER(round_ranges)
 }
 
 PyMethodDef column_methods[] = {METHOD(view_dlpack),  METHOD(view_buffer), METHOD(take),
-                                METHOD(take_offsets), METHOD(cast),        METHOD(round_items),
-                                METHOD(round_ranges), END_OF_METHODS};
+                                METHOD(take_offsets), METHOD(round_items), METHOD(round_ranges),
+                                END_OF_METHODS};

@@ -95,9 +95,9 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gpucore._native",
                                      .m_size = -1};
-    PyMethodDef *const tables[] = {arrow_methods, call_methods,   column_methods, device_methods,
-                                   group_methods, join_methods,   map_methods,    model_methods,
-                                   queue_methods, select_methods, sort_methods};
+    PyMethodDef *const tables[] = {arrow_methods,  call_methods,   column_methods,
+                                   device_methods, map_methods,    model_methods,
+                                   queue_methods,  search_methods, xla_methods};
     PyObject *module = PyModule_Create(&definition);
     bool whole = module && add_type(module, &column_spec, &column_type) &&
                  add_type(module, &call_spec, &call_type) &&

@@ -52,8 +52,11 @@ extern PyType_Spec column_spec, call_spec;
 
 /* Each file's functions. */
 extern PyMethodDef arrow_methods[], call_methods[], column_methods[], device_methods[],
-    group_methods[], join_methods[], map_methods[], model_methods[], queue_methods[],
-    select_methods[], sort_methods[];
+    map_methods[], model_methods[], queue_methods[], search_methods[], xla_methods[];
+extern PyMethodDef call_type_methods[];
+
+/* The CPU or a GPU, which stays open. It needs no GIL. `cause` says why a GPU can't be used. */
+gpc_status shared_device(int ordinal, gpc_device **device, const char **cause);
 
 /* A Column of a tensor, or None if one stride can't describe it. It steals no reference. */
 PyObject *column_of_tensor(const dl_tensor *tensor, PyObject *array, PyObject *form);
@@ -113,6 +116,7 @@ static inline bool succeeded(PyObject *result)
 #define WRAPPER(name) \
     static PyObject *name(__attribute__((unused)) PyObject *module, PyObject *arguments)
 #define METHOD(name) {#name, name, METH_VARARGS, NULL}
+#define FAST_METHOD(name) {#name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL, NULL}
 #define END_OF_METHODS {NULL, NULL, 0, NULL}
 
 #pragma GCC visibility pop

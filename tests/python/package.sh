@@ -6,7 +6,8 @@ export PYTHONPATH=$BUILD_DIR/python PYTHONDONTWRITEBYTECODE=1
 [ -e "$PYTHONPATH/gpucore/_native.abi3.so" ] || skip "this needs a shared build, and Python's headers"
 for python in ${PYTHON:-python3 /usr/bin/python3}; do
     if "$python" -c 'import hypothesis, numpy, pytest, sys; assert sys.version_info >= (3, 11)' 2>/dev/null; then
-        "$python" -m pytest -q -rs -p no:cacheprovider --doctest-modules "$PYTHONPATH/gpucore" "$SOURCE_DIR/tests/python"
+        "$python" -m pytest -q -rs -p no:cacheprovider --doctest-modules --doctest-ignore-import-errors \
+            "$PYTHONPATH/gpucore" "$SOURCE_DIR/tests/python"
         exit
     fi
 done

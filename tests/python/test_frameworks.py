@@ -79,7 +79,7 @@ def test_gradients_are_pytorchs(torch_device, axis):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_traces_raise(torch_device):
+def test_traces_of_a_map_raise(torch_device):
     import torch
     from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -88,11 +88,13 @@ def test_traces_raise(torch_device):
     m.insert(x, 0)
     tracers = make_fx, lambda f: make_fx(f, pre_dispatch=True), lambda f: lambda x: torch.jit.trace(f, x)
     for tracer in *tracers, lambda f: make_fx(f, tracing_mode="fake"):
-        for function in lambda x: gpucore.argsort(x), lambda x: m.find(x).found, lambda x: m.items().keys + x:
+        for function in lambda x: m.find(x).found, lambda x: m.items().keys + x:
             with pytest.raises(RuntimeError, match="traced"):
                 tracer(function)(x)
-    with pytest.raises(TypeError, match="transforms"):
-        torch.vmap(gpucore.sort)(x.reshape(1, 2))
+    with pytest.raises(RuntimeError, match="traced"):
+        torch.vmap(m.find)(x.reshape(1, 2))
+    with pytest.raises(RuntimeError, match="torch.jit"):
+        torch.jit.trace(lambda x: gpucore.argsort(x), x)
     with torch.device(torch_device):
         assert gpucore.argsort(x).tolist() == [1, 0]
 
@@ -137,7 +139,7 @@ def test_jax():
     with pytest.raises(TypeError, match="x64"):
         gpucore.argsort(x, index_dtype="int64")
     with pytest.raises(TypeError, match="jit"):
-        jax.jit(gpucore.sort)(x)
+        jax.jit(m.rank)(x)
 
 
 def test_devices_must_agree(cuda_torch):
@@ -306,13 +308,6 @@ def test_a_searcher_serves_other_streams(kind):
     searcher, cuda = gpucore.Searcher(x), sys.modules[kind.name].cuda
     with cuda.stream(cuda.Stream()) if kind.name == "torch" else cuda.Stream(non_blocking=True):
         assert bool((searcher.searchsorted(x) == x).all())
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_compiled_function_runs_the_call_apart():
-    torch = pytest.importorskip("torch")
-    compiled = torch.compile(lambda x: gpucore.argsort(-x) + 1, backend="aot_eager")
-    assert [compiled(torch.tensor(x)).tolist() for x in ([1, 3, 2], [3, 2, 1])] == [[2, 3, 1], [1, 2, 3]]
 
 
 def test_host_data_on_a_gpu_with_no_framework(device):

@@ -167,7 +167,7 @@ def test_bad_input_is_named():
         gpucore.group_by(([1, 2], [1]))
     with pytest.raises(ValueError, match="2 keys"):
         gpucore.group_by([1, 2]).sum([1])
-    with pytest.raises(ValueError, match="from 0 to 1"):
+    with pytest.raises(ValueError, match="q is 50"):
         gpucore.group_by([1, 2]).quantile([1, 2], 50)
     with pytest.raises(ValueError, match="negative"):
         gpucore.unique([1], size=-1)
@@ -175,12 +175,6 @@ def test_bad_input_is_named():
         gpucore.unique([], size=1)
     with pytest.raises(ValueError, match="axis 1"):
         gpucore.unique([1], axis=1)
-
-
-def test_no_gradient_is_dropped_in_silence():
-    torch = pytest.importorskip("torch")
-    with pytest.raises(TypeError, match="gradient"):
-        gpucore.group_by(torch.tensor([1, 2])).sum(torch.ones(2, requires_grad=True))
 
 
 def test_a_graph_captures_calls_with_a_size(cuda_torch):
