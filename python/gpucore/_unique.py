@@ -26,7 +26,7 @@ _RESULTS: list[Any] = [lambda values: values, UniqueIndex, UniqueInverse, Unique
 _RESULTS += [UniqueCounts, UniqueIndexCounts, UniqueInverseCounts, UniqueAll]
 
 
-def _describe(
+def describe(
     call: Call, keys: tuple[Column, ...], shape: Shape, size: int | None, wanted: list[bool]
 ) -> tuple[Column | None, ...]:
     """Those that are wanted of the first column's keys, the first rows, the inverse and the counts."""
@@ -43,7 +43,7 @@ def _describe(
     return values, firsts, inverse, counts
 
 
-def _unique_slices(column: Column, axis: int, size: int | None, wanted: list[bool], device: Any) -> list[Any]:
+def unique_slices(column: Column, axis: int, size: int | None, wanted: list[bool], device: Any) -> list[Any]:
     kind = column.form.kind
     array = (
         masked(column.array, items_of(column).valid()) if column.validity and not column.form.strings else column.array
@@ -52,7 +52,7 @@ def _unique_slices(column: Column, axis: int, size: int | None, wanted: list[boo
     table = slices.reshape(slices.shape[0], math.prod(slices.shape[1:]))
     keys = [table[:, i] for i in range(table.shape[1])] or [(table != table).any(1)]
     call, *columns = take(device, *keys, waits=size is None)
-    _, firsts, *rest = _describe(call, tuple(columns), (table.shape[0],), size, [False, True, *wanted[2:]])
+    _, firsts, *rest = describe(call, tuple(columns), (table.shape[0],), size, [False, True, *wanted[2:]])
     assert firsts
     if call.kind.is_traced or column.validity or column.form.strings or column.length == 0:
         values = slices[firsts.array]
@@ -91,10 +91,10 @@ def unique(
         dimensions = len(column.shape)
         check_axis(axis, dimensions)
     if axis is not None and dimensions > 1:
-        values, *parts = _unique_slices(column, axis, size, wanted, device)
+        values, *parts = unique_slices(column, axis, size, wanted, device)
     else:
         call, column = take(device, x, waits=size is None)
-        keys, *parts = _describe(call, (column,), column.shape, size, wanted)
+        keys, *parts = describe(call, (column,), column.shape, size, wanted)
         values = keys and result(keys)
     return _RESULTS[wanted[1] + 2 * wanted[2] + 4 * wanted[3]](values, *[part.array for part in parts if part])
 
@@ -113,7 +113,7 @@ def unique_counts(x: Any, *, size: int | None = None, device: Any = None) -> Any
     [[3, 7], [1, 2]]
     """
     call, column = take(device, x, waits=size is None)
-    values, _, _, counts = _describe(call, (column,), (), size, [True, False, False, True])
+    values, _, _, counts = describe(call, (column,), (), size, [True, False, False, True])
     assert values and counts
     return UniqueCounts(result(values), counts.array)
 

@@ -1,5 +1,6 @@
 """PyTorch's own calls give with the switch what they give without it."""
 
+import itertools
 import subprocess
 import sys
 import warnings
@@ -86,13 +87,28 @@ def calls(x, dim):
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_results_and_strides_are_pytorchs(switch, torch_device, dtype):
     whole = sample(dtype, torch_device)
-    for x, dim in (whole, -1), (whole, 1), (whole.transpose(0, 2), 1), (whole[:, ::2], 0):
+    for x, dim in (
+        (whole, -1),
+        (whole, 1),
+        (whole.transpose(0, 2), 1),
+        (whole[:, ::2], 0),
+        (whole.view(3, 2, -1).repeat(1, 2, 2), 2),
+    ):
         for name, call in calls(x, dim):
             wanted, before = call(), taken(name)
             with switch():
                 found = call()
             assert taken(name) > before
             assert_same(name, found, wanted, x, dim)
+
+
+def test_what_gains_nothing_is_left(switch, torch_device):
+    x = sample(torch.float32, torch_device).requires_grad_()
+    for name, call in itertools.islice(calls(x, 1), 6):
+        wanted = call()
+        with gpucore.torch.enable(device=torch_device):
+            assert_same(name, call(), wanted, x, 1)
+    assert len(gpucore.torch.report()) == 5 and all("as fast" in why for _, why in gpucore.torch.report())
 
 
 def test_each_nan_is_distinct(switch, torch_device):

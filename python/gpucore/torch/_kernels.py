@@ -1,4 +1,4 @@
-"""PyTorch's operators by gpucore. Each takes `always` and then the operator's arguments.
+"""PyTorch's operators by gpucore. Each takes the operator's arguments.
 
 It gives the operator's result, or the reason for leaving the call to PyTorch, which so also raises all errors.
 """
@@ -20,18 +20,17 @@ from .._native import Column, take_tensors
 from .._take import take
 from . import _gains
 
-NO_GAIN = "PyTorch is about as fast at this size and shape"
 _DTYPE = "the dtype is not served"
 _ARGUMENTS = "the arguments are not served"
 _DETERMINISTIC = "deterministic algorithms are on"
-_NOT_PLAIN = "the call is traced or differentiated, or a mode is on"
+NOT_PLAIN = "the call is traced or differentiated, or a mode is on"
 _CAPTURE = "a graph is being captured"
 
 _INTEGERS = {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
 _DTYPES = {*_INTEGERS, torch.float16, torch.bfloat16, torch.float32, torch.float64}
 _PRE_DISPATCH = torch.DispatchKey.PreDispatch
 _QUANTILE_LIMIT = 2**24  # PyTorch's
-_MOST_DIMENSIONS = 25  # likewise, on a GPU
+_MOST_DIMENSIONS = 24  # likewise, on a GPU
 _ROUNDINGS: dict[str, list[Callable[[float], int]]] = {
     "linear": [math.floor, math.ceil],
     "midpoint": [math.floor, math.ceil],
@@ -72,7 +71,8 @@ def is_plain(x: Tensor) -> bool:
 def _rows(x: Tensor, dim: int) -> tuple[Call, Column]:
     """With that dimension last. These kernels go below the package's functions, to make up for the dispatcher's time."""
     x = x if dim == -1 or dim == x.ndim - 1 else x.movedim(dim, -1)
-    return cast("tuple[Call, Column]", take_tensors(Call, (x,))) or take(None, x)
+    taken = take_tensors(Call, (x,)) or take_tensors(Call, (x.contiguous(),)) or take(None, x)
+    return cast("tuple[Call, Column]", taken)
 
 
 def _laid_out_as(x: Tensor, dim: int, rows: Column) -> Tensor:
@@ -84,22 +84,24 @@ def _sorted(x: Tensor, dim: int, descending: bool, gives_values: bool) -> Any:
     call, column = _rows(x, dim)
     kind, shape, column.descending = call.kind, column.shape, descending
     values, indices = kind.new(shape, column.form) if gives_values else None, kind.new(shape, kind.index_form)
-    call.run("sort", (column,), (values, indices), shape[-1:])
+    # A selection of all takes one launch.
+    is_short = shape[-1] <= 128 and column.length <= 2**17
+    call.run("top_k" if is_short else "sort", (column,), (values, indices), (shape[-1], shape[-1]))
     return (_laid_out_as(x, dim, values), _laid_out_as(x, dim, indices)) if values else _laid_out_as(x, dim, indices)
 
 
-def sort(always: bool, x: Tensor, *, stable: bool | None = None, dim: int = -1, descending: bool = False) -> Any:
-    if not (always or _gains.sort(x, dim)):
-        return NO_GAIN
+def sort(x: Tensor, *, stable: bool | None = None, dim: int = -1, descending: bool = False) -> Any:
     return _unfit(x, dim) or _sorted(x, dim, descending, True)
 
 
-def argsort(always: bool, x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
-    if not is_plain(x):
-        return _NOT_PLAIN
-    if not (always or _gains.argsort(x, dim)):
-        return NO_GAIN
+def argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     return _unfit(x, dim) or _sorted(x, dim, descending, False)
+
+
+def their_argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
+    """PyTorch's own would pass through the switch again, as a sort. With `out`, that passes it by."""
+    results = torch.empty_like(x := x.detach()), torch.empty_like(x, dtype=torch.int64)
+    return torch.sort(x, dim=dim, descending=descending, stable=stable, out=results)[1]
 
 
 def _selected(name: str, x: Tensor, dim: int, k: int, largest: bool, widths: tuple[int, ...]) -> tuple[Tensor, Tensor]:
@@ -113,14 +115,12 @@ def _selected(name: str, x: Tensor, dim: int, k: int, largest: bool, widths: tup
     return values.array, indices.array
 
 
-def topk(always: bool, x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    if not (always or _gains.topk(x, dim, k, sorted)):
-        return NO_GAIN
+def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     return _unfit(x, dim) or (_selected("top_k", x, dim, k, largest, (k,)) if 0 < k <= x.shape[dim] else _ARGUMENTS)
 
 
-def kthvalue(always: bool, x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    if reason := _unfit(x, dim) if always or _gains.kthvalue(x, dim) else NO_GAIN:
+def kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    if reason := _unfit(x, dim):
         return reason
     if not 0 < k <= x.shape[dim]:
         return _ARGUMENTS
@@ -129,10 +129,10 @@ def kthvalue(always: bool, x: Tensor, k: int, dim: int = -1, keepdim: bool = Fal
     return _selected("kth", x, dim, k - 1, False, (1,) * keepdim)
 
 
-def median_along(always: bool, x: Tensor, dim: int, keepdim: bool = False) -> Any:
-    if reason := _unfit(x, dim) if always or _gains.median_along(x, dim) else NO_GAIN:
+def median_along(x: Tensor, dim: int, keepdim: bool = False) -> Any:
+    if reason := _unfit(x, dim):
         return reason
-    found = kthvalue(True, x, (x.shape[dim] + 1) // 2, dim, keepdim)
+    found = kthvalue(x, (x.shape[dim] + 1) // 2, dim, keepdim)
     if isinstance(found, str) or not x.is_floating_point():
         return found
     # Where there is a NaN, it is the median.
@@ -149,7 +149,7 @@ def _picked(x: Tensor, dim: int | None, shares: tuple[float, ...], method: int, 
     return cast(Tensor, found.array)
 
 
-def median(always: bool, x: Tensor) -> Any:
+def median(x: Tensor) -> Any:
     return _unfit(x, None) or _picked(x, None, (0.5,), LOWER, ())
 
 
@@ -176,7 +176,6 @@ def _as_pytorch_rounds(x: Tensor, q: Any, length: int, dim: int | None, keepdim:
 
 
 def quantile(
-    always: bool,
     x: Tensor,
     q: Any,
     dim: int | None = None,
@@ -192,7 +191,7 @@ def quantile(
     length = x.numel() if dim is None else _gains.length_of(x, dim)
     # What PyTorch refuses is taken even in a trace, or with a gradient.
     if not is_simple and (out is not None or not surely(length > _QUANTILE_LIMIT)):
-        return _NOT_PLAIN
+        return NOT_PLAIN
     if reason := _unfit(x, dim):
         return reason
     if interpolation not in _ROUNDINGS or any((one.dtype, one.device) != (x.dtype, x.device) for one in others):
@@ -218,15 +217,18 @@ def quantile(
 def _unique_parts(x: Tensor, inverts: bool, counts: bool, dim: int | None) -> Any:
     if _is_capturing(x):
         return _CAPTURE
-    found = _unique.unique(x, False, inverts, counts, dim)
-    values, *parts = found if inverts or counts else [found]
-    return values, *(parts.pop(0) if wanted else x.new_empty(0, dtype=torch.int64) for wanted in (inverts, counts))
+    call, column = _rows(x, -1)
+    wanted = [True, False, inverts, counts]
+    if dim is None or x.ndim == 1:
+        keys, _, *parts = _unique.describe(call, (column,), column.shape, None, wanted)
+        values = keys and keys.array
+    else:
+        values, _, *parts = _unique.unique_slices(column, dim, None, wanted, None)
+    return values, *[(part or call.indices((0,))).array for part in parts]
 
 
-def unique(
-    always: bool, x: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False
-) -> Any:
-    if reason := _unfit(x, None) if always or _gains.unique(x, return_inverse) else NO_GAIN:
+def unique(x: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False) -> Any:
+    if reason := _unfit(x, None):
         return reason
     found = _unique_parts(x, return_inverse, return_counts, None)
     if isinstance(found, str) or not x.is_floating_point() or (last := found[0][-1].item()) == last:
@@ -242,18 +244,16 @@ def unique(
 
 
 def unique_along(
-    always: bool, x: Tensor, dim: int, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False
+    x: Tensor, dim: int, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False
 ) -> Any:
     """PyTorch's order of slices with NaNs is its own."""
     if reason := _unfit(x, dim) if x.dtype in _INTEGERS else _DTYPE:
         return reason
-    if not (always or _gains.unique_along(x, dim)):
-        return NO_GAIN
     found = _unique_parts(x, return_inverse, return_counts, dim)
     return found if isinstance(found, str) else (found[0].contiguous() if x.is_cuda else found[0], *found[1:])
 
 
-def isin(always: bool, x: Tensor, wanted: Tensor, *, assume_unique: bool = False, invert: bool = False) -> Any:
+def isin(x: Tensor, wanted: Tensor, *, assume_unique: bool = False, invert: bool = False) -> Any:
     if reason := _unfit(x, None) or _unfit(wanted, None):
         return reason
     if (x.dtype, x.device) != (wanted.dtype, wanted.device):
@@ -264,7 +264,6 @@ def isin(always: bool, x: Tensor, wanted: Tensor, *, assume_unique: bool = False
 
 
 def searchsorted(
-    always: bool,
     ordered: Tensor,
     x: Tensor,
     *,
@@ -273,7 +272,7 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Any:
-    if reason := _unfit(x, None) or _unfit(ordered, None) if always or _gains.searchsorted(ordered, x) else NO_GAIN:
+    if reason := _unfit(x, None) or _unfit(ordered, None):
         return reason
     if (x.dtype, x.device) != (ordered.dtype, ordered.device):
         return _DTYPE

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch.torch_version import TorchVersion
 
-from . import _kernels
+from . import _gains, _kernels
 
 TAKEN = "taken"
+_NO_GAIN = "PyTorch is about as fast at this size and shape"
 _MEMORY = "memory was short"
 
 
@@ -19,26 +20,32 @@ class _Operator(NamedTuple):
     name: str
     arguments: str  # their names, which must be PyTorch's
     serve: Callable[..., Any]
+    gains: Callable[..., bool] = _gains.always
     is_composite: bool = False  # of others, and so without a derivative of its own
 
 
 _QUANTILE = "self q dim keepdim interpolation"
 _OPERATORS = (
-    _Operator("sort.stable", "self stable dim descending", _kernels.sort),
-    _Operator("argsort", "self dim descending", _kernels.argsort, True),
-    _Operator("argsort.stable", "self stable dim descending", _kernels.argsort, True),
-    _Operator("topk", "self k dim largest sorted", _kernels.topk),
-    _Operator("kthvalue", "self k dim keepdim", _kernels.kthvalue),
+    _Operator("sort.stable", "self stable dim descending", _kernels.sort, _gains.sort),
+    _Operator("argsort", "self dim descending", _kernels.argsort, _gains.argsort, True),
+    _Operator("argsort.stable", "self stable dim descending", _kernels.argsort, _gains.argsort, True),
+    _Operator("topk", "self k dim largest sorted", _kernels.topk, _gains.topk),
+    _Operator("kthvalue", "self k dim keepdim", _kernels.kthvalue, _gains.kthvalue),
     _Operator("median", "self", _kernels.median),
-    _Operator("median.dim", "self dim keepdim", _kernels.median_along),
-    _Operator("quantile", _QUANTILE, _kernels.quantile, True),
-    _Operator("quantile.scalar", _QUANTILE, _kernels.quantile, True),
-    _Operator("quantile.out", f"{_QUANTILE} out", _kernels.quantile, True),
-    _Operator("quantile.scalar_out", f"{_QUANTILE} out", _kernels.quantile, True),
-    _Operator("_unique2", "self sorted return_inverse return_counts", _kernels.unique),
-    _Operator("unique_dim", "self dim sorted return_inverse return_counts", _kernels.unique_along),
+    _Operator("median.dim", "self dim keepdim", _kernels.median_along, _gains.median_along),
+    _Operator("quantile", _QUANTILE, _kernels.quantile, is_composite=True),
+    _Operator("quantile.scalar", _QUANTILE, _kernels.quantile, is_composite=True),
+    _Operator("quantile.out", f"{_QUANTILE} out", _kernels.quantile, is_composite=True),
+    _Operator("quantile.scalar_out", f"{_QUANTILE} out", _kernels.quantile, is_composite=True),
+    _Operator("_unique2", "self sorted return_inverse return_counts", _kernels.unique, _gains.unique),
+    _Operator("unique_dim", "self dim sorted return_inverse return_counts", _kernels.unique_along, _gains.unique_along),
     _Operator("isin.Tensor_Tensor", "elements test_elements assume_unique invert", _kernels.isin),
-    _Operator("searchsorted.Tensor", "sorted_sequence self out_int32 right side sorter", _kernels.searchsorted),
+    _Operator(
+        "searchsorted.Tensor",
+        "sorted_sequence self out_int32 right side sorter",
+        _kernels.searchsorted,
+        _gains.searchsorted,
+    ),
 )
 
 _lock = threading.RLock()
@@ -51,11 +58,19 @@ def _kernel(operator: _Operator, theirs: Callable[..., Any], always: bool) -> Ca
     from ._operators import uncompiled
 
     name = operator.name.partition(".")[0].replace("_unique2", "unique").removesuffix("_dim")
-    serve, counts = operator.serve, _counts[name]
+    serve, gains, counts = operator.serve, _gains.always if always else operator.gains, _counts[name]
+    is_argsort = name == "argsort"
 
     def kernel(keys: Any, *arguments: Any, **options: Any) -> Any:
+        # A composite's tensors may be symbolic, and a test of their sizes would bind them.
+        if is_argsort and not _kernels.is_plain(arguments[0]):
+            counts[_kernels.NOT_PLAIN] += 1
+            return theirs(keys, *arguments, **options)
+        if not gains(*arguments, **options):
+            counts[_NO_GAIN] += 1
+            return _kernels.their_argsort(*arguments, **options) if is_argsort else theirs(keys, *arguments, **options)
         try:
-            result = serve(always, *arguments, **options)
+            result = serve(*arguments, **options)
         except MemoryError:
             result = _MEMORY
         if type(result) is str:
