@@ -86,15 +86,17 @@ def test_traces_of_a_map_raise(torch_device):
     x = torch.tensor([2.0, 1.0], device=torch_device)
     m = gpucore.OrderedMap("float32", device=torch_device)
     m.insert(x, 0)
-    tracers = make_fx, lambda f: make_fx(f, pre_dispatch=True), lambda f: lambda x: torch.jit.trace(f, x)
-    for tracer in *tracers, lambda f: make_fx(f, tracing_mode="fake"):
+    tracers = make_fx, lambda f: make_fx(f, pre_dispatch=True), lambda f: make_fx(f, tracing_mode="fake")
+    scripted = [lambda f: lambda x: torch.jit.trace(f, x)] * hasattr(torch.jit, "trace")
+    for tracer in *tracers, *scripted:
         for function in lambda x: m.find(x).found, lambda x: m.items().keys + x:
             with pytest.raises(RuntimeError, match="traced"):
                 tracer(function)(x)
     with pytest.raises(RuntimeError, match="traced"):
         torch.vmap(m.find)(x.reshape(1, 2))
-    with pytest.raises(RuntimeError, match="torch.jit"):
-        torch.jit.trace(lambda x: gpucore.argsort(x), x)
+    for tracer in scripted:
+        with pytest.raises(RuntimeError, match="torch.jit"):
+            tracer(lambda x: gpucore.argsort(x))(x)
     with torch.device(torch_device):
         assert gpucore.argsort(x).tolist() == [1, 0]
 

@@ -159,7 +159,7 @@ def test_errors_are_pytorchs(switch, torch_device):
         lambda: torch.searchsorted(x, x, side="left", right=True),
         lambda: x.to(torch.complex64).sort(),
     ]:
-        with pytest.raises((RuntimeError, IndexError, ValueError)) as theirs:
+        with pytest.raises((RuntimeError, IndexError, TypeError, ValueError)) as theirs:
             call()
         with switch(), pytest.raises(theirs.type) as ours:
             call()
@@ -179,12 +179,13 @@ def test_deterministic_mode_is_pytorchs(switch, torch_device):
 def test_quantile_has_no_limit(torch_device):
     x = torch.zeros(2**24 + 3, device=torch_device)
     x[-1] = 8
+    x = x.roll(5)
     with gpucore.torch.enable(device=torch_device), torch.inference_mode():
-        assert x.quantile(1 - 0.25 / (len(x) - 1)).item() == pytest.approx(6)
+        assert x.quantile(1 - 2**-24).item() == 0 and x.quantile(1.0, interpolation="lower").item() == 8
         assert x.quantile(torch.tensor([0.0, 1.0]).to(x)).tolist() == [0, 8]
     if x.is_cuda:
         with gpucore.torch.enable():
-            assert torch.autograd.grad(x.requires_grad_().quantile(1.0), x)[0].nonzero().tolist() == [[len(x) - 1]]
+            assert torch.autograd.grad(x.requires_grad_().quantile(1.0), x)[0].nonzero().tolist() == [[4]]
 
 
 def test_the_switch_nests_and_goes_off(switch, torch_device):

@@ -4,6 +4,7 @@ It gives the operator's result, or the reason for leaving the call to PyTorch, w
 """
 
 import array
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, cast
@@ -153,20 +154,28 @@ def median(x: Tensor) -> Any:
     return _unfit(x, None) or _picked(x, None, (0.5,), LOWER, ())
 
 
+@functools.cache
+def has_wide_ranks() -> bool:
+    """Whether PyTorch's quantile finds its ranks in float64, and so has no limit, as later releases do."""
+    return bool(torch.arange(-700, 301, dtype=torch.float32, device="cpu").quantile(0.7) != 0)
+
+
 def _as_pytorch_rounds(x: Tensor, q: Any, length: int, dim: int | None, keepdim: bool, interpolation: str) -> Any:
-    """PyTorch finds the ranks in the tensor's own dtype, and so its results keep their last bit."""
+    """It rounds the shares and the ranks as PyTorch does, so that results keep their last bit."""
     is_several, last = isinstance(q, Tensor) and q.ndim > 0, length - 1
     given = q.tolist() if is_several else [float(q)]
     if not all(0 <= share <= 1 for share in given):
         return _ARGUMENTS
     code = "f" if x.dtype == torch.float32 else "d"
-    ranks = array.array(code, [share * last for share in array.array(code, given)])
+    ranks = array.array("d" if has_wide_ranks() else code, [share * last for share in array.array(code, given)])
     roundings = _ROUNDINGS[interpolation]
     shares = tuple([rounded(rank) / (last or 1) for rounded in roundings for rank in ranks])
     widths = (len(ranks),) * is_several
     found = _picked(x, dim, shares, NEAREST, (2,) * (len(roundings) - 1) + widths)
     if len(roundings) > 1:
-        weights = 0.5 if interpolation == "midpoint" else (q * last).frac() if is_several else ranks[0] % 1
+        weights = 0.5 if interpolation == "midpoint" else ranks[0] % 1
+        if is_several and interpolation == "linear":
+            weights = (q.double() * last).frac_().to(q) if has_wide_ranks() else (q * last).frac_()
         low, high = found.unbind(-1 - is_several)
         found = low.lerp(high, weights)
     if keepdim:
@@ -190,7 +199,8 @@ def quantile(
     is_simple = is_plain(x) and not tracks_gradient(x) and all(is_plain(y) and not tracks_gradient(y) for y in others)
     length = x.numel() if dim is None else _gains.length_of(x, dim)
     # What PyTorch refuses is taken even in a trace, or with a gradient.
-    if not is_simple and (out is not None or not surely(length > _QUANTILE_LIMIT)):
+    is_past = surely(length > _QUANTILE_LIMIT) and not has_wide_ranks()
+    if not is_simple and (out is not None or not is_past):
         return NOT_PLAIN
     if reason := _unfit(x, dim):
         return reason
@@ -200,7 +210,7 @@ def quantile(
         return _ARGUMENTS
     if isinstance(q, Tensor) and is_simple and _is_capturing(x):
         return _CAPTURE
-    if length <= _QUANTILE_LIMIT:
+    if not is_past:
         result = _as_pytorch_rounds(x, q, length, dim, keepdim, interpolation)
     else:
         try:

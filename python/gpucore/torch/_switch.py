@@ -108,6 +108,7 @@ def _set(setting: tuple[bool, str] | None) -> None:
         if not setting:
             return
         always, key = setting
+        _kernels.has_wide_ranks()  # It must ask PyTorch's own kernel.
         places = [(one, at) for one in _OPERATORS for at in [key, f"Autograd{key}"][: 1 + one.is_composite]]
         theirs = [torch.library.get_kernel(f"aten::{one.name}", at).call_boxed for one, at in places]
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
