@@ -36,6 +36,16 @@ class Groups:
 
     A group with no values has a sum of 0 and a row of -1. Its other results are null where the values' column can hold
     one, and otherwise NaN, NaT or 0.
+
+    >>> groups, x = Groups([7, 3, 7, 7]), [1.0, 2.0, 8.0, 3.0]
+    >>> groups.keys.tolist(), groups.inverse.tolist(), groups.count().tolist()
+    ([3, 7], [1, 0, 1, 1], [1, 3])
+    >>> [float(reduce(x)[1]) for reduce in (groups.sum, groups.mean, groups.min, groups.max, groups.first, groups.last)]
+    [12.0, 4.0, 1.0, 8.0, 1.0, 3.0]
+    >>> groups.argmin(x).tolist(), groups.argmax(x).tolist(), groups.rank(x).tolist()
+    ([1, 0], [1, 2], [1.0, 1.0, 3.0, 2.0])
+    >>> groups.median(x).tolist(), groups.quantile(x, 0.75).tolist(), groups.top_k(x, 2).indices.tolist()
+    ([2.0, 3.0], [2.0, 5.5], [[1, -1], [2, 3]])
     """
 
     def __init__(self, keys: Any, size: int | None = None, device: Any = None) -> None:

@@ -34,6 +34,9 @@ class Cdf:
     >>> model = Cdf([0.0, 10.0, 20.0, 30.0, 40.0])
     >>> model([5.0, 30.0]).tolist(), model.quantiles(3).tolist()
     ([0.125, 0.75], [0.0, 20.0, 40.0])
+    >>> copy = Cdf.from_bytes(model.to_bytes())
+    >>> copy.predict([30.0], 100).tolist(), str(copy.dtype), copy.device
+    ([75], 'float64', 'cpu')
     """
 
     def __init__(self, keys: Any, sample: int = 4096, seed: int = 0, extremes: bool = False, *, device: Any = None):

@@ -159,7 +159,11 @@ def quantile(
 def nanquantile(
     x: Any, q: Any, axis: Axes = None, method: str = "linear", *, keepdims: bool = False, device: Any = None
 ) -> Any:
-    """As `quantile`, but NaNs and NaTs are passed over too."""
+    """As `quantile`, but NaNs and NaTs are passed over too.
+
+    >>> float(nanquantile([1, float("nan"), 5], 0.25))
+    2.0
+    """
     return _quantile(x, shares_of(q), axis, choice_of(method, QUANTILE_METHODS, "method"), True, keepdims, device)
 
 
@@ -175,7 +179,11 @@ def median(x: Any, axis: Axes = None, *, keepdims: bool = False, device: Any = N
 
 @traceable
 def nanmedian(x: Any, axis: Axes = None, *, keepdims: bool = False, device: Any = None) -> Any:
-    """As `median`, but NaNs and NaTs are passed over too."""
+    """As `median`, but NaNs and NaTs are passed over too.
+
+    >>> float(nanmedian([1, float("nan"), 5]))
+    3.0
+    """
     return _quantile(x, Shares((0.5,)), axis, MEAN, True, keepdims, device)
 
 

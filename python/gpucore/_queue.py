@@ -32,6 +32,10 @@ class PriorityQueue(Container):
     >>> q.push([2.5, 0.5, 1.5], [25, 5, 15])
     >>> [part.tolist() for part in q.pop(2)], len(q)
     ([[0.5, 1.5], [5, 15]], 1)
+    >>> q.reserve(100), q.check(), q.memory().held > 0, q.to("cpu").device
+    (None, None, True, 'cpu')
+    >>> q.peek().values.tolist(), q.items().keys.tolist(), q.clear(), len(q)
+    ([25], [2.5], None, 0)
     """
 
     def __init__(

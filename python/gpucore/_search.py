@@ -59,6 +59,8 @@ class Searcher:
 
     >>> Searcher([10, 20, 30]).searchsorted([5, 30]).tolist()
     [0, 2]
+    >>> Searcher([10, 20, 30]).to("cpu").device
+    'cpu'
     """
 
     def __init__(self, a: Any, *, descending: bool = False, nulls: str = "last", device: Any = None) -> None:

@@ -101,7 +101,11 @@ def unique(
 
 @traceable
 def unique_values(x: Any, *, size: int | None = None, device: Any = None) -> Array:
-    """The distinct items in order."""
+    """The distinct items in order.
+
+    >>> unique_values([7, 3, 7]).tolist()
+    [3, 7]
+    """
     return unique(x, size=size, device=device)
 
 
@@ -120,11 +124,19 @@ def unique_counts(x: Any, *, size: int | None = None, device: Any = None) -> Any
 
 @traceable
 def unique_inverse(x: Any, *, size: int | None = None, device: Any = None) -> Any:
-    """The distinct items in order, and each item's place among them."""
+    """The distinct items in order, and each item's place among them.
+
+    >>> unique_inverse([7, 3, 7]).inverse_indices.tolist()
+    [1, 0, 1]
+    """
     return unique(x, return_inverse=True, size=size, device=device)
 
 
 @traceable
 def unique_all(x: Any, *, size: int | None = None, device: Any = None) -> Any:
-    """The distinct items in order, their first indices, each item's place among them, and their counts."""
+    """The distinct items in order, their first indices, each item's place among them, and their counts.
+
+    >>> [part.tolist() for part in unique_all([7, 3, 7])]
+    [[3, 7], [1, 0], [1, 0, 1], [1, 2]]
+    """
     return unique(x, True, True, True, size=size, device=device)
