@@ -19,6 +19,10 @@ def exact(x):
     return [(item != item, 0 if item != item else item) for item in x.tolist()]
 
 
+def leaves(x):
+    return [leaf for part in x for leaf in leaves(part)] if isinstance(x, tuple | list) else [x]
+
+
 def needs_gpu(name):
     module = pytest.importorskip(name)
     if not module.cuda.is_available():

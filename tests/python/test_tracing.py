@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy
 import pytest
-from conftest import needs_gpu
+from conftest import leaves, needs_gpu
 from numpy.testing import assert_allclose
 
 import gpucore as g
@@ -72,10 +72,6 @@ def inputs(seed=0, dtype="float32"):
     x = random.normal(size=24).astype(dtype)
     x[7] = numpy.nan
     return x, random.integers(0, 6, 24).astype("int32")
-
-
-def leaves(x):
-    return [leaf for part in x for leaf in leaves(part)] if isinstance(x, tuple | list) else [x]
 
 
 def on_host(x):
