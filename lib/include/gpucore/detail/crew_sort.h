@@ -9,6 +9,8 @@
 /* A warp holds a tile, of this many rows. */
 #define GPCI_CREW_ROWS 4U
 #define GPCI_CREW_TILE (GPCI_CREW_ROWS * GPCI_LANES)
+/* Stretches that a pass of a sort merges. */
+#define GPCI_CREW_WAYS 8U
 /* Those that a lane has under way in an insertion. */
 #define GPCI_CREW_LOADS 16U
 /* Insertion takes quadratic work, but no barrier. */
@@ -224,53 +226,87 @@ GPCI_INLINE void gpci_crew_copy(gpci_widths widths, gpci_pairs from, gpci_pairs 
     }
 }
 
-/* A warp sorts one tile, in place or not. */
+/* A warp sorts one tile, in place or not. Rows past the end get the greatest code, and stay last.
+ */
 GPCI_INLINE void gpci_sort_tile(gpci_widths widths, gpci_pairs from, gpci_pairs to, uint64_t first,
                                 uint64_t end)
 {
     gpci_tile tile = gpci_tile_at(widths, from, first, end);
+    uint32_t places[GPCI_CREW_ROWS] = {0};
     GPCI_UNROLL
-    for (unsigned turn = 0; turn < GPCI_CREW_ROWS; turn++)
-        for (unsigned lane = 0; lane < GPCI_LANES && first + turn * GPCI_LANES + lane < end;
-             lane++) {
+    for (unsigned row = 0; row < GPCI_CREW_ROWS; row++)
+        tile.codes[row] = first + row * GPCI_LANES + GPCI_LANE < end ? tile.codes[row] : UINT64_MAX;
+    for (unsigned lane = 0; lane < GPCI_LANES; lane++) {
+        GPCI_UNROLL
+        for (unsigned turn = 0; turn < GPCI_CREW_ROWS; turn++) {
             const uint64_t other = gpci_from_lane(tile.codes[turn], lane);
             GPCI_UNROLL
             for (unsigned row = 0; row < GPCI_CREW_ROWS; row++)
-                tile.places[row] += gpci_precedes(
-                    other, tile.codes[row], turn < row || (turn == row && lane + 1 <= GPCI_LANE));
+                places[row] += turn != row
+                                   ? gpci_precedes(other, tile.codes[row], turn < row)
+                                   : (other < tile.codes[row]) |
+                                         ((other == tile.codes[row]) & (lane + 1 <= GPCI_LANE));
         }
+    }
     /* No lane may write until all have read. */
     GPCI_CREW_OR_HOST(__syncwarp(), (void)0);
     GPCI_UNROLL
     for (unsigned row = 0; row < GPCI_CREW_ROWS; row++)
         if (first + row * GPCI_LANES + GPCI_LANE < end)
-            gpci_set_pair(widths, to, first + tile.places[row], tile.codes[row], tile.values[row]);
+            gpci_set_pair(widths, to, first + places[row], tile.codes[row], tile.values[row]);
 }
 
-/* Sorts tiles, and merges stretches that double in length. `from` may be `to` or `spare`. */
+/* Where an item goes when its sorted stretch, of `length`, is merged with the others of its group.
+ * Their searches wait for memory together, and take the last item for any that is past the end. */
+GPCI_INLINE uint64_t gpci_merged_place(gpci_widths widths, gpci_pairs from, uint64_t count,
+                                       uint64_t length, uint64_t index, uint64_t code)
+{
+    enum { OTHERS = GPCI_CREW_WAYS - 1 };
+    const uint64_t start = index & ~(GPCI_CREW_WAYS * length - 1), own = index & ~(length - 1);
+    uint64_t firsts[OTHERS], ends[OTHERS], others[OTHERS];
+    GPCI_UNROLL
+    for (unsigned way = 0; way < OTHERS; way++)
+        ends[way] = firsts[way] = start + (way + (start + way * length >= own)) * length;
+    for (uint64_t span = length; span > 0; span /= 2) {
+        const uint64_t step = span - span / 2;
+        GPCI_UNROLL
+        for (unsigned way = 0; way < OTHERS; way++)
+            others[way] =
+                gpci_word_at(from.keys, widths.key, gpci_min(ends[way] + step, count) - 1);
+        GPCI_UNROLL
+        for (unsigned way = 0; way < OTHERS; way++) {
+            const uint64_t other = gpci_encode(from.coding, widths.key, others[way]);
+            ends[way] +=
+                step & -(uint64_t)((other < code) | ((other == code) & (firsts[way] < own)));
+        }
+    }
+    uint64_t place = start + index - own;
+    GPCI_UNROLL
+    for (unsigned way = 0; way < OTHERS; way++)
+        place += gpci_min(ends[way], count) - gpci_min(firsts[way], count);
+    return place;
+}
+
+/* Sorts tiles, and merges them in passes. `from` may be `to` or `spare`. */
 GPCI_INLINE void gpci_crew_sort(gpci_widths widths, gpci_pairs from, gpci_pairs to,
                                 gpci_pairs spare, uint64_t count)
 {
-    const uint64_t tiles = gpci_divide_up(count, GPCI_CREW_TILE);
-    const unsigned passes = tiles > 1 ? gpci_log2(tiles - 1) + 1 : 0;
-    GPCI_EACH_WARP (tile, tiles)
-        gpci_sort_tile(widths, from, passes % 2 ? spare : to, tile * GPCI_CREW_TILE, count);
-    for (unsigned pass = 0; pass < passes; pass++) {
-        const bool is_in_spare = (passes - pass) % 2;
-        const uint64_t length = (uint64_t)GPCI_CREW_TILE << pass;
+    bool is_in_spare = false;
+    for (uint64_t length = GPCI_CREW_TILE; length < count; length *= GPCI_CREW_WAYS)
+        is_in_spare = !is_in_spare;
+    GPCI_EACH_WARP (tile, gpci_divide_up(count, GPCI_CREW_TILE))
+        gpci_sort_tile(widths, from, is_in_spare ? spare : to, tile * GPCI_CREW_TILE, count);
+    for (uint64_t length = GPCI_CREW_TILE; length < count; length *= GPCI_CREW_WAYS) {
+        const gpci_pairs source = is_in_spare ? spare : to, target = is_in_spare ? to : spare;
         GPCI_MEET();
-        GPCI_EACH_WARP (tile, tiles) {
-            const uint64_t first = tile * GPCI_CREW_TILE;
-            const uint64_t start = first & ~(2 * length - 1);
-            const uint64_t middle = gpci_min(start + length, count);
-            const gpci_pairs out = gpci_pairs_from(widths, is_in_spare ? to : spare, start);
-            const gpci_merge job = {gpci_pairs_from(widths, is_in_spare ? spare : to, start),
-                                    gpci_pairs_from(widths, is_in_spare ? spare : to, middle),
-                                    middle - start,
-                                    gpci_min(count - middle, length),
-                                    {out, out, 0}};
-            gpci_merge_tile(widths, &job, first < middle, first & (length - 1), true);
+        GPCI_EACH_THREAD (index, count) {
+            const uint64_t code = gpci_pair_code(widths, source, index);
+            const uint64_t value = gpci_pair_value(widths, source, index);
+            gpci_set_pair(widths, target,
+                          gpci_merged_place(widths, source, count, length, index, code), code,
+                          value);
         }
+        is_in_spare = !is_in_spare;
     }
 }
 
