@@ -84,7 +84,7 @@ static __device__ __forceinline__ void meet()
 {
     constexpr uint32_t TOP = 1U << 31;
     __syncthreads();
-    if (threadIdx.x == 0) {
+    if (threadIdx.x == 0 && place().blocks > 1) {
         const Place &own = place();
         const uint32_t before =
             GPCI_FETCH_ADD(own.barrier, own.number == 0 ? TOP - (own.blocks - 1) : 1, RELEASE);

@@ -226,16 +226,14 @@ gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows, const 
 /* A snapshot takes a mixed batch too, if the device shows that it has no write. */
 static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
-    gpci_sl_job job = gpci_sl_new_job(list);
+    const gpci_sl_map map = gpci_sl_map_of(list);
     gpci_sl_control seen;
-    job.batch = *batch;
     if (list->handle.capturing)
         return GPC_ERR_CAPTURE;
-    GPCI_TRY(
-        gpci_sl_run_counted(list, list->steps->count_absent, &job, batch->arrays.count, &seen));
+    GPCI_TRY(gpci_sl_count_absent(list, batch, &seen));
     if (seen.tally[GPCI_SL_ADDED] || seen.tally[GPCI_SL_DEFERRED] || seen.tally[GPCI_SL_REMOVED])
         return GPC_ERR_READ_ONLY;
-    GPCI_TRY(list->steps->apply_in_place(&list->handle, &job, batch->arrays.count));
+    GPCI_TRY(list->steps->apply_in_place(&list->handle, &map, batch, batch->arrays.count));
     return finish_mixed(list, batch);
 }
 

@@ -20,27 +20,21 @@ enum {
 typedef struct gpci_sl_room {
     uint64_t size;   /* pairs in a repair */
     uint64_t batch;  /* operations in a sort */
-    uint64_t listed; /* operations that are deferred, or in an election */
+    uint64_t listed; /* operations that are deferred */
     uint64_t nodes;  /* in the overflow pool */
     uint64_t slabs;  /* in the pool, if that is more than the size needs */
 } gpci_sl_room;
 
-/* The arrays of the work buffer, of which only the overflow pool and the resident outlive a call.
- */
+/* The arrays of the work buffer, of which only the overflow pool, the resident and a repair's marks
+ * outlive a call. */
 typedef struct gpci_sl_work {
     /* The overflow pool, a sort's scratch and a repair's pairs take turns here. */
     void *common;
     uint64_t common_bytes;
     gpci_sl_resident *resident;
-    /* An election's slots lie where these three do. */
-    gpci_pairs batch;
-    gpci_pairs drained;
-    uint32_t *deferred[2];
-    gpci_sl_election election;
-    uint32_t *absent; /* the adds and the like that wait for their keys */
-    uint64_t *hot_notes;
+    gpci_sl_buffers buffers;
     gpci_sl_repair repair;
-    uint64_t *block_sums;
+    uint64_t *hot_notes;
 } gpci_sl_work;
 
 /* The arrays of the directory's buffer, which has room for a segment in each slab of the pool. */
@@ -57,7 +51,8 @@ typedef struct gpci_sl_tables {
     char *base;
     gpci_sl_entry *entries;
     gpci_sl_order *first_order;
-    gpci_sl_election election; /* for GPCI_SL_ALWAYS_ELECTED operations */
+    gpci_pairs few_items; /* these two stand in for a work buffer that has less room */
+    uint32_t *few_deferred;
 } gpci_sl_tables;
 
 /* What snapshots hold of a list's pool. */
@@ -93,7 +88,7 @@ struct gpc_skiplist {
 
     /* With a capacity, the size and the segments are the most that it can have, and the rest 0. */
     gpci_sl_state state;
-    bool ranked; /* this and the next are as in gpci_sl_job */
+    bool ranked; /* this and the next are as in gpci_sl_map */
     bool leaves_ranked;
     bool view_writes;
 
@@ -134,12 +129,12 @@ gpc_status gpci_sl_estimate(gpc_skiplist *list, gpci_sl_room room, uint64_t *byt
  * while a snapshot holds any. */
 void gpci_sl_release_work(gpc_skiplist *list);
 gpc_status gpci_sl_shrink_pool(gpc_skiplist *list);
-/* A job on the list as it is now, with no batch. */
-gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list);
+/* The list as it is now. */
+gpci_sl_map gpci_sl_map_of(const gpc_skiplist *list);
 /* What is free for a sweep while so many overflow nodes are in use. */
 gpci_buffer gpci_sl_scratch(const gpc_skiplist *list, uint64_t used);
 
-/* read.c */
+/* read/read.c */
 
 /* Runs a batch that has one answer for each operation. */
 gpc_status gpci_sl_read(gpc_skiplist *list, const gpci_sl_batch *batch);
@@ -166,9 +161,14 @@ gpc_status gpci_sl_run_on_host(gpci_sl_writer *writer);
 /* Launches the concurrent protocol for `count` operations, and again for those that found the
  * overflow pool empty. Repairs only reclaim nodes. */
 void gpci_sl_run_protocol(gpci_sl_writer *writer, uint64_t count, uint64_t nodes_worth_a_pause);
-/* Runs a step that counts in the control block's tally, and brings that block here. */
-gpc_status gpci_sl_run_counted(gpc_skiplist *list, gpci_sl_step *step, const gpci_sl_job *job,
-                               uint64_t count, gpci_sl_control *seen);
+/* Makes the batch's sorted items, whose count and kind are set. It waits only without a capacity.
+ */
+void gpci_sl_sort_items(gpci_sl_writer *writer);
+/* Follows steps that count, and brings their tally and the nodes in use. */
+gpc_status gpci_sl_read_tally(gpc_skiplist *list, gpci_sl_control *seen);
+/* Brings the tally of the step `list_absent`. */
+gpc_status gpci_sl_count_absent(gpc_skiplist *list, const gpci_sl_batch *batch,
+                                gpci_sl_control *seen);
 
 /* write/lockfree.c */
 
@@ -187,7 +187,7 @@ gpc_status gpci_sl_copy_fixed(gpc_skiplist *list, gpc_skiplist *copy);
 /* The overflow nodes that so many writes through a view may take, in a list of so many nodes. */
 uint64_t gpci_sl_nodes_for_view(uint64_t nodes, uint64_t writes);
 
-/* share.c */
+/* snapshot/share.c */
 
 /* Gives the list its own copy of each shared segment that the batch may write to, or of all. */
 gpc_status gpci_sl_unshare(gpc_skiplist *list, const gpci_sl_batch *batch);

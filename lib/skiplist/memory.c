@@ -45,41 +45,36 @@ bool gpci_sl_can_repair(const gpc_skiplist *list)
            gpci_sl_pool_for(list->sharing, list->state.size) <= list->pool;
 }
 
-/* Small batches have more slots for each operation, since all of theirs take one. */
-static gpci_sl_election carve_election(gpci_layout *layout, uint64_t count)
+static void carve_directory(gpci_layout *layout, uint64_t pool, gpci_sl_directory *directory)
 {
-    const uint64_t more =
-        count > GPCI_SL_ALWAYS_ELECTED ? 2 * gpci_min(count, GPCI_SL_MOST_UNSIFTED) : 0;
-    const uint64_t slots = count + count / 2 + 1 + more;
-    gpci_sl_election election = {.most_slots = slots};
-    election.slots = gpci_carve(layout, gpci_sl_election_words(slots) * sizeof(uint64_t));
-    election.marks =
-        gpci_carve(layout, count > GPCI_SL_MOST_UNSIFTED ? count / GPCI_SL_SIFTED + 1 : 0);
-    return election;
+    directory->bounds = gpci_carve(layout, (pool + 1) * sizeof *directory->bounds);
+    directory->slabs = gpci_carve(layout, pool * sizeof(void *));
+    directory->census = gpci_carve(layout, pool * sizeof *directory->census);
+    directory->roots = gpci_carve(layout, pool * sizeof *directory->roots);
 }
 
+/* A snapshot has only those that reads use. */
 static uint64_t lay_out_tables(const gpc_skiplist *list, uint64_t pool, void *buffer,
                                gpci_sl_tables *tables)
 {
     const gpci_index index = gpci_index_shape((uint32_t)pool, 0);
     gpci_layout layout = {buffer, 0};
     tables->control = gpci_carve(&layout, sizeof *tables->control);
-    for (unsigned i = 0; i < 2; i++) {
-        gpci_sl_directory *side = i == 0 ? &tables->directory : &tables->next;
-        side->bounds = gpci_carve(&layout, (pool + 1) * sizeof *side->bounds);
-        side->slabs = gpci_carve(&layout, pool * sizeof(void *));
-        side->census = gpci_carve(&layout, pool * sizeof *side->census);
-        side->roots = gpci_carve(&layout, pool * sizeof *side->roots);
-    }
-    tables->free = gpci_carve(&layout, pool * sizeof(void *));
+    carve_directory(&layout, pool, &tables->directory);
     tables->ranks = gpci_carve(&layout, (pool + 1) * sizeof *tables->ranks);
-    tables->marks = gpci_carve(&layout, (pool + 1) * sizeof *tables->marks);
-    tables->copies = gpci_carve(&layout, pool * sizeof *tables->copies);
     tables->knots = gpci_carve(&layout, MOST_KNOTS * sizeof *tables->knots);
     tables->nodes = gpci_carve(&layout, index.first_node[index.levels] * sizeof *tables->nodes);
     tables->entries = gpci_carve(&layout, (list->entry_count + 1) * sizeof *tables->entries);
+    if (list->frozen)
+        return layout.bytes;
+    carve_directory(&layout, pool, &tables->next);
+    tables->free = gpci_carve(&layout, pool * sizeof(void *));
+    tables->marks = gpci_carve(&layout, (pool + 1) * sizeof *tables->marks);
+    tables->copies = gpci_carve(&layout, pool * sizeof *tables->copies);
     tables->first_order = gpci_carve(&layout, sizeof *tables->first_order);
-    tables->election = carve_election(&layout, GPCI_SL_ALWAYS_ELECTED);
+    tables->few_items =
+        gpci_carve_pairs(&layout, (gpci_widths){list->width, list->width}, GPCI_SL_FEW_ITEMS);
+    tables->few_deferred = gpci_carve(&layout, GPCI_SL_FEW_ITEMS * sizeof(uint32_t));
     return layout.bytes;
 }
 
@@ -98,11 +93,11 @@ gpci_buffer gpci_sl_scratch(const gpc_skiplist *list, uint64_t used)
                : (gpci_buffer){0};
 }
 
-gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
+gpci_sl_map gpci_sl_map_of(const gpc_skiplist *list)
 {
     const gpci_sl_tables *tables = &list->tables;
     const uint64_t entries = list->entries_wanted;
-    gpci_sl_job job = {
+    gpci_sl_map map = {
         .list = {.index = gpci_index_shape((uint32_t)gpci_max(list->state.segments, 1) - 1, 0),
                  .slabs = tables->directory.slabs,
                  .entries = tables->entries,
@@ -123,25 +118,20 @@ gpci_sl_job gpci_sl_new_job(const gpc_skiplist *list)
         .free = tables->free,
         .pool = list->pool - list->sharing.retired,
         .shared = list->sharing.segments,
-        .marking = {.marks = tables->marks, .copies = tables->copies},
-        .model = list->model.data,
-        .scratch = gpci_sl_scratch(list, list->state.used),
-        .repair = list->work.repair};
-    job.list.index.bounds = tables->directory.bounds;
-    job.list.index.knots = tables->knots;
-    job.list.index.nodes = tables->nodes;
-    job.repair.to = tables->next;
-    return job;
+        .marks = tables->marks,
+        .scratch = gpci_sl_scratch(list, list->state.used)};
+    map.list.index.bounds = tables->directory.bounds;
+    map.list.index.knots = tables->knots;
+    map.list.index.nodes = tables->nodes;
+    return map;
 }
 
 gpci_sl_room gpci_sl_room_for(uint64_t size, uint64_t batch, bool splits)
 {
     const uint64_t few =
         gpci_min(GPCI_SL_FEW_NODES / 2 + size / PAIRS_A_NODE, 2 * GPCI_SL_FEW_NODES);
-    /* Tuned inserts that find no node go to a repair, which in a small list is as fast. */
-    const uint64_t tuned = gpci_min(few, size / PAIRS_A_NODE);
     const uint64_t many = gpci_min(gpci_min(batch / 2, size / PAIRS_A_NODE), GPCI_SL_MAX_NODES / 2);
-    return (gpci_sl_room){size, batch, batch, splits ? few + many : tuned, 0};
+    return (gpci_sl_room){size, batch, batch, splits ? few + many : 0, 0};
 }
 
 typedef struct plan {
@@ -159,45 +149,41 @@ static uint64_t most_drained(gpci_sl_room room)
     return gpci_min(room.size, room.nodes * GPCI_SL_SLOTS);
 }
 
-static uint64_t most_pieces(const plan *wanted)
-{
-    return wanted->pool + gpci_max(wanted->room.batch, most_drained(wanted->room)) / GPCI_SL_PIECE;
-}
-
 static uint64_t lay_out_work(const gpc_skiplist *list, plan *wanted, void *buffer)
 {
     const gpci_sl_room room = wanted->room;
     const gpci_widths widths = {list->width, list->width};
-    const uint64_t pieces = most_pieces(wanted);
+    const uint64_t most_sorted = gpci_max(room.batch, most_drained(room));
+    const uint64_t pieces = gpci_sl_places(wanted->pool, most_sorted);
+    const uint64_t most_summed = gpci_max(pieces + 1, room.listed / GPCI_SL_GROUP + 1);
     gpci_sl_work *work = &wanted->work;
+    gpci_sl_buffers *buffers = &work->buffers;
     gpci_sl_repair *repair = &work->repair;
     gpci_layout layout = {buffer, 0};
-    gpci_layout common = layout;
-    const gpci_pairs merged = gpci_carve_pairs(&common, widths, room.size);
-    repair->keys = merged.keys;
-    repair->values = merged.values;
-    work->common_bytes = gpci_max(common.bytes, wanted->common_bytes);
+    gpci_layout merging = layout, sorting = layout;
+    repair->merged = gpci_carve_pairs(&merging, widths, room.size);
+    buffers->spare = gpci_carve_pairs(&sorting, widths, most_sorted);
+    work->common_bytes = gpci_max(merging.bytes, wanted->common_bytes);
     work->common = gpci_carve(&layout, work->common_bytes);
     work->resident = gpci_carve(&layout, sizeof *work->resident);
-    gpci_layout electing = layout;
-    work->election = carve_election(&electing, room.listed);
-    work->batch = gpci_carve_pairs(&layout, widths, room.batch);
-    work->drained = gpci_carve_pairs(&layout, widths, most_drained(room));
+    repair->marks = gpci_carve(&layout, gpci_sl_mark_words(pieces) * sizeof(uint64_t));
+    repair->mark_counts = gpci_carve(&layout, gpci_sl_mark_words(pieces) * sizeof(uint64_t));
+    repair->pieces = gpci_carve(&layout, pieces * sizeof *repair->pieces);
+    repair->segments = gpci_carve(&layout, (pieces + 1) * sizeof *repair->segments);
+    repair->sources = gpci_carve(&layout, pieces * sizeof *repair->sources);
+    repair->sums = gpci_carve(&layout, (pieces + 1) * sizeof *repair->sums);
+    repair->new_slabs = gpci_carve(&layout, (pieces + 1) * sizeof *repair->new_slabs);
+    repair->orders = gpci_carve(&layout, wanted->pool * sizeof *repair->orders);
+    buffers->sorted = gpci_carve_pairs(&layout, widths, room.batch);
+    buffers->drained = gpci_carve_pairs(&layout, widths, most_drained(room));
     for (size_t i = 0; i < 2; i++)
-        work->deferred[i] = gpci_carve(&layout, room.listed * sizeof(uint32_t));
-    layout.bytes = gpci_max(layout.bytes, electing.bytes);
-    work->election.hits = gpci_carve(&layout, room.listed);
-    work->absent = gpci_carve(&layout, room.listed * sizeof(uint32_t));
+        buffers->deferred[i] = gpci_carve(&layout, room.listed * sizeof(uint32_t));
+    buffers->absent = gpci_carve(&layout, room.listed * sizeof(uint32_t));
+    buffers->hits = gpci_carve(&layout, room.listed);
+    buffers->block_sums =
+        gpci_carve(&layout, (most_summed / GPCI_SL_SUM_TILE + 1) * sizeof(uint64_t));
     work->hot_notes =
         gpci_carve(&layout, room.listed >= list->backend->least_hot_batch ? GPCI_SL_HOT_BYTES : 0);
-    repair->pieces = gpci_carve(&layout, pieces * sizeof *repair->pieces);
-    repair->sums = gpci_carve(&layout, (pieces + 1) * sizeof *repair->sums);
-    repair->places = gpci_carve(&layout, (pieces + 1) * sizeof *repair->places);
-    repair->due = gpci_carve(&layout, pieces * sizeof *repair->due);
-    repair->orders = gpci_carve(&layout, wanted->pool * sizeof *repair->orders);
-    repair->totals = gpci_carve(&layout, sizeof *repair->totals);
-    const uint64_t most_summed = gpci_max(pieces + 1, room.listed / GPCI_SL_NUMBERED + 1);
-    work->block_sums = gpci_carve(&layout, (most_summed / GPCI_SL_SUM_TILE + 1) * sizeof(uint64_t));
     return layout.bytes;
 }
 
@@ -260,11 +246,9 @@ static gpc_status make_draft(gpc_skiplist *list, const plan *wanted, uint64_t sl
     return status;
 }
 
-static gpc_status note_slabs(gpc_skiplist *list, char *start, gpci_sl_slab **addresses,
-                             uint64_t count)
+static gpc_status note_slabs(gpc_skiplist *list, gpci_sl_slabs slabs, uint64_t count)
 {
-    const gpci_sl_job job = {.block = {start, addresses}};
-    return list->steps->note_slab(&list->handle, &job, count);
+    return list->steps->note_slab(&list->handle, &(gpci_sl_map){0}, &slabs, count);
 }
 
 static char *common_base(const gpc_skiplist *list)
@@ -305,26 +289,31 @@ static gpc_status adopt_draft(gpc_skiplist *list, plan *wanted, draft made, uint
                   {new->directory.slabs, old.directory.slabs, bytes},
                   {new->directory.census, old.directory.census, bytes},
                   {new->free, old.free, kept * sizeof(void *)}};
-    gpc_status status =
-        note_slabs(list, (char *)made.block.data + slab_bytes(list, taken), new->free + kept,
-                   list->pool - list->sharing.retired - list->state.segments - kept);
+    gpc_status status = note_slabs(
+        list, (gpci_sl_slabs){new->free + kept, (char *)made.block.data + slab_bytes(list, taken)},
+        list->pool - list->sharing.retired - list->state.segments - kept);
     for (size_t i = 0; i < sizeof copies / sizeof *copies && old_buffer.data && status == GPC_OK;
          i++)
         status = gpci_copy(handle, copies[i].to, copies[i].from, copies[i].bytes);
     gpci_release(handle, &old_buffer);
     if (status != GPC_OK || list->state.segments == 0)
         return status;
-    const gpci_sl_job job = gpci_sl_new_job(list);
-    GPCI_TRY(list->steps->copy_root(handle, &job, list->state.segments));
-    return list->entry_count ? list->steps->place_entry(handle, &job, list->entry_count + 1)
-                             : gpci_index_build(handle, &job.list.index);
+    const gpci_sl_map map = gpci_sl_map_of(list);
+    GPCI_TRY(
+        list->steps->copy_root(handle, &map, &(gpci_sl_slabs){map.list.slabs, NULL}, map.segments));
+    return list->entry_count
+               ? list->steps->place_entry(handle, &map, &(gpci_sl_model){list->model.data},
+                                          list->entry_count + 1)
+               : gpci_index_build(handle, &map.list.index);
 }
 
 gpc_status gpci_sl_copy_tables(gpc_skiplist *list, gpc_skiplist *snapshot)
 {
     gpci_buffer *buffer = &snapshot->table_buffer;
-    GPCI_TRY(gpci_reserve(&list->handle, buffer, list->table_buffer.bytes, 0));
-    lay_out_tables(list, list->pool, buffer->data, &snapshot->tables);
+    const uint64_t bytes = lay_out_tables(snapshot, list->pool, NULL, &snapshot->tables);
+    GPCI_TRY(gpci_reserve(&list->handle, buffer, bytes, 0));
+    lay_out_tables(snapshot, list->pool, buffer->data, &snapshot->tables);
+    snapshot->tables.base = list->tables.base;
     return gpci_copy(&list->handle, buffer->data, list->table_buffer.data, buffer->bytes);
 }
 
@@ -334,7 +323,8 @@ gpc_status gpci_sl_start_pool(gpc_skiplist *list)
     draft made;
     plan_tables(list, &wanted);
     GPCI_TRY(make_draft(list, &wanted, wanted.pool, &made));
-    return adopt_draft(list, &wanted, made, 0, 0);
+    GPCI_TRY(adopt_draft(list, &wanted, made, 0, 0));
+    return gpci_fill(&list->handle, list->tables.control, 0, sizeof *list->tables.control);
 }
 
 void gpci_sl_release_work(gpc_skiplist *list)
@@ -353,12 +343,12 @@ gpc_status gpci_sl_shrink_pool(gpc_skiplist *list)
     if (wanted.pool >= list->pool || list->sharing.segments + list->sharing.retired > 0 ||
         make_draft(list, &wanted, wanted.pool, &made) != GPC_OK)
         return GPC_OK;
-    gpci_sl_job job = gpci_sl_new_job(list);
-    job.block.start = made.block.data;
-    gpc_status status =
-        list->steps->move_slab(&list->handle, &job, list->state.segments * GPCI_SL_SLAB_NODES);
+    const gpci_sl_map map = gpci_sl_map_of(list);
+    const gpci_sl_slabs slabs = {map.list.slabs, made.block.data};
+    gpc_status status = list->steps->move_slab(&list->handle, &map, &slabs,
+                                               list->state.segments * GPCI_SL_SLAB_NODES);
     if (status == GPC_OK)
-        status = note_slabs(list, made.block.data, job.list.slabs, list->state.segments);
+        status = note_slabs(list, slabs, list->state.segments);
     while (list->block_count > 0)
         gpci_release(&list->handle, &list->blocks[--list->block_count]);
     const gpc_status adopted = adopt_draft(list, &wanted, made, 0, list->state.segments);
@@ -396,7 +386,10 @@ static gpc_status grow(gpc_skiplist *list, gpci_sl_room room)
     if (made.block.data)
         GPCI_TRY(adopt_draft(list, &wanted, made,
                              list->pool - list->sharing.retired - list->state.segments, 0));
-    return gpci_fill(&list->handle, list->work.resident, 0, sizeof *list->work.resident);
+    /* That and the marks. */
+    char *resident = (char *)list->work.resident;
+    return gpci_fill(&list->handle, resident, 0,
+                     (uint64_t)((char *)list->work.repair.pieces - resident));
 }
 
 static uint64_t enlarged(uint64_t held, uint64_t wanted, bool generous)

@@ -33,7 +33,7 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
             true));
     }
     *view = (gpc_skiplist_view){GPC_SKIPLIST_LAYOUT, list->type,   list->value_type,
-                                writes == 0,         list->format, gpci_sl_new_job(list).list};
+                                writes == 0,         list->format, gpci_sl_map_of(list).list};
     list->view_writes = writes > 0;
     list->handle.viewed = true;
     return GPC_OK;

@@ -1,6 +1,6 @@
 /* The batch calls against a sorted array. */
 #include "model.h"
-#include "skiplist/job.h"
+#include "skiplist/list.h"
 
 #include <gpucore/detail/keycode.h>
 #include <gpucore/skiplist_view.h>
@@ -60,10 +60,22 @@ START_TEST(random_histories_match_the_model)
 }
 END_TEST
 
+/* Of a leaf, a parent, a group, a slab, a piece, and a node of the directory's index. */
 START_TEST(sizes_around_every_boundary)
 {
-    static const uint64_t edges[] = {1,   10,   14,   20,   32,    100,  128,
-                                     320, 1000, 1280, 2048, 10000, 20480};
+    enum { FULL = GPCI_SL_FULL_SEGMENT };
+    static const uint64_t edges[] = {1,
+                                     10,
+                                     14,
+                                     55,
+                                     65,
+                                     600,
+                                     GPCI_SL_PIECE,
+                                     FULL,
+                                     2 * GPCI_SL_PIECE,
+                                     2 * FULL,
+                                     13 * GPCI_SL_SEGMENT};
+    uint64_t segments[sizeof edges / sizeof *edges][3];
     twin t;
     twin_open(&t, _i);
     for (size_t i = 0; i < 3 * sizeof edges / sizeof *edges; i++) {
@@ -71,12 +83,16 @@ START_TEST(sizes_around_every_boundary)
         ck_assert_ok(gpc_skiplist_clear(t.list, NULL));
         t.size = 0;
         ck_assert_ok(twin_load(&t, twin_sequence(size, 1, 2), size));
+        segments[i / 3][i % 3] = twin_segments(&t);
         uint64_t probes = gpci_min(2 * size + 3, 300);
         twin_check_reads(&t, twin_sequence(probes, 2 * size + 3 - probes, 1), probes);
         for (uint64_t more = 0; more < 6; more++)
             ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(1, 2 * more, 0), 1));
         twin_check_content(&t);
     }
+    /* The protocol leaves its segments as they were at its last repair. */
+    ck_assert(_i & 2 || (segments[7][1] == 1 && segments[7][2] == 2 && segments[9][1] == 2 &&
+                         segments[9][2] == 3 && segments[10][0] == 12 && segments[10][1] == 13));
     twin_close(&t);
 }
 END_TEST
@@ -122,9 +138,18 @@ START_TEST(ascending_descending_and_equal_keys)
 }
 END_TEST
 
-/* Large enough for a GPU to pass over puts of hot keys. Each batch must still leave a value of its
- * own on each key: on those that were hot in the last, on the code 0, and on those that are put
- * once, after the crowd, and differ from a hot one only in the top bit. */
+static uint64_t count_hot_notes(const twin *t)
+{
+    uint64_t notes[1 << GPCI_SL_HOT_BITS], count = 0;
+    ck_assert_ok(gpc_device_copy(test_device, notes, t->list->work.hot_notes, sizeof notes, NULL));
+    for (size_t i = 0; i < sizeof notes / sizeof *notes; i++)
+        count += notes[i] != 0;
+    return count;
+}
+
+/* Mixed, these are large enough for a GPU to pass over puts of hot keys. Each batch must still
+ * leave a value of its own on each key: on those that were hot in the last, on the code 0, and on
+ * those that are put once, after the crowd, and differ from a hot one only in the top bit. */
 START_TEST(puts_on_hot_keys_take_effect)
 {
     enum { COUNT = 600000, HOT = 40 };
@@ -135,6 +160,7 @@ START_TEST(puts_on_hot_keys_take_effect)
     uint64_t *many = test_allocate(COUNT, sizeof *many);
     uint8_t *ops = test_allocate(COUNT, 1);
     ck_assert_ok(twin_load(&t, twin_sequence(5000, HOT / 2, 1), 5000));
+    ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * COUNT, COUNT, NULL));
     for (int round = 0; round < 3; round++) {
         for (uint64_t i = 0; i < COUNT; i++) {
             uint64_t n = test_random(&t.seed);
@@ -143,7 +169,9 @@ START_TEST(puts_on_hot_keys_take_effect)
                      : many[i] % 5 == 2 ? GPC_OP_ERASE
                                         : GPC_OP_PUT;
         }
-        ck_assert_ok(twin_write(&t, GPC_OP_PUT, round == 2 ? ops : NULL, many, COUNT));
+        ck_assert_ok(twin_write(&t, GPC_OP_PUT, round > 0 ? ops : NULL, many, COUNT));
+        if (round > 0 && test_device_kind == GPC_DEVICE_GPU)
+            ck_assert_uint_ge(count_hot_notes(&t), HOT / 4);
     }
     free(many);
     free(ops);
@@ -171,7 +199,9 @@ START_TEST(erase_everything_and_refill)
 }
 END_TEST
 
-/* In lock-free mode every put takes a slot, so these exhaust the pool again and again. */
+/* Each round empties leaves. In lock-free mode every put takes a slot too, and so leaves nodes
+ * dead.
+ */
 START_TEST(dead_nodes_are_reclaimed)
 {
     enum { SIZE = 5000 };
@@ -187,14 +217,14 @@ START_TEST(dead_nodes_are_reclaimed)
         ck_assert_ok(
             twin_write(&t, GPC_OP_PUT, NULL, twin_sequence(SIZE, first + SIZE / 4, 1), SIZE));
         ck_assert_uint_le(twin_stats(&t).bytes, 3 * fresh.bytes);
+        ck_assert_uint_gt(twin_stats(&t).rebuilds, fresh.rebuilds + round);
     }
-    ck_assert_uint_ge(twin_stats(&t).rebuilds, fresh.rebuilds + 24);
     twin_close(&t);
 }
 END_TEST
 
-/* Runs that agree in their upper bits are short, or long and of one key, or long and out of order;
- * or the upper bits never differ. */
+/* One repair takes them all, and drops the repeats. Runs that agree in their upper bits are short,
+ * or of one key and longer than a piece, or long and out of order; or those bits never differ. */
 START_TEST(keys_that_differ_only_in_low_bits)
 {
     enum { COUNT = 530000 };
@@ -209,6 +239,8 @@ START_TEST(keys_that_differ_only_in_low_bits)
     }
     ck_assert_ok(_i == 1 ? twin_write(&t, GPC_OP_PUT, NULL, many, COUNT)
                          : twin_load(&t, many, COUNT));
+    _Static_assert(COUNT / 100 > 2 * GPCI_SL_PIECE, "one key must fill a piece");
+    ck_assert(twin_stats(&t).rebuilds == 1 && t.size < COUNT - GPCI_SL_PIECE);
     twin_close(&t);
     free(many);
 }

@@ -1,4 +1,4 @@
-/* Inserts into one leaf's free slots, as in lib/skiplist/items/fill.h, for Spin. Slot 0 has key 1,
+/* Inserts into one leaf's free slots, as in lib/skiplist/pass/fill.h, for Spin. Slot 0 has key 1,
  * live or erased. A thread reads the leaf's words in any order, so each may be of any age.
  *
  * protocol.sh sets FAULT to plant one. */

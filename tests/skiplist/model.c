@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include <gpucore/detail/skiplist_layout.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,11 @@ gpc_skiplist_stats twin_stats(const twin *t)
     gpc_skiplist_stats stats = {.struct_size = sizeof stats};
     ck_assert_ok(gpc_skiplist_describe(t->list, &stats));
     return stats;
+}
+
+uint64_t twin_segments(const twin *t)
+{
+    return twin_stats(t).entries / GPCI_SL_LEAVES;
 }
 
 uint64_t twin_lower_bound(const twin *t, uint64_t code)

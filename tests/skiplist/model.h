@@ -81,5 +81,7 @@ void twin_erase_stretch(twin *t, uint64_t first, uint64_t count, uint64_t step);
 void twin_check_around(twin *t, uint64_t count);
 
 gpc_skiplist_stats twin_stats(const twin *t);
+/* For a list whose `entries` is the default. */
+uint64_t twin_segments(const twin *t);
 
 #endif

@@ -1,6 +1,5 @@
 /* Batches of one kind act as a loop would, by whichever steps they go in. The model checks that. */
 #include "model.h"
-#include "skiplist/job.h"
 
 #include <stdlib.h>
 
@@ -66,11 +65,10 @@ START_TEST(repeats_in_free_slots_and_in_crowds)
 }
 END_TEST
 
-/* More than an election takes unsifted, and than a crew does. The last has a single repeat. */
+/* More than a crew takes in a list without a capacity. The last has a single repeat. */
 START_TEST(repeats_in_large_batches)
 {
     enum { COUNT = 270000 };
-    _Static_assert(COUNT > 2 * GPCI_SL_MOST_UNSIFTED, "it must be sifted");
     twin t;
     open_variant(&t, _i);
     for (int kind = 0; kind < KINDS; kind++)
@@ -86,7 +84,7 @@ START_TEST(repeats_in_large_batches)
 }
 END_TEST
 
-/* With no flags from the caller, the election needs its own. */
+/* With no flags from the caller, inserts that race need their own. */
 START_TEST(the_first_insert_wins_without_flags)
 {
     enum { SIZE = 50000, COUNT = 3000, KEYS = 1000 };

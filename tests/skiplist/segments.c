@@ -1,5 +1,6 @@
 /* Long histories over many segments, and the memory that they hold. */
 #include "model.h"
+#include "skiplist/steps.h"
 
 #include <stdlib.h>
 
@@ -142,6 +143,62 @@ START_TEST(repeated_inserts_share_one_free_slot)
 }
 END_TEST
 
+/* Each of `segments` segments, from `first` on, gets `each` new keys. */
+static void insert_in_segments(twin *t, uint64_t first, uint64_t segments, uint64_t each,
+                               uint64_t offset)
+{
+    for (uint64_t i = 0; i < segments * each; i++)
+        twin_codes[i] = ((first + i % segments) * GPCI_SL_SEGMENT << 12) + offset + i / segments;
+    ck_assert_ok(twin_write(t, GPC_OP_INSERT, NULL, twin_codes, segments * each));
+    twin_check_around(t, 50);
+}
+
+START_TEST(a_segment_moves_only_if_it_must)
+{
+    enum { SEGMENTS = 100, SIZE = SEGMENTS * GPCI_SL_SEGMENT };
+    twin t;
+    twin_open_fixed(&t, _i % 2, _i / 2 ? 2 * SIZE : 0);
+    ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * SIZE, SIZE, NULL));
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1 << 12), SIZE));
+    const uint64_t repairs = twin_stats(&t).rebuilds;
+    insert_in_segments(&t, 0, SEGMENTS / 2, GPCI_SL_SLAB_PAIRS - GPCI_SL_SEGMENT, 1);
+    ck_assert(twin_stats(&t).rebuilds == repairs + 1 && twin_segments(&t) == SEGMENTS);
+    /* A full one splits, and ten neighbours share their pairs. */
+    insert_in_segments(&t, 3, 1, 1, 1000);
+    ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 1);
+    insert_in_segments(&t, 20, 10, 1, 1000);
+    ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 5);
+    /* Pieces that end with their segment's items, just before and just after. */
+    for (uint64_t more = 0; more < 3; more++) {
+        const uint64_t before = twin_segments(&t);
+        insert_in_segments(&t, 60 + 10 * more, 3, GPCI_SL_PIECE - 1 + more, 1);
+        ck_assert_uint_eq(twin_segments(&t), before + 3);
+    }
+    twin_close(&t);
+}
+END_TEST
+
+/* Every other segment splits, until the pool has no slab to spare. */
+START_TEST(a_tight_pool_packs_all_segments)
+{
+    enum { SEGMENTS = 100, SIZE = SEGMENTS * GPCI_SL_SEGMENT, EACH = 130 };
+    twin t;
+    twin_open_fixed(&t, _i % 2, _i / 2 ? SIZE + SIZE / 8 : 0);
+    ck_assert_ok(gpc_skiplist_reserve(t.list, SIZE + SIZE / 8, 65536, NULL));
+    for (uint64_t first = 0; first < SIZE; first += SIZE / 2)
+        ck_assert_ok(twin_load(&t, twin_sequence(SIZE / 2, first << 12, 1 << 12), SIZE / 2));
+    ck_assert_ok(gpc_skiplist_rebuild(t.list, NULL));
+    uint64_t most = 0;
+    for (uint64_t segment = 0; segment < SEGMENTS && twin_segments(&t) >= most; segment += 2) {
+        most = twin_segments(&t);
+        insert_in_segments(&t, segment, 1, EACH, 1);
+        insert_in_segments(&t, segment, 1, EACH, 1 + EACH);
+    }
+    ck_assert(most > SEGMENTS + 25 && twin_segments(&t) < SEGMENTS + 10);
+    twin_close(&t);
+}
+END_TEST
+
 /* Inserts that report nothing take another way into a repair. */
 START_TEST(unreported_inserts_keep_the_values_that_stand)
 {
@@ -163,8 +220,8 @@ START_TEST(unreported_inserts_keep_the_values_that_stand)
 }
 END_TEST
 
-/* The sizes are just past those from which a GPU sweeps the list. A third of the keys are absent.
- */
+/* The sizes are just past those from which a GPU sweeps the list, and with a capacity sorts a batch
+ * ahead of its crew. A third of the keys are absent. */
 START_TEST(batches_that_sweep_match_the_model)
 {
     enum { SIZE = 2500000, BATCH = 1100001 };
@@ -173,7 +230,7 @@ START_TEST(batches_that_sweep_match_the_model)
     uint64_t *codes = test_allocate(SIZE, sizeof *codes);
     uint8_t *ops = test_allocate(BATCH, 1);
     twin t;
-    twin_open(&t, _i % 2 + _i / 2 * 12);
+    twin_open_fixed(&t, _i % 2 + _i / 2 % 2 * 12, _i >= 4 ? 2 * SIZE : 0);
     for (uint64_t i = 0; i < SIZE; i++)
         codes[i] = i * step & t.top;
     ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * SIZE, SIZE, NULL));
@@ -186,6 +243,8 @@ START_TEST(batches_that_sweep_match_the_model)
         }
         if (round == 0)
             ck_assert_ok(twin_write(&t, GPC_OP_PUT, ops, codes, BATCH));
+        else if (t.capacity)
+            ck_assert_ok(twin_write(&t, kinds[round - 1], NULL, codes, BATCH));
         else if (round == 1)
             twin_check_reads(&t, codes, BATCH);
         else
@@ -209,8 +268,10 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, a_refusal_keeps_nothing_and_spares_what_adds_nothing, 2);
     test_add(suite, growth_reaches_most_of_what_a_cap_admits);
     test_add_loop(suite, repeated_inserts_share_one_free_slot, 2);
+    test_add_loop(suite, a_segment_moves_only_if_it_must, 4);
+    test_add_loop(suite, a_tight_pool_packs_all_segments, 4);
     test_add(suite, unreported_inserts_keep_the_values_that_stand);
     if (gpu)
-        test_add_loop(suite, batches_that_sweep_match_the_model, 4);
+        test_add_loop(suite, batches_that_sweep_match_the_model, 6);
     return suite;
 }

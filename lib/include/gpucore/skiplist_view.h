@@ -14,7 +14,7 @@
 GPC_BEGIN_DECLS
 
 /* The version of the memory layout and protocol that this header compiles into a program. */
-#define GPC_SKIPLIST_LAYOUT 2U
+#define GPC_SKIPLIST_LAYOUT 3U
 
 /* Pass it to kernels by value. Only the first three fields are for the caller to read. */
 typedef struct gpc_skiplist_view {

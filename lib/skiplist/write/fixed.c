@@ -2,7 +2,7 @@
  * the device, where a crew runs each write. Reads run as on any list. */
 #include "skiplist/list.h"
 
-enum { USUAL_WRITES = 1 << 16 };
+enum { USUAL_WRITES = 1 << 16, PAIRS_A_LEFT_NODE = 16 };
 
 gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
 {
@@ -14,11 +14,12 @@ gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
         options->view_writes ? options->view_writes : gpci_min(capacity, USUAL_WRITES);
     if (capacity > GPCI_SL_MAX_SIZE || list->most_view_writes > GPCI_SL_MAX_NODES / 8)
         return GPC_ERR_LIMIT;
+    /* A view starts with the nodes that earlier ones have left short of a repair. */
+    room.nodes = gpci_min(GPCI_SL_FEW_NODES, capacity / PAIRS_A_LEFT_NODE);
     room.nodes += gpci_sl_nodes_for_view(room.nodes + gpci_sl_pool_for(list->sharing, capacity) *
                                                           GPCI_SL_SLAB_NODES,
                                          list->most_view_writes);
     GPCI_TRY(gpci_sl_ensure_capacity(list, room, false));
-    GPCI_TRY(gpci_fill(handle, list->tables.control, 0, sizeof *list->tables.control));
     GPCI_TRY(gpci_copy(handle, &list->work.resident->state, &list->state, sizeof list->state));
     GPCI_TRY(gpci_wait(handle));
     list->capacity = capacity;
@@ -32,13 +33,12 @@ gpc_status gpci_sl_fix(gpc_skiplist *list, const gpc_skiplist_options *options)
  */
 gpc_status gpci_sl_copy_fixed(gpc_skiplist *list, gpc_skiplist *copy)
 {
-    const gpci_sl_repair *repair = &list->work.repair;
+    const gpci_pairs pairs = list->work.repair.merged;
     gpci_sl_state state;
     GPCI_TRY(gpci_read_back(&list->handle, &state, &list->work.resident->state, sizeof state));
     if (state.used > 0)
         GPCI_TRY(gpci_sl_run_task(list, GPCI_SL_REBUILD));
     copy->state.next_row = state.next_row;
-    GPCI_TRY(gpci_sl_export(list, repair->keys, repair->values, state.size));
-    return gpc_skiplist_load(copy, repair->keys, repair->values, state.size, NULL,
-                             list->handle.stream);
+    GPCI_TRY(gpci_sl_export(list, pairs.keys, pairs.values, state.size));
+    return gpc_skiplist_load(copy, pairs.keys, pairs.values, state.size, NULL, list->handle.stream);
 }

@@ -39,8 +39,8 @@ static uint64_t spreading_stride(uint64_t count)
 /* Launches of the concurrent protocol that the overflow pool should last for. */
 static void apply_lockfree(gpci_sl_writer *writer, uint64_t first, uint64_t stride, uint64_t total)
 {
-    gpci_sl_batch *batch = &writer->job.batch;
-    const uint64_t nodes = writer->job.list.capacity;
+    gpci_sl_batch *batch = &writer->batch;
+    const uint64_t nodes = writer->map.list.capacity;
     const uint64_t most = batch->op == GPC_OP_ERASE ? total : OPERATIONS_A_NODE * nodes;
     for (uint64_t done = 0; done < total; done += most) {
         batch->stride = total > most ? gpci_max(stride, 1) : stride;
@@ -81,7 +81,7 @@ static void apply_by_halving(gpci_sl_writer *writer, uint64_t total)
 
 void gpci_sl_apply_all_lockfree(gpci_sl_writer *writer)
 {
-    const gpci_sl_batch *batch = &writer->job.batch;
+    const gpci_sl_batch *batch = &writer->batch;
     const uint64_t total = batch->arrays.count;
     if (batch->op == GPC_OP_ERASE ||
         (!batch->skip_repeats && total <= gpci_max(writer->state.size, LEAST_LAUNCH)))

@@ -1,42 +1,44 @@
 /* What surrounds the sequence of a write: its memory, and whether the host or a crew runs it. */
 #include "skiplist/list.h"
 
-/* A smaller write keeps its scratch, which the next would have to allocate again. */
-enum { LEAST_BULK_WRITE = 1 << 16 };
+enum {
+    /* A smaller write keeps its scratch, which the next would have to allocate again. */
+    LEAST_BULK_WRITE = 1 << 16,
+    /* On an H100, a crew sorts more operations much slower than the library's sort does. */
+    LEAST_SORTED_AHEAD = 1 << 20
+};
 
 static gpci_sl_writer new_writer(gpc_skiplist *list, gpci_sl_task task)
 {
-    const gpci_sl_work *work = &list->work;
-    gpci_layout common = {work->common, 0};
-    const uint64_t most_sorted =
-        gpci_max(list->room.batch, gpci_min(list->room.size, list->room.nodes * GPCI_SL_SLOTS));
-    gpci_sl_writer writer = {
-        .task = task,
-        .job = gpci_sl_new_job(list),
-        .state = list->state,
-        .resident = list->capacity ? work->resident : NULL,
-        .capacity = list->capacity ? list->capacity : UINT64_MAX,
-        .width = list->width,
-        .is_lockfree = list->mode == GPC_SKIPLIST_LOCKFREE,
-        /* A view may have added more pairs than a repair has room for. */
-        .may_repair = gpci_sl_can_repair(list) && (task != GPCI_SL_RECOUNT || list->capacity),
-        .sorted = work->batch,
-        .drained = work->drained,
-        .spare = gpci_carve_pairs(&common, (gpci_widths){list->width, list->width}, most_sorted),
-        .deferred = {work->deferred[0], work->deferred[1]},
-        .absent = work->absent,
-        .block_sums = work->block_sums,
-        .list = list};
+    gpci_sl_writer writer = {.task = task,
+                             .map = gpci_sl_map_of(list),
+                             .model = {list->model.data},
+                             .repair = list->work.repair,
+                             .buffers = list->work.buffers,
+                             .state = list->state,
+                             .resident = list->capacity ? list->work.resident : NULL,
+                             .capacity = list->capacity ? list->capacity : UINT64_MAX,
+                             .width = list->width,
+                             .is_lockfree = list->mode == GPC_SKIPLIST_LOCKFREE,
+                             /* A view may have added more pairs than a repair has room for. */
+                             .may_repair = gpci_sl_can_repair(list) &&
+                                           (task != GPCI_SL_RECOUNT || list->capacity),
+                             .list = list};
+    writer.repair.to = list->tables.next;
     if (task == GPCI_SL_CLEAR)
-        writer.job.repair.orders = list->tables.first_order;
+        writer.repair.orders = list->tables.first_order;
+    if (list->room.batch < GPCI_SL_FEW_ITEMS)
+        writer.buffers.sorted = list->tables.few_items;
+    if (list->room.listed < GPCI_SL_FEW_ITEMS)
+        writer.buffers.deferred[0] = list->tables.few_deferred;
     return writer;
 }
 
 /* Each step from the host costs a launch, and each decision a wait, so a small batch goes to a
- * crew. The host sorts faster, which is all that a load into a small list does. */
+ * crew. The host sorts faster, which is most of what a load into a small list does. */
 static bool suits_a_crew(const gpc_skiplist *list, const gpci_sl_writer *writer)
 {
-    const gpci_sl_batch *batch = &writer->job.batch;
+    const gpci_sl_batch *batch = &writer->batch;
     const uint64_t count = batch->arrays.count;
     return writer->task == GPCI_SL_WRITE_BATCH && writer->may_repair && !writer->is_lockfree &&
            !writer->only_in_place && count <= list->backend->most_for_a_crew &&
@@ -44,28 +46,45 @@ static bool suits_a_crew(const gpc_skiplist *list, const gpci_sl_writer *writer)
             !gpci_sl_is_worth_a_merge(count, list->state.size, list->backend->merge_ratio));
 }
 
+/* Whether the order of a batch's operations can show in its outcome. */
+static bool may_need_a_sort(const gpci_sl_batch *batch)
+{
+    return batch->op == GPC_OP_INSERT || batch->op == GPC_OP_PUT ||
+           (batch->op == GPC_OP_ERASE && batch->arrays.hits);
+}
+
+/* With a capacity the host learns no counts, so it sorts any large batch that may need that. */
+static gpc_status run_fixed(gpc_skiplist *list, gpci_sl_writer *writer)
+{
+    gpci_sl_batch *batch = &writer->batch;
+    if (!list->steps->run_crew)
+        return gpci_sl_run_on_host(writer);
+    if (batch->arrays.count >= LEAST_SORTED_AHEAD && may_need_a_sort(batch)) {
+        GPCI_TRY(gpci_sl_run_task(list, GPCI_SL_EMPTY_OVERFLOW));
+        batch->sorted = gpci_sl_items_in(writer->buffers.sorted, batch->arrays.count,
+                                         gpci_sl_needs_index(batch));
+        gpci_sl_sort_items(writer);
+        GPCI_TRY(writer->status);
+    }
+    return list->steps->run_crew(&list->handle, writer);
+}
+
 static gpc_status run(gpc_skiplist *list, gpci_sl_writer *writer)
 {
-    gpci_sl_batch *batch = &writer->job.batch;
-    gpci_handle *handle = &list->handle;
-    const bool has_crew = list->steps->run_crew != NULL;
-    writer->job.election =
-        batch->arrays.count <= list->room.listed ? list->work.election : list->tables.election;
+    gpci_sl_batch *batch = &writer->batch;
     if (list->capacity)
-        return has_crew ? list->steps->run_crew(handle, writer) : gpci_sl_run_on_host(writer);
+        return run_fixed(list, writer);
     list->ranked = list->leaves_ranked = false;
     batch->arrays.changed = NULL;
-    if (has_crew && suits_a_crew(list, writer)) {
-        writer->resident = list->work.resident;
-        GPCI_TRY(list->steps->run_crew(handle, writer));
-        return gpci_read_back(handle, &list->state, &writer->resident->state, sizeof list->state);
-    }
-    if ((batch->arrays.ops || batch->op == GPC_OP_PUT) && !writer->is_lockfree &&
-        !writer->only_in_place && batch->arrays.count >= list->backend->least_hot_batch) {
+    if (batch->arrays.ops && !writer->is_lockfree && !writer->only_in_place &&
+        batch->arrays.count >= list->backend->least_hot_batch) {
         batch->hot_notes = list->work.hot_notes;
-        GPCI_TRY(gpci_fill(handle, batch->hot_notes, 0, GPCI_SL_HOT_BYTES));
+        GPCI_TRY(gpci_fill(&list->handle, batch->hot_notes, 0, GPCI_SL_HOT_BYTES));
     }
-    GPCI_TRY(gpci_sl_run_on_host(writer));
+    if (list->steps->run_crew && suits_a_crew(list, writer))
+        writer->resident = list->work.resident;
+    GPCI_TRY(writer->resident ? list->steps->run_crew(&list->handle, writer)
+                              : gpci_sl_run_on_host(writer));
     list->state = writer->state;
     return GPC_OK;
 }
@@ -113,44 +132,44 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, bool
     gpc_status status = gpci_sl_ensure_capacity(list, room, true);
     if (status == GPC_OK || status == GPC_ERR_DEVICE)
         return status;
-    gpci_sl_job job = gpci_sl_new_job(list);
     gpci_sl_control seen;
-    job.batch = *batch;
-    if (batch->op > UINT8_MAX)
-        gpci_sl_make_inserts(&job.batch);
-    GPCI_TRY(gpci_sl_run_counted(list, list->steps->count_absent, &job, count, &seen));
-    room.size = list->state.size + seen.tally[GPCI_SL_ADDED];
+    GPCI_TRY(gpci_sl_count_absent(list, batch, &seen));
+    room.size = list->state.size + seen.tally[GPCI_SL_DEFERRED];
     status = gpci_sl_ensure_capacity(list, room, false);
     /* Beside an erase, an insert may find absent a key that was present. */
-    *only_in_place = status != GPC_OK && seen.tally[GPCI_SL_ADDED] == 0 &&
-                     (seen.tally[GPCI_SL_REMOVED] == 0 || seen.tally[GPCI_SL_DEFERRED] == 0);
+    *only_in_place = status != GPC_OK && seen.tally[GPCI_SL_DEFERRED] == 0 &&
+                     (seen.tally[GPCI_SL_REMOVED] == 0 || seen.tally[GPCI_SL_ADDED] == 0);
     return *only_in_place ? GPC_OK : status;
 }
 
-/* How many of a batch's operations may run at once. Without memory for the election, that is as
- * many as the list has room for. */
-static uint64_t slice_of(gpc_skiplist *list, const gpci_sl_batch *batch)
+/* How many of a batch's operations may run at once. Without memory for a sort of all, whose scratch
+ * lies in the overflow pool, that is as many as the list has room for. */
+static uint64_t slice_of(gpc_skiplist *list, const gpci_sl_batch *batch, bool only_in_place)
 {
-    const gpc_skiplist_batch *arrays = &batch->arrays;
-    const uint64_t held = gpci_max(list->room.listed, GPCI_SL_ALWAYS_ELECTED);
-    const bool elects = batch->op == GPC_OP_PUT ? arrays->values != NULL
-                                                : batch->op == GPC_OP_ERASE && arrays->hits;
-    return !elects || arrays->count <= held ||
-                   gpci_sl_ensure_capacity(list, (gpci_sl_room){.listed = arrays->count}, true) ==
-                       GPC_OK
-               ? arrays->count
-               : gpci_max(list->room.listed, GPCI_SL_ALWAYS_ELECTED);
+    const uint64_t count = batch->arrays.count;
+    if (batch->op == GPC_OP_ERASE ? !batch->arrays.hits : batch->op != GPC_OP_PUT || !only_in_place)
+        return count;
+    if (count > GPCI_SL_FEW_ITEMS)
+        (void)gpci_sl_ensure_capacity(list,
+                                      (gpci_sl_room){list->state.used > 0 ? list->state.size : 0,
+                                                     count, batch->op == GPC_OP_PUT ? count : 0, 0,
+                                                     0},
+                                      true);
+    const uint64_t held =
+        batch->op == GPC_OP_PUT ? gpci_min(list->room.batch, list->room.listed) : list->room.batch;
+    return gpci_max(list->state.used == 0 || gpci_sl_can_repair(list) ? held : 0,
+                    GPCI_SL_FEW_ITEMS);
 }
 
 static gpc_status run_slices(gpc_skiplist *list, const gpci_sl_batch *batch, bool only_in_place)
 {
     const gpc_skiplist_batch *all = &batch->arrays;
-    const uint64_t slice = slice_of(list, batch);
+    const uint64_t slice = slice_of(list, batch, only_in_place);
     for (uint64_t first = 0; first < all->count; first += slice) {
         gpci_sl_writer writer = new_writer(list, GPCI_SL_WRITE_BATCH);
-        gpc_skiplist_batch *arrays = &writer.job.batch.arrays;
+        gpc_skiplist_batch *arrays = &writer.batch.arrays;
         writer.only_in_place = only_in_place;
-        writer.job.batch = *batch;
+        writer.batch = *batch;
         arrays->count = gpci_min(slice, all->count - first);
         arrays->keys = (const char *)all->keys + first * gpc_key_bytes(list->type);
         if (all->values)
@@ -165,7 +184,7 @@ static gpc_status run_slices(gpc_skiplist *list, const gpci_sl_batch *batch, boo
 gpc_status gpci_sl_apply_fixed(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     gpci_sl_writer writer = new_writer(list, GPCI_SL_WRITE_BATCH);
-    writer.job.batch = *batch;
+    writer.batch = *batch;
     return run(list, &writer);
 }
 

@@ -85,9 +85,11 @@ GPCI_INLINE uint64_t gpci_sl_nothing(gpc_key_type type)
     return (uint64_t)(type == GPC_F32) << 31 | (uint64_t)(type == GPC_F64) << 63;
 }
 
+enum { GPCI_SL_TALLY = 7 };
+
 typedef struct gpci_sl_control {
-    uint64_t used;     /* atomic: overflow nodes handed out; may pass the capacity */
-    uint64_t tally[4]; /* of a batch's outcomes */
+    uint64_t used;                 /* atomic: overflow nodes handed out; may pass the capacity */
+    uint64_t tally[GPCI_SL_TALLY]; /* of the library's latest step */
     /* These are for a list with a capacity. */
     int64_t room;    /* atomic: the keys that a view may yet add */
     uint32_t status; /* a gpc_status */

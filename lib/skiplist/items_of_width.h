@@ -1,0 +1,16 @@
+/* The items of all steps, each file after those that it uses. Included once for each width. */
+
+/* clang-format off */
+#include "skiplist/pass/operation.h"
+#include "skiplist/pass/fill.h"
+#include "skiplist/read/rank.h"
+#include "skiplist/read/query.h"
+#include "skiplist/repair/directory.h"
+#include "skiplist/repair/plan.h"
+#include "skiplist/repair/pieces.h"
+#include "skiplist/repair/slab.h"
+#include "skiplist/snapshot/share.h"
+#include "skiplist/write/order.h"
+#include "skiplist/write/capacity.h"
+#include "skiplist/write/range.h"
+/* clang-format on */

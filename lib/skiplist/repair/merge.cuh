@@ -1,0 +1,227 @@
+/* The merge of a piece by one block. Included once for each width. */
+
+struct GPCI_W(merger) {
+    static constexpr unsigned HALVES = REPAIR_THREADS / SCAN_LANES;
+    static constexpr unsigned LEAF_ROUNDS = (GPCI_SL_LEAVES + HALVES - 1) / HALVES;
+    static constexpr unsigned ITEM_ROUNDS = GPCI_SL_PIECE / REPAIR_THREADS;
+    static constexpr unsigned WORDS = GPCI_SL_MOST_HELD / GPCI_WARP + 1;
+    static constexpr unsigned NEW = GPCI_SL_SLAB_PAIRS; /* where the held items start */
+    static constexpr unsigned STALE = UINT32_MAX;       /* an item that adds no key */
+
+    GPCI_W(held) held;
+    alignas(4) uint8_t counts[LEAF_ROUNDS * HALVES]; /* of the leaves */
+    uint32_t fresh[GPCI_SL_PIECE / GPCI_WARP];       /* a bit for each item that is not stale */
+    uint64_t first;
+
+    /* They arrive with the next wait for copies, so the values' gather holds up nothing. */
+    __device__ __forceinline__ void fetch_items(const gpci_sl_batch &batch,
+                                                const gpci_sl_piece &piece)
+    {
+        const gpci_sl_items &items = batch.sorted;
+        const bool is_wide = batch.arrays.values && !batch.format.narrow_values;
+#pragma unroll 2
+        for (unsigned i = threadIdx.x; i < piece.end - piece.begin; i += REPAIR_THREADS) {
+            const uint32_t item = piece.begin + i;
+            GPCI_WORD *value = &held.values[NEW + i];
+            GPCI_SL_START_COPY(&held.keys[NEW + i], static_cast<GPCI_WORD *>(items.keys) + item);
+            if (!items.indexed)
+                GPCI_SL_START_COPY(value, static_cast<GPCI_WORD *>(items.payload) + item);
+            else if (is_wide)
+                GPCI_SL_START_COPY(value, static_cast<const GPCI_WORD *>(batch.arrays.values) +
+                                              static_cast<uint32_t *>(items.payload)[item]);
+            else
+                *value = GPCI_W(item_value)(&batch, item);
+        }
+    }
+
+    /* Puts the piece's pairs from the packed leaves in order, a lane for each slot, and returns
+     * their number. It holds one barrier. */
+    __device__ __forceinline__ unsigned collect(const gpci_sl_batch &batch,
+                                                const gpci_sl_piece &piece)
+    {
+        const unsigned slot = threadIdx.x % SCAN_LANES;
+        const auto *items = static_cast<const GPCI_WORD *>(batch.sorted.keys);
+        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(piece.slab, GPCI_SL_FIRST_LEAF);
+        GPCI_IS_GLOBAL(leaves);
+        uint32_t marks[LEAF_ROUNDS]; /* the status, and then the rank in the leaf */
+        GPCI_WORD keys[LEAF_ROUNDS];
+        GPCI_WORD values[LEAF_ROUNDS];
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            /* The last round goes on to the parents, which are no leaves. */
+            const GPCI_SL_NODE *node = leaves + round * HALVES + threadIdx.x / SCAN_LANES;
+            marks[round] = load_once(&node->status);
+            keys[round] = load_once(&node->keys[slot % GPCI_SL_SLOTS]);
+            values[round] = load_once(&node->values[slot % GPCI_SL_SLOTS]);
+        }
+        fetch_items(batch, piece);
+        const GPCI_WORD high = piece.ends ? GPCI_WORD_MAX : items[piece.end - 1];
+        const GPCI_WORD before = piece.starts ? 0 : items[piece.begin - 1];
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            const bool wanted = (gpci_sl_pairs_in(marks[round]) >> slot & 1) &&
+                                keys[round] <= high && (keys[round] > before || piece.starts);
+            const uint32_t slots = GPCI_W(slots_where)(wanted);
+            const unsigned rank = GPCI_W(rank_in_leaf)(marks[round], slots, keys[round]);
+            marks[round] = wanted ? rank : NEW;
+            if (slot == 0)
+                counts[round * HALVES + threadIdx.x / SCAN_LANES] =
+                    static_cast<uint8_t>(gpci_popcount(slots));
+        }
+        __syncthreads();
+        /* Each warp sums the counts by itself, four in each lane. */
+        const uint32_t four = reinterpret_cast<const uint32_t *>(counts)[threadIdx.x % GPCI_WARP];
+        const uint32_t through = gpci::running_sum<GPCI_WARP>(four * 0x01010101 >> 24);
+        const uint32_t earlier = through - (four * 0x01010101 >> 24);
+#pragma unroll
+        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
+            const unsigned leaf = round * HALVES + threadIdx.x / SCAN_LANES;
+            const auto lane = static_cast<int>(leaf / 4);
+            const unsigned to =
+                marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, lane) +
+                (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, lane) >> leaf % 4 * 8 & UINT8_MAX);
+            if (marks[round] < NEW) {
+                held.keys[to] = keys[round];
+                held.values[to] = values[round];
+            }
+        }
+        return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
+    }
+
+    /* The place among the old pairs of held item i, or STALE if an old pair or the item before has
+     * its key. */
+    __device__ __forceinline__ unsigned place_of(const gpci_sl_map &map, const gpci_sl_batch &batch,
+                                                 const gpci_sl_piece &piece, unsigned i,
+                                                 unsigned old) const
+    {
+        const auto *items = static_cast<const GPCI_WORD *>(batch.sorted.keys);
+        const GPCI_WORD key = held.keys[NEW + i];
+        unsigned below = 0;
+        for (unsigned span = old; span > 0; span /= 2)
+            below += held.keys[below + span / 2] < key ? span - span / 2 : 0;
+        if ((below == old || held.keys[below] != key) &&
+            (i > 0 ? held.keys[NEW + i - 1] != key : piece.starts || items[piece.begin - 1] != key))
+            return below;
+        GPCI_W(pass_over)(&map, &batch, piece.begin + i);
+        return STALE;
+    }
+
+    /* Drops the stale items, notes the places that the others take, and returns their number. It
+     * ends in a barrier. */
+    __device__ __forceinline__ unsigned place_items(const gpci_sl_map &map,
+                                                    const gpci_sl_batch &batch,
+                                                    const gpci_sl_piece &piece, unsigned old)
+    {
+        const unsigned lane = threadIdx.x % GPCI_WARP, count = piece.end - piece.begin;
+        GPCI_WORD keys[ITEM_ROUNDS] = {}, values[ITEM_ROUNDS] = {};
+        unsigned places[ITEM_ROUNDS];
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
+             round++, i += REPAIR_THREADS) {
+            places[round] = STALE;
+            if (i < count) {
+                places[round] = place_of(map, batch, piece, i, old);
+                keys[round] = held.keys[NEW + i];
+                values[round] = held.values[NEW + i];
+            }
+            const uint32_t word = __ballot_sync(GPCI_ALL_LANES, places[round] != STALE);
+            if (lane == 0)
+                fresh[i / GPCI_WARP] = word;
+        }
+        __syncthreads();
+        const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[lane]));
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
+             round++, i += REPAIR_THREADS) {
+            const unsigned up_to =
+                __shfl_sync(GPCI_ALL_LANES, through, static_cast<int>(i / GPCI_WARP));
+            if (places[round] == STALE)
+                continue;
+            const unsigned rank = up_to - gpci_popcount(fresh[i / GPCI_WARP] >> lane);
+            const unsigned place = places[round] + rank;
+            atomicOr(&held.taken[place / GPCI_WARP].places, 1U << place % GPCI_WARP);
+            held.keys[NEW + rank] = keys[round];
+            held.values[NEW + rank] = values[round];
+        }
+        __syncthreads();
+        if (threadIdx.x < GPCI_WARP) {
+            constexpr unsigned EACH = (WORDS + GPCI_WARP - 1) / GPCI_WARP;
+            unsigned mine[EACH], all = 0;
+#pragma unroll
+            for (unsigned i = 0, word = lane * EACH; i < EACH; i++, word++)
+                all += mine[i] = word < WORDS ? gpci_popcount(held.taken[word].places) : 0;
+            unsigned before = gpci::running_sum<GPCI_WARP>(all) - all;
+#pragma unroll
+            for (unsigned i = 0, word = lane * EACH; i < EACH; before += mine[i++], word++)
+                if (word < WORDS)
+                    held.taken[word].before = before;
+        }
+        return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
+    }
+
+    /* Whether the piece's pairs are just its items, and those hold their values. */
+    static __device__ __forceinline__ bool is_ready(const gpci_sl_items &items,
+                                                    const gpci_sl_piece &piece)
+    {
+        const auto *keys = static_cast<const GPCI_WORD *>(items.keys) + piece.begin;
+        bool repeats = false;
+        if (piece.slab || items.indexed || !piece.moves)
+            return false;
+#pragma unroll
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
+            if (i < piece.end - piece.begin && (i > 0 || !piece.starts))
+                repeats |= keys[i] == *(keys + i - 1);
+        return !__syncthreads_or(repeats);
+    }
+
+    /* Returns the pairs that the piece has then. The block needs no barrier before the next. */
+    __device__ __forceinline__ unsigned merge(const gpci_sl_map &map, const gpci_sl_repair &repair,
+                                              const gpci_sl_piece &piece, gpci_sl_piece *record)
+    {
+        const gpci_sl_batch &batch = repair.batch;
+        if (is_ready(batch.sorted, piece)) {
+            if (threadIdx.x == 0)
+                gpci_sl_leave_piece(record);
+            return piece.end - piece.begin;
+        }
+        if (threadIdx.x < WORDS)
+            held.taken[threadIdx.x].places = 0;
+        if (!piece.slab)
+            fetch_items(batch, piece);
+        const unsigned old = piece.slab ? collect(batch, piece) : 0;
+        GPCI_SL_AWAIT_COPIES();
+        __syncthreads();
+        const unsigned total = old + place_items(map, batch, piece, old);
+        if (piece.moves && threadIdx.x == REPAIR_THREADS - 1)
+            first = gpci_sl_place_piece(&map, record, total);
+        __syncthreads();
+        if (!piece.moves) {
+            GPCI_W(write_slab)(&map, piece.segment,
+                               piece.slab ? piece.slab : map.list.slabs[piece.segment], &held, true,
+                               total);
+            return total;
+        }
+        for (unsigned i = threadIdx.x; i < total; i += REPAIR_THREADS) {
+            const unsigned from = GPCI_W(held_at)(&held, true, i);
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(repair.merged.keys) + first + i,
+                               held.keys[from]);
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(repair.merged.values) + first + i,
+                               held.values[from]);
+        }
+        __syncthreads();
+        return total;
+    }
+
+    __device__ __forceinline__ void run(const gpci_sl_map &map, const gpci_sl_repair &repair,
+                                        unsigned block, unsigned blocks)
+    {
+        const auto count = static_cast<uint32_t>(gpci_sl_pieces_to_merge(&map, &repair));
+        uint64_t added = 0;
+        for (uint32_t number = block; number < count; number += blocks) {
+            const gpci_sl_piece piece = repair.pieces[number];
+            added += merge(map, repair, piece, &repair.pieces[number]) - uint64_t{piece.pairs};
+        }
+        if (added && threadIdx.x == 0)
+            gpci_sl_add(&map.tally[GPCI_SL_ADDED], added);
+    }
+};

@@ -1,0 +1,155 @@
+/* The first half of a repair. A repair writes some segments anew. It is the bulk load, the way in
+ * for keys that are many or find their leaf full, and the reclamation of dead nodes and empty
+ * leaves.
+ *
+ * The due segments are cut into pieces, and each piece's items are merged with the pairs of its
+ * packed leaves. Most results go straight back to their slab. The others move, by way of the work
+ * buffer; see plan.h. The pairs in overflow leaves come as items too, so no step walks a chain.
+ * Included once for each width. */
+
+#if GPCI_WIDTH == 32
+/* A sparse segment takes the next along, and the last takes the one before. */
+GPCI_INLINE bool gpci_sl_must_join(const gpci_sl_map *map, uint64_t segment)
+{
+    const uint64_t last = segment + (segment + 2 == map->segments);
+    const uint64_t least =
+        gpci_min(gpci_sl_pairs_of(map, segment - (segment > 0)),
+                 gpci_min(gpci_sl_pairs_of(map, segment), gpci_sl_pairs_of(map, last)));
+    return map->segments > 1 && least < GPCI_SL_SPARSE_SEGMENT;
+}
+
+/* Tallies a piece that moves, and marks its place.  */
+GPCI_INLINE void gpci_sl_mark_piece(const gpci_sl_map *map, const gpci_sl_repair *repair,
+                                    const gpci_sl_piece *piece)
+{
+    const uint64_t place = gpci_sl_place_of(piece), bit = UINT64_C(1) << place % 64;
+    const uint64_t slabs =
+        gpci_divide_up(gpci_max(piece->pairs + piece->end - piece->begin, 1), GPCI_SL_SEGMENT);
+    gpci_sl_count_together(&map->tally[GPCI_SL_MOVING], 1);
+    gpci_sl_count_together(&map->tally[GPCI_SL_MORE_SLABS], (uint32_t)slabs - piece->ends);
+    GPCI_FETCH_OR(&repair->marks[place / 64], bit, RELAXED);
+    gpci_sl_add(&repair->mark_counts[place / 64], 1);
+}
+
+/* None is merged if the pool might run out, for a whole repair then follows. */
+GPCI_INLINE uint64_t gpci_sl_pieces_to_merge(const gpci_sl_map *map, const gpci_sl_repair *repair)
+{
+    return gpci_sl_has_slabs(map, repair, map->tally) ? map->tally[GPCI_SL_DUE] : 0;
+}
+
+/* Notes where the `count` pairs of a moving piece go, and returns that. */
+GPCI_INLINE uint64_t gpci_sl_place_piece(const gpci_sl_map *map, gpci_sl_piece *piece,
+                                         uint32_t count)
+{
+    piece->count = count;
+    return piece->merged = gpci_sl_add(&map->tally[GPCI_SL_MERGED], count);
+}
+
+/* Instead, for one whose pairs are just its items, if those hold their values. */
+GPCI_INLINE void gpci_sl_leave_piece(gpci_sl_piece *piece)
+{
+    piece->count = piece->end - piece->begin;
+    piece->merged = GPCI_SL_IN_ITEMS | piece->begin;
+}
+#endif
+
+/* Makes an overflow leaf's pairs into items, and its segment due. A copy's first slot has a key of
+ * its range, live or not. */
+GPCI_INLINE void GPCI_W(drain)(const gpci_sl_map *map, const gpci_sl_repair *repair, uint64_t item)
+{
+    const gpci_sl_items *items = &repair->batch.sorted;
+    const GPCI_SL_NODE *node = (const GPCI_SL_NODE *)map->list.overflow + item;
+    if (!gpci_sl_is_current_leaf(node->status))
+        return;
+    const uint32_t slots = gpci_sl_live(node->status);
+    uint64_t *census = &map->census[gpci_sl_segment_of(&map->list, node->keys[0])];
+    if (GPCI_SL_PEEK(census) < GPCI_SL_DRAINED)
+        GPCI_FETCH_OR(census, GPCI_SL_DRAINED, RELAXED);
+    uint64_t to = gpci_sl_add_together(&map->tally[GPCI_SL_ADDED], gpci_popcount(slots));
+    for (uint32_t rest = slots; rest; rest &= rest - 1, to++) {
+        ((GPCI_WORD *)items->keys)[to] = node->keys[gpci_lowest_bit(rest)];
+        ((GPCI_WORD *)items->payload)[to] = node->values[gpci_lowest_bit(rest)];
+    }
+}
+
+/* Sets where a segment's items begin and end. The two searches wait for memory together. */
+GPCI_INLINE void GPCI_W(find_items)(const gpci_sl_map *map, const gpci_sl_items *items,
+                                    gpci_sl_piece *piece)
+{
+    const GPCI_WORD *keys = (const GPCI_WORD *)items->keys;
+    const GPCI_WORD below = (GPCI_WORD)map->list.index.bounds[piece->segment];
+    const GPCI_WORD high = (GPCI_WORD)gpci_sl_bound(&map->list, piece->segment);
+    const uint32_t count = (uint32_t)items->count;
+    if (count == 0 || keys[0] > high)
+        return;
+    if (keys[count - 1] <= high && (piece->segment == 0 || keys[0] > below)) {
+        piece->end = count;
+        return;
+    }
+    for (uint32_t span = count; span > 0; span /= 2) {
+        piece->begin += keys[piece->begin + span / 2] <= below ? span - span / 2 : 0;
+        piece->end += keys[piece->end + span / 2] <= high ? span - span / 2 : 0;
+    }
+    piece->begin = piece->segment > 0 ? piece->begin : 0;
+}
+
+/* Lists the piece that ends a segment, if that is due. Later items stand for each multiple of
+ * GPCI_SL_PIECE, where a piece ends if its segment has more items than that. */
+GPCI_INLINE void GPCI_W(cut)(const gpci_sl_map *map, const gpci_sl_repair *repair, uint64_t item)
+{
+    const gpci_sl_items *items = &repair->batch.sorted;
+    const GPCI_WORD *keys = (const GPCI_WORD *)items->keys;
+    const uint32_t multiple = (uint32_t)((item - map->segments + 1) * GPCI_SL_PIECE);
+    gpci_sl_piece piece = {NULL, (uint32_t)item, 0, 0, 0, true, item < map->segments, false, 0, 0};
+    if (item == 0)
+        map->list.control->used = 0;
+    if (!piece.ends)
+        piece.segment = gpci_sl_segment_of(&map->list, keys[multiple - 1]);
+    const uint64_t census = map->census[piece.segment];
+    const bool joins = gpci_sl_must_join(map, piece.segment) || repair->whole;
+    GPCI_W(find_items)(map, items, &piece);
+    const uint32_t pairs = (uint32_t)census, count = piece.end - piece.begin;
+    if (count > GPCI_SL_PIECE) {
+        const uint32_t last = piece.ends ? piece.end : multiple - 1;
+        piece.starts = last - last % GPCI_SL_PIECE <= piece.begin;
+        piece.begin = piece.starts ? piece.begin : last - last % GPCI_SL_PIECE;
+        piece.end = piece.ends ? piece.end : multiple;
+    } else if (!piece.ends ||
+               (count == 0 && ((!joins && census / GPCI_SL_ONE_EMPTIED < GPCI_SL_MANY_EMPTIED) ||
+                               gpci_sl_is_shared(map, piece.segment)))) {
+        return;
+    }
+    if (pairs > 0 && (piece.starts || piece.ends || keys[piece.begin - 1] < keys[piece.end - 1]))
+        piece.slab = map->list.slabs[piece.segment];
+    piece.pairs = piece.ends ? pairs : 0;
+    piece.moves = joins || count > GPCI_SL_PIECE || pairs + count > GPCI_SL_SLAB_PAIRS ||
+                  (count > 0 && pairs > GPCI_SL_FULL_SEGMENT);
+    repair->pieces[gpci_sl_add_together(&map->tally[GPCI_SL_DUE], 1)] = piece;
+    if (piece.moves)
+        gpci_sl_mark_piece(map, repair, &piece);
+}
+
+GPCI_INLINE GPCI_WORD GPCI_W(item_value)(const gpci_sl_batch *batch, uint64_t item)
+{
+    const gpci_sl_items *items = &batch->sorted;
+    return items->indexed ? GPCI_W(value_of)(batch, ((const uint32_t *)items->payload)[item])
+                          : ((const GPCI_WORD *)items->payload)[item];
+}
+
+/* For an item that adds no key. A put is deferred, to overwrite once its key is in, unless the next
+ * item will do that. */
+GPCI_INLINE void GPCI_W(pass_over)(const gpci_sl_map *map, const gpci_sl_batch *batch,
+                                   uint64_t item)
+{
+    const gpci_sl_items *items = &batch->sorted;
+    const GPCI_WORD *keys = (const GPCI_WORD *)items->keys;
+    const uint32_t *operations = (const uint32_t *)items->payload;
+    if (!items->indexed)
+        return;
+    if (batch->arrays.hits)
+        batch->arrays.hits[operations[item]] = 0;
+    if (gpci_sl_op_of(batch, operations[item]) == GPC_OP_PUT &&
+        (item + 1 == items->count || keys[item + 1] != keys[item] ||
+         gpci_sl_op_of(batch, operations[item + 1]) != GPC_OP_PUT))
+        batch->deferred[gpci_sl_add_together(&map->tally[GPCI_SL_DEFERRED], 1)] = operations[item];
+}

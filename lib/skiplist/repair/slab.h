@@ -1,0 +1,184 @@
+/* A block writes a slab from the pairs that it holds. Sixteen lanes write each node, so that device
+ * memory sees only whole lines. Included once for each width. */
+
+#if GPCI_WIDTH == 32
+enum {
+    /* Pairs are spread evenly, which leaves the most room to grow, but no thinner than this. */
+    GPCI_SL_LEAST_FILL = GPCI_SL_FILL / 2,
+    GPCI_SL_COLUMNS = GPCI_SL_SLOTS + 2,
+    GPCI_SL_PARENTS = GPCI_SL_APEX - GPCI_SL_FIRST_PARENT,
+    GPCI_SL_MOST_HELD = (int)GPCI_SL_SLAB_PAIRS + GPCI_SL_PIECE
+};
+
+/* A block's loops over nodes, and over the columns of one. */
+#define GPCI_SL_NODE_LANES GPCI_CREW_OR_HOST(GPCI_SL_COLUMNS, 1U)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name. */
+#define GPCI_SL_EACH_NODE(node, count)                                     \
+    for (unsigned node = GPCI_MEMBER / GPCI_SL_NODE_LANES; node < (count); \
+         node += GPCI_MEMBERS / GPCI_SL_NODE_LANES)
+#define GPCI_SL_EACH_COLUMN(column)                                                    \
+    GPCI_UNROLL                                                                        \
+    for (unsigned column = GPCI_MEMBER % GPCI_SL_NODE_LANES; column < GPCI_SL_COLUMNS; \
+         column += GPCI_SL_NODE_LANES)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Of 32 places in a merge: those that items take, and how many take earlier ones. */
+typedef struct __attribute__((aligned(8))) gpci_sl_taken {
+    uint32_t places;
+    uint32_t before;
+} gpci_sl_taken;
+#endif
+
+/* Sorted pairs. On a GPU they may be the merge of two stretches, of which the second starts at
+ * GPCI_SL_SLAB_PAIRS and has the places that are taken. */
+typedef struct GPCI_W(held) {
+    GPCI_WORD keys[GPCI_SL_MOST_HELD];
+    GPCI_WORD values[GPCI_SL_MOST_HELD];
+    GPCI_WORD highs[GPCI_SL_LEAVES];
+    gpci_sl_taken taken[GPCI_SL_MOST_HELD / 32 + 1];
+} GPCI_W(held);
+
+GPCI_INLINE unsigned GPCI_W(held_at)(const GPCI_W(held) * held, bool is_merge, unsigned place)
+{
+    if (!is_merge)
+        return place;
+    const gpci_sl_taken taken = held->taken[place / 32];
+    const unsigned items = taken.before + gpci_popcount(taken.places & ((1U << place % 32) - 1));
+    return taken.places >> place % 32 & 1 ? GPCI_SL_SLAB_PAIRS + items : place - items;
+}
+
+/* A node is two rows of words, and a column has a slot's key and value or two of its other fields.
+ * This gives a column's slot, or a greater number. */
+GPCI_INLINE unsigned GPCI_W(slot_of)(unsigned column)
+{
+    return column - (unsigned)(offsetof(GPCI_SL_NODE, keys) / sizeof(GPCI_WORD));
+}
+
+GPCI_INLINE bool GPCI_W(has_high)(unsigned column)
+{
+    return column == offsetof(GPCI_SL_NODE, high) / sizeof(GPCI_WORD) % GPCI_SL_COLUMNS;
+}
+
+/* Writes a column of a packed node. `key` is that of its slot, or the node's `high`. Free slots
+ * hold zeros, as does a node that has no place in its level. */
+GPCI_INLINE void GPCI_W(write_column)(gpci_sl_slab *slab, uint32_t number, unsigned column,
+                                      uint32_t status, uint32_t next, GPCI_WORD key,
+                                      GPCI_WORD value)
+{
+    typedef GPCI_WORD __attribute__((may_alias)) word;
+    word *words = (word *)GPCI_W(gpci_sl_packed_node)(slab, number) + column;
+    const unsigned count = status >> 20;
+    const bool is_live = GPCI_W(slot_of)(column) < count;
+    const GPCI_WORD high = next ? key : status ? GPCI_WORD_MAX : 0;
+    GPCI_WORD front = is_live ? key : 0, back = is_live ? value : 0;
+#if GPCI_WIDTH == 32
+    front = column == 0 ? status : column == 1 ? count : front;
+    back = column == 0 ? high : column == 1 ? next : back;
+#else
+    front = column == 0 ? (uint64_t)count << 32 | status : GPCI_W(has_high)(column) ? high : front;
+    back = column == 0 ? next : back;
+#endif
+    GPCI_IS_GLOBAL(words);
+    GPCI_SL_STORE_ONCE(&words[0], front);
+    GPCI_SL_STORE_ONCE(&words[GPCI_SL_COLUMNS], back);
+}
+
+/* A column of a parent, or after those of the apex. */
+GPCI_INLINE void GPCI_W(write_upper)(gpci_sl_slab *slab, const GPCI_WORD *highs, unsigned leaves,
+                                     unsigned node, unsigned column)
+{
+    const bool is_apex = node == GPCI_SL_PARENTS;
+    const unsigned children = is_apex ? (leaves + GPCI_SL_FILL - 1) / GPCI_SL_FILL : leaves;
+    const unsigned first = is_apex ? 0 : node * GPCI_SL_FILL;
+    const unsigned end = is_apex ? children : (unsigned)gpci_min(first + GPCI_SL_FILL, children);
+    const unsigned child = GPCI_W(has_high)(column) ? end : first + GPCI_W(slot_of)(column);
+    const GPCI_WORD low =
+        child > 0 && child < children ? highs[child * (is_apex ? GPCI_SL_FILL : 1) - 1] + 1 : 0;
+    GPCI_W(write_column)(slab, GPCI_SL_FIRST_PARENT + node, column,
+                         first < end ? gpci_sl_packed_status(1 + is_apex, end - first) : 0,
+                         end < children ? GPCI_SL_FIRST_PARENT + node + 1 : 0,
+                         low - GPCI_W(has_high)(column),
+                         (is_apex ? GPCI_SL_FIRST_PARENT : GPCI_SL_FIRST_LEAF) + child);
+}
+
+/* The index node over every `stride`-th leaf from `first` on. */
+GPCI_INLINE gpci_index_node GPCI_W(index_leaves)(const GPCI_WORD *highs, unsigned leaves,
+                                                 unsigned first, unsigned stride)
+{
+    const unsigned last =
+        first < leaves ? (unsigned)gpci_min((leaves - 1 - first) / stride, GPCI_INDEX_FAN - 1) : 0;
+    uint64_t bounds[GPCI_INDEX_FAN];
+    GPCI_UNROLL
+    for (unsigned i = 1; i < GPCI_INDEX_FAN; i++)
+        bounds[i] = last ? highs[first + (i < last ? i : last) * stride - 1] : 0;
+    return gpci_scaled_node(bounds, last);
+}
+
+/* Makes the first `pairs` a segment's, with its census and its root. It holds one barrier, after
+ * which it reads only the highs. */
+GPCI_INLINE void GPCI_W(write_slab)(const gpci_sl_map *map, uint32_t segment, gpci_sl_slab *slab,
+                                    GPCI_W(held) * held, bool is_merge, uint32_t pairs)
+{
+    const unsigned leaves =
+        (unsigned)gpci_min(gpci_max(pairs / GPCI_SL_LEAST_FILL, 1), GPCI_SL_LEAVES);
+    const uint32_t step = ((pairs << 16) + leaves - 1) / leaves;
+    GPCI_SL_EACH_NODE (leaf, GPCI_SL_LEAVES) {
+        const unsigned first = leaf * step >> 16;
+        const unsigned count = leaf < leaves ? ((leaf + 1) * step >> 16) - first : 0;
+        const uint32_t status = leaf < leaves ? gpci_sl_packed_status(0, count) : 0;
+        const uint32_t next = leaf + 1 < leaves ? GPCI_SL_FIRST_LEAF + leaf + 1 : 0;
+        GPCI_SL_EACH_COLUMN (column) {
+            const unsigned slot = GPCI_W(has_high)(column) ? count - 1 : GPCI_W(slot_of)(column);
+            const unsigned from = GPCI_W(held_at)(held, is_merge, slot < count ? first + slot : 0);
+            const GPCI_WORD key = held->keys[from];
+            if (GPCI_W(has_high)(column))
+                held->highs[leaf] = key;
+            GPCI_W(write_column)(slab, GPCI_SL_FIRST_LEAF + leaf, column, status, next, key,
+                                 held->values[from]);
+        }
+    }
+    GPCI_HUDDLE();
+    GPCI_SL_EACH_NODE (node, GPCI_SL_PARENTS + 1) {
+        GPCI_SL_EACH_COLUMN (column)
+            GPCI_W(write_upper)(slab, held->highs, leaves, node, column);
+    }
+    /* The last members have had no node. After the groups comes the root. */
+    for (unsigned i = GPCI_MEMBERS - 1 - GPCI_MEMBER; i <= GPCI_SL_GROUPS; i += GPCI_MEMBERS) {
+        const bool is_root = i == GPCI_SL_GROUPS;
+        const gpci_index_node node = GPCI_W(index_leaves)(
+            held->highs, leaves, is_root ? 0 : i * GPCI_INDEX_FAN, is_root ? GPCI_INDEX_FAN : 1);
+        *(is_root ? &slab->root : &slab->groups[i]) = node;
+        if (!is_root)
+            continue;
+        slab->top = UINT64_C(2) << 32 | GPCI_SL_APEX;
+        slab->holders = slab->retired = 0;
+        map->census[segment] = pairs;
+        gpci_sl_set_root(map, segment, slab, &node);
+    }
+}
+
+/* Carries out an order. The block needs no barrier before the next. */
+GPCI_INLINE void GPCI_W(build_slab)(const gpci_sl_map *map, const gpci_sl_repair *repair,
+                                    GPCI_W(held) * held, uint64_t number)
+{
+    const gpci_sl_order order = repair->orders[number];
+    uint64_t piece = order.first_piece;
+    for (uint32_t i = GPCI_MEMBER; i < order.count;) {
+        if (gpci_sl_pairs_before(repair, piece + 1) <= order.rank + i)
+            piece = gpci_sl_piece_of(repair, piece + 1, order.last_piece, order.rank + i);
+        const gpci_pairs from = GPCI_W(merged_at)(repair, piece, order.rank + i);
+        const uint32_t end =
+            (uint32_t)gpci_min(gpci_sl_pairs_before(repair, piece + 1) - order.rank, order.count);
+        for (uint32_t at = 0; i < end; i += GPCI_MEMBERS, at += GPCI_MEMBERS) {
+            GPCI_SL_START_COPY(&held->keys[i], (const GPCI_WORD *)from.keys + at);
+            GPCI_SL_START_COPY(&held->values[i], (const GPCI_WORD *)from.values + at);
+        }
+    }
+    if (GPCI_MEMBER == 0) {
+        map->list.slabs[order.segment] = order.slab;
+        map->list.index.bounds[order.segment + 1] = order.bound;
+    }
+    GPCI_SL_AWAIT_COPIES();
+    GPCI_HUDDLE();
+    GPCI_W(write_slab)(map, order.segment, order.slab, held, false, order.count);
+}
