@@ -51,13 +51,23 @@ table_sets() {
 
 table_calls() {
     local bits
-    heading "Skip list: small calls" "u64 keys; microseconds for an awaited call, over 9 in a row."
+    heading "Skip list: small calls" "u64 keys; microseconds for an awaited call: the mean of 32 inserts in a row,
+or the median of 9 reads."
     [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
     for bits in $(sized "24 28" 20); do
-        columns "call, on 2^$bits keys" median slowest
+        columns "call, on 2^$bits keys" usual slowest
         timed_rows map-costs "$bits"
         echo
     done
+}
+
+table_writes() {
+    local bits
+    bits=$(sized 24 20)
+    heading "Skip list: writes of one kind" "2^$bits u64 keys; the mean microseconds of awaited calls."
+    [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
+    columns call "without a capacity" "with one"
+    timed_rows map-costs "$bits" writes
 }
 
 table_operations() {
