@@ -4,7 +4,9 @@
 enum {
     /* A smaller write keeps its scratch, which the next would have to allocate again. */
     LEAST_BULK_WRITE = 1 << 16,
-    /* On an H100, a crew sorts more operations much slower than the library's sort does. */
+    /* A crew sorts more than the first number slower than the library's sort does. From the second,
+     * it pays to run that sort even where the crew may turn out to need none. */
+    MOST_SORTED_BY_A_CREW = 1 << 16,
     LEAST_SORTED_AHEAD = 1 << 20
 };
 
@@ -35,15 +37,17 @@ static gpci_sl_writer new_writer(gpc_skiplist *list, gpci_sl_task task)
 }
 
 /* Each step from the host costs a launch, and each decision a wait, so a small batch goes to a
- * crew. The host sorts faster, which is most of what a load into a small list does. */
+ * crew. But the host sorts faster, which is most of the work if all of the batch must be sorted. */
 static bool suits_a_crew(const gpc_skiplist *list, const gpci_sl_writer *writer)
 {
     const gpci_sl_batch *batch = &writer->batch;
     const uint64_t count = batch->arrays.count;
+    const bool sorts_all =
+        batch->op == GPC_OP_PUT || gpci_sl_skips_leaves(writer, count, list->backend->merge_ratio);
     return writer->task == GPCI_SL_WRITE_BATCH && writer->may_repair && !writer->is_lockfree &&
            !writer->only_in_place && count <= list->backend->most_for_a_crew &&
-           (batch->arrays.call != GPC_SKIPLIST_LOAD ||
-            !gpci_sl_is_worth_a_merge(count, list->state.size, list->backend->merge_ratio));
+           (!sorts_all ||
+            (count <= MOST_SORTED_BY_A_CREW && batch->arrays.call != GPC_SKIPLIST_LOAD));
 }
 
 /* Whether the order of a batch's operations can show in its outcome. */
