@@ -21,18 +21,25 @@ def always(*arguments: Any, **options: Any) -> bool:
 
 def sort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = None) -> bool:
     """PyTorch sorts 16 bits in two passes, and a few long rows one by one."""
-    size, length, is_wide = x.numel(), length_of(x, dim), x.itemsize >= 4
+    size, length = x.numel(), length_of(x, dim)
     if length == size or length == 0:
-        return is_wide or size <= 2**15
+        return size <= 2**15 or x.itemsize >= 4
     if x.stride(dim) != 1:
-        return is_wide and size >= 2**22 and length <= 2**16
-    if length <= 128 and size <= 2**17:
-        return True
-    return (length <= 2**16 or size <= 2**22) if is_wide else length <= 16
+        return size >= 2**22 and length <= 2**16 and x.itemsize >= 4
+    if x.itemsize < 4:
+        return length <= (32 if size <= 2**17 else 16)
+    return length <= 32 or (size > 2**17 or length > 256 or x.itemsize == 8) and (length <= 2**16 or size <= 2**22)
 
 
 def argsort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = None) -> bool:
-    return sort(x, dim) or (x.numel() >= 2**22 and (x.ndim == 1 or 0 < length_of(x, dim) <= 512 and x.stride(dim) == 1))
+    size, length = x.numel(), length_of(x, dim)
+    if length == size or length == 0:
+        return size <= 2**15 or size >= 2**20 or x.itemsize >= 4
+    if x.stride(dim) != 1:
+        return size >= 2**22 and length <= 2**16 and x.itemsize >= 4
+    if x.itemsize < 4:
+        return length <= 32 or (size >= 2**20 and length <= 512) or (size >= 2**17 and 2**15 <= length <= 2**16)
+    return length <= 2**16 or size <= 2**22
 
 
 def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> bool:

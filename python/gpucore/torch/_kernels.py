@@ -86,7 +86,7 @@ def _sorted(x: Tensor, dim: int, descending: bool, gives_values: bool) -> Any:
     kind, shape, column.descending = call.kind, column.shape, descending
     values, indices = kind.new(shape, column.form) if gives_values else None, kind.new(shape, kind.index_form)
     # A selection of all takes one launch.
-    is_short = shape[-1] <= 128 and column.length <= 2**17
+    is_short = shape[-1] <= 32 and column.length <= 2**17
     call.run("top_k" if is_short else "sort", (column,), (values, indices), (shape[-1], shape[-1]))
     return (_laid_out_as(x, dim, values), _laid_out_as(x, dim, indices)) if values else _laid_out_as(x, dim, indices)
 
@@ -101,7 +101,12 @@ def argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool 
 
 def their_argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
     """PyTorch's own would pass through the switch again, as a sort. With `out`, that passes it by."""
-    results = torch.empty_like(x := x.detach()), torch.empty_like(x, dtype=torch.int64)
+    x = x.detach() if tracks_gradient(x) else x
+    if x.is_cuda and x.is_contiguous() and x.get_device() == torch._C._cuda_getDevice():
+        empty, shape, strides = torch._C._dynamo.guards._empty_strided_cuda, tuple(x.shape), x.stride()
+        results = empty(shape, strides, x.dtype), empty(shape, strides, torch.int64)
+    else:
+        results = torch.empty_like(x), torch.empty_like(x, dtype=torch.int64)
     return torch.sort(x, dim=dim, descending=descending, stable=stable, out=results)[1]
 
 
