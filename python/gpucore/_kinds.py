@@ -211,8 +211,13 @@ class Torch(Kind):
         self._places[ordinal] = self, device(ordinal), (None, *map(self.form, DTYPES.values()), None, None, None)
         exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         inner = torch._C
-        modes = inner._len_torch_dispatch_stack, inner._len_torch_function_stack
-        guards = inner._is_tracing, inner._are_functorch_transforms_active, *modes
+        traces_early = functools.partial(inner._dispatch_tls_is_dispatch_key_included, torch.DispatchKey.PreDispatch)
+        guards = (
+            inner._is_tracing,
+            inner._are_functorch_transforms_active,
+            inner._len_torch_dispatch_stack,
+            traces_early,
+        )
         self._exchanges = exchange is not None and _native.serve_tensors(
             torch.Tensor, exchange, guards, torch.Tensor.is_neg, self._places
         )
