@@ -23,7 +23,11 @@ _OTHER_ARRAYS = "highs", "hits", "found_keys", "found_values", "changed", "serve
 
 
 class Op(enum.IntEnum):
-    """The operations of OrderedMap.apply."""
+    """The operations of OrderedMap.apply.
+
+    >>> OrderedMap().apply([Op.PUT, Op.FIND], [5, 6], 1).found.shape
+    (2,)
+    """
 
     FIND = 0
     INSERT = 1
@@ -122,7 +126,13 @@ class OrderedMap(Container):
         return self._store(_INSERT, keys, values)
 
     def put(self, keys: Any, values: Any = None) -> Array:
-        """The same, but a key that is present gets the new value. Of equal keys the last wins."""
+        """The same, but a key that is present gets the new value. Of equal keys the last wins.
+
+        >>> m = OrderedMap()
+        >>> _ = m.put([5, 5], [1, 2])
+        >>> m.find([5]).values.tolist(), m.find_or_insert([5, 6], 7).tolist()
+        ([2], [2, 7])
+        """
         return self._store(_PUT, keys, values)
 
     def add(self, keys: Any, values: Any) -> Array:
@@ -197,7 +207,12 @@ class OrderedMap(Container):
         return FoundPairs(*self._results(call, found_keys, found_values), hits.array)
 
     def erase(self, keys: Any) -> Array:
-        """Removes the keys, and tells which were present."""
+        """Removes the keys, and tells which were present.
+
+        >>> (m := OrderedMap()).load([10, 20, 30], [1, 2, 3])
+        >>> m.erase([10, 11]).tolist(), int(m.erase_range(0, 25)), len(m), m.clear(), len(m)
+        ([True, False], 1, 1, None, 0)
+        """
         call, (given,) = self._take(self._keys.prepared(keys))
         removed = call.new(BOOL, given.shape)
         self._write(call, _ERASE, self._keys.cast(call, given, given.shape), hits=removed)
@@ -238,7 +253,14 @@ class OrderedMap(Container):
         return self._nearest("floor", keys, Rounding.DOWN)
 
     def ceiling(self, keys: Any) -> FoundPairs:
-        """The same for the least key at or above each key."""
+        """The same for the least key at or above each key.
+
+        >>> (m := OrderedMap()).load([10, 20, 30], [1, 2, 3])
+        >>> [int(near(20).keys) for near in (m.floor, m.ceiling, m.previous, m.next)]
+        [20, 20, 10, 30]
+        >>> int(m.least().keys), int(m.greatest().keys)
+        (10, 30)
+        """
         return self._nearest("ceiling", keys, Rounding.UP)
 
     def previous(self, keys: Any) -> FoundPairs:
@@ -263,7 +285,12 @@ class OrderedMap(Container):
         return call.counted(counts)
 
     def rank(self, keys: Any) -> Array:
-        """How many of the map's keys are less than each key."""
+        """How many of the map's keys are less than each key.
+
+        >>> (m := OrderedMap()).load([10, 20, 30], [1, 2, 3])
+        >>> m.rank([25]).tolist(), m.select([2]).keys.tolist(), int(m.count_range(10, 25))
+        ([2], [30], 2)
+        """
         call, (given,) = self._take(self._keys.prepared(keys))
         sought, usable = self._keys.rounded(call, given, Rounding.UP)
         ranks = self._count(call, sought, None)
@@ -319,7 +346,12 @@ class OrderedMap(Container):
         return Ranges(*self._results(call, *pairs), counted)
 
     def ranges(self, low: Any, high: Any) -> Ranges:
-        """The pairs from each low to its high, both included. Those of range i go from offsets[i] up to the next."""
+        """The pairs from each low to its high, both included. Those of range i go from offsets[i] up to the next.
+
+        >>> (m := OrderedMap()).load([10, 20, 30], [1, 2, 3])
+        >>> m.ranges([0, 20], [10, 99]).offsets.tolist(), m.range(20, 99).values.tolist()
+        ([0, 1, 3], [2, 3])
+        """
         return self._ranges(*self._ends(low, high))
 
     def range(self, low: Any, high: Any) -> Pairs:
@@ -370,7 +402,13 @@ class OrderedMap(Container):
         self._maintain(_native.map_reserve, count_of(size, "size"), count_of(size if batch is None else batch, "batch"))
 
     def trim(self) -> None:
-        """Ends any reservation, and gives back the memory that the pairs don't need."""
+        """Ends any reservation, and gives back the memory that the pairs don't need.
+
+        >>> (m := OrderedMap()).reserve(100_000)
+        >>> reserved = m.memory().held
+        >>> m.rebuild(), m.trim(), m.check(), m.memory().held < reserved, m.to("cpu").device
+        (None, None, None, True, 'cpu')
+        """
         self._maintain(_native.map_trim)
 
     def rebuild(self) -> None:

@@ -13,6 +13,10 @@ for header in "$include"/gpucore.h "$include"/gpucore/*.{h,cuh}; do
     esac
 done
 
+for call in $(cat "$include"/gpucore/*.{h,cuh} | grep -oE '\bgpc_[a-z0-9_]+\(' | tr -d '(' | sort -u); do
+    grep -qw "$call" "$SOURCE_DIR"/man/*.3 || fail "$call is in no man page"
+done
+
 as_c() {
     cc -x c -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only "${flags[@]}" "$1" &&
         c++ -x c++ -std=c++11 -Wall -Wextra -Werror -fsyntax-only "${flags[@]}" "$1"
