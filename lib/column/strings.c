@@ -71,8 +71,7 @@ static gpc_status take_offsets(gpci_call *call, const gpc_column *from, const gp
     GPCI_TRY(call->status);
     GPCI_TRY(gpci_fill(handle, job.totals, 0, sizeof *job.totals));
     GPCI_TRY(gpci_sum_lengths_loop(handle, &job, tiles, NULL));
-    GPCI_TRY(gpci_sum_totals(handle, job.totals, tiles));
-    GPCI_TRY(gpci_read_back(handle, data_bytes, job.totals + tiles, sizeof *data_bytes));
+    GPCI_TRY(gpci_sum_totals(handle, job.totals, tiles, data_bytes));
     GPCI_TRY(gpci_output_indices(call, offsets, job.indices.length + 1, *data_bytes, &job.to.rows));
     GPCI_TRY(gpci_sum_lengths_loop(handle, &job, tiles, NULL));
     return gpci_report_offsets(handle, &job.from);

@@ -27,4 +27,23 @@ static __device__ __forceinline__ void gpci_send_mail(gpci_mailbox *box)
         .store(1, cuda::memory_order_release);
 }
 
+static __device__ __forceinline__ void gpci_post_word(gpci_mailbox *box, uint64_t word)
+{
+    *reinterpret_cast<uint64_t *>(box->letter) = word;
+    gpci_send_mail(box);
+}
+
+/* Calls launch(box), whose kernel leaves a word at `own` and posts it if there is a box. With a
+ * `word`, on the host, this waits for it. */
+template <class Launch>
+static gpc_status gpci_launch_for_word(gpci_handle *handle, const uint64_t *own, uint64_t *word,
+                                       Launch launch)
+{
+    gpci_mailbox *box = word && !handle->capturing ? gpci_take_mailbox(handle->device) : nullptr;
+    const gpc_status status = launch(box);
+    if (box)
+        return gpci_collect_mail(handle->device, status, word, sizeof *word, handle->stream);
+    return status == GPC_OK && word ? gpci_read_back(handle, word, own, sizeof *word) : status;
+}
+
 #endif

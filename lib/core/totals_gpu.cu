@@ -1,5 +1,7 @@
 /* One block sums the totals of all tiles. */
 #include "core/block_sum.cuh"
+#include "core/mailbox.cuh"
+#include "core/overlap.cuh"
 #include "core/totals.h"
 
 using namespace gpci;
@@ -10,8 +12,10 @@ namespace
 constexpr unsigned THREADS = 1024;
 constexpr unsigned ITEMS = 8;
 
-__global__ __launch_bounds__(THREADS) void sum_totals(uint64_t *totals, uint64_t count)
+__global__ __launch_bounds__(THREADS) void sum_totals(uint64_t *totals, uint64_t count,
+                                                      gpci_mailbox *box)
 {
+    gpci_await_earlier();
     __shared__ BlockSum<uint64_t, THREADS / GPCI_WARP> sum;
     uint64_t earlier = 0;
     for (uint64_t start = 0; start < count; start += THREADS * ITEMS) {
@@ -30,11 +34,15 @@ __global__ __launch_bounds__(THREADS) void sum_totals(uint64_t *totals, uint64_t
         earlier += total;
         __syncthreads();
     }
+    if (box && threadIdx.x == 0)
+        gpci_post_word(box, earlier);
 }
 
 } // namespace
 
-gpc_status gpci_sum_totals_gpu(gpci_handle *handle, uint64_t *totals, uint64_t tiles)
+gpc_status gpci_sum_totals_gpu(gpci_handle *handle, uint64_t *totals, uint64_t tiles, uint64_t *sum)
 {
-    return gpci_launch(handle, sum_totals, 1, THREADS, 0, totals + 1, tiles);
+    return gpci_launch_for_word(handle, totals + tiles, sum, [&](gpci_mailbox *box) {
+        return gpci_launch_early(handle, sum_totals, 1, THREADS, 0, totals + 1, tiles, box);
+    });
 }

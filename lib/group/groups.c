@@ -14,6 +14,16 @@ gpc_status gpci_input_values(gpci_call *call, const gpc_groups *groups, const gp
     return gpci_input_keys(call, given, values);
 }
 
+/* A GPU would be idle while the caller learns the count and makes room, which takes about as long
+ * as scattering a million rows. With far fewer, the host's launch would cost more than that hides.
+ */
+static bool makes_inverse_ahead(const gpc_groups *groups)
+{
+    enum { LEAST_ROWS = 1 << 19 };
+    return groups->device->kind == GPC_DEVICE_GPU && groups->flags & GPC_WITH_INVERSE &&
+           groups->order && groups->rows >= LEAST_ROWS && groups->rows < GPCI_LEAST_SPLIT_ROWS;
+}
+
 /* `keys` has room for the checked columns. */
 static gpc_status find_groups(gpci_call *call, const gpc_column *given, gpci_column *keys,
                               gpc_groups *groups)
@@ -27,8 +37,17 @@ static gpc_status find_groups(gpci_call *call, const gpc_column *given, gpci_col
         GPCI_TRY(gpci_sort_rows(call, keys, groups->key_count, groups->keys,
                                 groups->flags & GPC_KEYS_ONLY ? NULL : &groups->order));
     groups->most = groups->keys->length;
+    const bool counts = may_wait && !groups->numbers;
+    const bool is_ahead = counts && makes_inverse_ahead(groups);
     GPCI_TRY(gpci_find_runs(call, groups->keys, groups->key_count, &groups->runs,
-                            may_wait && !groups->numbers ? &groups->most : NULL));
+                            counts && !is_ahead ? &groups->most : NULL));
+    if (is_ahead) {
+        groups->inverse = gpci_scratch(call, groups->rows, sizeof *groups->inverse);
+        GPCI_TRY(call->status);
+        GPCI_TRY(GPCI_ON_GPU(gpci_count_and_number_gpu(&call->handle, &groups->runs, groups->order,
+                                                       groups->inverse, &groups->most)));
+    }
+    gpci_keep_scratch(call, groups->inverse, &groups->memory);
     gpci_keep_scratch(call, groups->numbers, &groups->memory);
     gpci_keep_scratch(call, groups->order, &groups->memory);
     gpci_keep_scratch(call, groups->runs.before_tile, &groups->memory);
@@ -41,7 +60,8 @@ static gpc_status create(gpci_call *call, const gpc_column *keys, size_t key_cou
                          gpc_groups **made)
 {
     gpc_device *device = call->handle.device;
-    if (!keys || key_count == 0 || flags & ~(unsigned)(GPC_NEVER_WAIT | GPC_KEYS_ONLY))
+    if (!keys || key_count == 0 ||
+        flags & ~(unsigned)(GPC_NEVER_WAIT | GPC_KEYS_ONLY | GPC_WITH_INVERSE))
         return GPC_ERR_ARGUMENT;
     for (size_t c = 1; c < key_count; c++)
         if (keys[c].length != keys->length)

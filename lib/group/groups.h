@@ -16,7 +16,8 @@ struct gpc_groups {
     uint64_t most; /* the number of groups, or with GPC_NEVER_WAIT that of rows */
     /* Each row's group, if they were hashed. The rest is then of each group's first row alone. */
     uint16_t *numbers;
-    uint32_t *order; /* the rows, stably by their keys; may be NULL with GPC_KEYS_ONLY */
+    uint32_t *order;   /* the rows, stably by their keys; may be NULL with GPC_KEYS_ONLY */
+    uint32_t *inverse; /* NULL, unless it was made ahead */
     gpci_runs runs;
     size_t key_count;
     gpci_column keys[]; /* in that order */

@@ -3,6 +3,7 @@
 #include "group/groups.h"
 #include "group/sorting.h"
 #include "select/sorted.h"
+#include "sort/seed.h"
 
 enum {
     SLOTS = UINT16_MAX + 1 - GPCI_SPECIAL_SLOTS,

@@ -1,6 +1,8 @@
 /* Gives each row its run's number. A GPU writes scattered words slowly, even within its cache. So
  * the pairs are split by row until a stretch of rows fits in shared memory, and scattered there. */
 #include "core/block_sum.cuh"
+#include "core/mailbox.cuh"
+#include "core/overlap.cuh"
 #include "group/runs.h"
 
 using namespace gpci;
@@ -30,6 +32,7 @@ template <bool FIRST>
 __global__ __launch_bounds__(THREADS) void split_by_row(gpci_runs runs, const uint32_t *order,
                                                         Split split)
 {
+    gpci_await_earlier();
     __shared__ uint64_t staged[TILE];
     __shared__ uint32_t starts[THREADS];
     __shared__ uint32_t distances[THREADS]; /* from a place in `staged` to its own in the output */
@@ -75,6 +78,7 @@ __global__ __launch_bounds__(THREADS) void split_by_row(gpci_runs runs, const ui
 
 __global__ __launch_bounds__(THREADS) void place_by_row(const uint64_t *pairs, gpci_column to)
 {
+    gpci_await_earlier();
     extern __shared__ uint32_t numbers[];
     const uint64_t first = uint64_t{blockIdx.x} * LAST_STRETCH;
     const auto count = static_cast<unsigned>(gpci_min(to.length - first, LAST_STRETCH));
@@ -89,7 +93,36 @@ __global__ __launch_bounds__(THREADS) void place_by_row(const uint64_t *pairs, g
         gpci_set_word(to.data, to.bytes, first + at, numbers[at]);
 }
 
+__global__ __launch_bounds__(THREADS) void post_and_scatter(gpci_runs runs, const uint32_t *order,
+                                                            uint32_t *to, gpci_mailbox *box)
+{
+    gpci_await_earlier();
+    if (box && gpci_thread_index() == 0)
+        gpci_post_word(box, *runs.count);
+    const uint64_t first = uint64_t{blockIdx.x} * TILE + threadIdx.x;
+    uint32_t rows[ITEMS], numbers[ITEMS];
+#pragma unroll
+    for (unsigned i = 0; i < ITEMS; i++) {
+        const uint64_t place = gpci_min(first + uint64_t{i} * THREADS, runs.length - 1);
+        rows[i] = order[place];
+        numbers[i] = static_cast<uint32_t>(gpci_run_of(&runs, place));
+    }
+#pragma unroll
+    for (unsigned i = 0; i < ITEMS; i++)
+        if (first + uint64_t{i} * THREADS < runs.length)
+            to[rows[i]] = numbers[i];
+}
+
 } // namespace
+
+gpc_status gpci_count_and_number_gpu(gpci_handle *handle, const gpci_runs *runs,
+                                     const uint32_t *order, uint32_t *to, uint64_t *count)
+{
+    return gpci_launch_for_word(handle, runs->count, count, [&](gpci_mailbox *box) {
+        return gpci_launch_early(handle, post_and_scatter, gpci_divide_up(runs->length, TILE),
+                                 THREADS, 0, *runs, order, to, box);
+    });
+}
 
 gpc_status gpci_number_rows_gpu(gpci_call *call, const gpci_runs *runs, const uint32_t *order,
                                 const gpci_column *to)
@@ -114,12 +147,12 @@ gpc_status gpci_number_rows_gpu(gpci_call *call, const gpci_runs *runs, const ui
         const unsigned bits = (shift - LAST_STRETCH_BITS) / (levels - level);
         const Split split = {pairs, arrays[level % 2], filled + level * stretches, shift -= bits,
                              bits};
-        GPCI_TRY(gpci_launch(&call->handle, pairs ? split_by_row<false> : split_by_row<true>,
-                             gpci_divide_up(rows, TILE), THREADS, 0, *runs, order, split));
+        GPCI_TRY(gpci_launch_early(&call->handle, pairs ? split_by_row<false> : split_by_row<true>,
+                                   gpci_divide_up(rows, TILE), THREADS, 0, *runs, order, split));
         pairs = split.to;
     }
-    GPCI_TRY(gpci_launch(&call->handle, place_by_row, stretches, THREADS,
-                         LAST_STRETCH * sizeof(uint32_t), pairs, *to));
+    GPCI_TRY(gpci_launch_early(&call->handle, place_by_row, stretches, THREADS,
+                               LAST_STRETCH * sizeof(uint32_t), pairs, *to));
     gpci_free_scratch(call, memory);
     return GPC_OK;
 }

@@ -51,9 +51,7 @@ gpc_status gpci_find_runs(gpci_call *call, const gpci_column *sorted, size_t col
         else
             gpc_parallel_for(handle->device, tiles, MARKING_GRAIN, mark_tiles,
                              &(marking){*runs, sorted[c], c > 0});
-    GPCI_TRY(gpci_sum_totals(handle, memory, tiles));
-    return count && *count == UINT64_MAX ? gpci_read_back(handle, count, runs->count, sizeof *count)
-                                         : GPC_OK;
+    return gpci_sum_totals(handle, memory, tiles, count && *count == UINT64_MAX ? count : NULL);
 }
 
 gpc_status gpci_number_rows(gpci_call *call, const gpci_runs *runs, const uint32_t *order,

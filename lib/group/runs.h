@@ -26,7 +26,7 @@ typedef struct gpci_runs {
 gpc_status gpci_find_runs(gpci_call *call, const gpci_column *sorted, size_t columns,
                           gpci_runs *runs, uint64_t *count);
 /* Marks one column's heads, beside those that are there if it `adds`, and totals each tile. It
- * sets any `count` only if it can do so without a further launch. */
+ * sets any `count` only if there is one tile. */
 gpc_status gpci_mark_runs_gpu(gpci_handle *handle, const gpci_runs *runs, const gpci_column *sorted,
                               bool adds, uint64_t *count);
 
@@ -38,6 +38,9 @@ gpc_status gpci_number_rows(gpci_call *call, const gpci_runs *runs, const uint32
                             const gpci_column *to);
 gpc_status gpci_number_rows_gpu(gpci_call *call, const gpci_runs *runs, const uint32_t *order,
                                 const gpci_column *to);
+/* The same by a plain scatter. It waits for the number of runs, but not for the rows. */
+gpc_status gpci_count_and_number_gpu(gpci_handle *handle, const gpci_runs *runs,
+                                     const uint32_t *order, uint32_t *to, uint64_t *count);
 
 GPC_END_DECLS
 

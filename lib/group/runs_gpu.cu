@@ -1,6 +1,7 @@
 /* Runs on a GPU: marking their heads. */
 #include "core/block_sum.cuh"
 #include "core/mailbox.cuh"
+#include "core/overlap.cuh"
 #include "group/plain.cuh"
 #include "group/runs.h"
 
@@ -19,6 +20,7 @@ template <unsigned BYTES>
 __global__ __launch_bounds__(THREADS) void mark_heads(gpci_runs runs, gpci_column column, bool adds,
                                                       gpci_mailbox *box)
 {
+    gpci_await_earlier();
     __shared__ BlockSum<uint32_t, WARPS> sum;
     const gpci_column sorted = as_plain<BYTES>(column);
     const unsigned lane = threadIdx.x % GPCI_WARP;
@@ -51,10 +53,8 @@ __global__ __launch_bounds__(THREADS) void mark_heads(gpci_runs runs, gpci_colum
         runs.before_tile[blockIdx.x + 1] = total;
     if (gpci_thread_index() == 0)
         runs.before_tile[0] = 0;
-    if (box && threadIdx.x == 0) {
-        *reinterpret_cast<uint64_t *>(box->letter) = total;
-        gpci_send_mail(box);
-    }
+    if (box && threadIdx.x == 0)
+        gpci_post_word(box, total);
 }
 
 } // namespace
@@ -63,11 +63,11 @@ gpc_status gpci_mark_runs_gpu(gpci_handle *handle, const gpci_runs *runs, const 
                               bool adds, uint64_t *count)
 {
     const uint64_t tiles = gpci_run_tiles(runs->length);
-    gpci_mailbox *box = count && tiles == 1 ? gpci_take_mailbox(handle->device) : nullptr;
-    const gpc_status status = with_plain(plain_bytes(*sorted), [&](auto bytes) {
-        return gpci_launch(handle, mark_heads<bytes.value>, tiles, THREADS, 0, *runs, *sorted, adds,
-                           box);
-    });
-    return box ? gpci_collect_mail(handle->device, status, count, sizeof *count, handle->stream)
-               : status;
+    const auto launch = [&](gpci_mailbox *box) {
+        return with_plain(plain_bytes(*sorted), [&](auto bytes) {
+            return gpci_launch_early(handle, mark_heads<bytes.value>, tiles, THREADS, 0, *runs,
+                                     *sorted, adds, box);
+        });
+    };
+    return gpci_launch_for_word(handle, runs->count, tiles == 1 ? count : nullptr, launch);
 }

@@ -1,14 +1,5 @@
 #include "group/table.h"
 
-#include <time.h>
-
-uint64_t gpci_new_seed(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return gpci_scramble((uint64_t)now.tv_nsec) | 1;
-}
-
 gpc_status gpci_make_hash_table(gpci_call *call, uint64_t slots, unsigned width, unsigned spare,
                                 gpci_hash_table *table)
 {

@@ -1,5 +1,4 @@
-/* A hash table of codes, with linear probing, that only grows. Its seed is new in each call, so no
- * keys are slow every time; no result depends on it. */
+/* A hash table of codes, with linear probing, that only grows. Its seed is new in each call. */
 #ifndef GPCI_GROUP_TABLE_H
 #define GPCI_GROUP_TABLE_H
 
@@ -18,8 +17,6 @@ typedef struct gpci_hash_table {
     unsigned width; /* words in a slot: its hash, and perhaps a value */
 } gpci_hash_table;
 
-/* It is not 0. */
-uint64_t gpci_new_seed(void);
 /* `spare` more words follow the slots, for the caller. */
 gpc_status gpci_make_hash_table(gpci_call *call, uint64_t slots, unsigned width, unsigned spare,
                                 gpci_hash_table *table);

@@ -1,8 +1,7 @@
 #include "group/unique.h"
 #include "group/groups.h"
 
-/* Where most places are no heads, a thread takes several, or it would only wait for its loads. */
-enum { LEAST_SPARSE_ROWS = 1 << 16, SPARSE_SPAN = 8 };
+enum { LEAST_SPARSE_ROWS = 1 << 16 };
 
 /* Of any length, or none. */
 static gpc_status output_numbers(gpci_call *call, const gpc_column *given, uint64_t greatest,
@@ -22,6 +21,7 @@ static gpc_status start_inverse(gpci_call *call, const gpc_groups *groups, const
     if (groups->rows >= GPCI_LEAST_SPLIT_ROWS)
         return gpci_number_rows(call, &groups->runs, groups->order, &job.inverse);
     listing->inverse = job.inverse;
+    listing->numbers = groups->inverse;
     return GPC_OK;
 }
 
@@ -46,7 +46,7 @@ static gpc_status unique(gpci_call *call, const gpc_groups *groups,
                                       &job.keys));
         job.room = gpci_max(job.keys.length, gpci_max(job.first_rows.length, job.counts.length));
         const bool is_sparse = job.runs.length >= gpci_max(LEAST_SPARSE_ROWS, 3 * groups->most);
-        job.span = is_sparse && job.inverse.length == 0 ? SPARSE_SPAN : 1;
+        job.span = is_sparse && (job.inverse.length == 0 || job.numbers) ? GPCI_SPARSE_SPAN : 1;
         if (job.room > 0 || job.inverse.length > 0)
             GPCI_TRY(gpci_list_group_loop(
                 &call->handle, &job, gpci_divide_up(gpci_max(job.room, job.runs.length), job.span),

@@ -57,6 +57,34 @@ GPCI_INLINE void gpci_search_range(const gpci_equal_join *job, uint64_t row)
     job->ranges[row] = range.count > 0 ? range : job->none;
 }
 
+enum { GPCI_ORDER_SAMPLE = 1 << 10 };
+
+/* Guesses from a sample whether each side is in order. */
+typedef struct gpci_order_survey {
+    struct {
+        gpci_column columns[GPCI_MOST_DIGITS];
+        const uint8_t *skipped;
+    } sides[2];
+    size_t column_count;
+    uint32_t *falls; /* a flag for each side */
+} gpci_order_survey;
+
+GPCI_INLINE void gpci_survey_order(const gpci_order_survey *job, uint64_t index)
+{
+    const gpci_column *columns = job->sides[index % 2].columns;
+    const uint8_t *skipped = job->sides[index % 2].skipped;
+    const uint64_t step = (columns->length - 1) / GPCI_ORDER_SAMPLE, row = index / 2 * step;
+    if (gpci_is_skipped(skipped, row) || gpci_is_skipped(skipped, row + step))
+        return;
+    uint64_t earlier = 0, later = 0;
+    for (size_t c = 0; c < job->column_count && earlier == later; c++) {
+        earlier = gpci_column_code_at(&columns[c], row);
+        later = gpci_column_code_at(&columns[c], row + step);
+    }
+    if (earlier > later)
+        gpci_raise_flag(&job->falls[index % 2]);
+}
+
 typedef struct gpci_membership {
     gpci_column items;
     gpci_column wanted;
@@ -81,6 +109,7 @@ GPCI_INLINE void gpci_test_item(const gpci_membership *job, uint64_t index)
         gpci_find_hash(&job->table, gpci_hash_of(job->seed, place.code)) != GPCI_VACANT;
 }
 
+GPCI_DEFINE_LOOP(gpci_survey_order, gpci_order_survey)
 GPCI_DEFINE_LOOP(gpci_hash_range, gpci_equal_join)
 GPCI_DEFINE_LOOP(gpci_look_up_range, gpci_equal_join)
 GPCI_DEFINE_LOOP(gpci_search_range, gpci_equal_join)

@@ -33,10 +33,9 @@ gpc_status gpci_finish_matches(gpci_call *call, gpc_matches draft, bool may_wait
         GPCI_TRY(GPCI_ON_GPU(gpci_total_ranges_gpu(handle, &draft)));
     else
         gpc_parallel_for(draft.device, draft.tiles, GRAIN, total_tiles, &draft);
-    GPCI_TRY(gpci_sum_totals(handle, draft.before_tile, draft.tiles));
+    GPCI_TRY(
+        gpci_sum_totals(handle, draft.before_tile, draft.tiles, may_wait ? &draft.count : NULL));
     draft.is_counted = may_wait;
-    if (may_wait)
-        GPCI_TRY(gpci_report_count(call, &draft.before_tile[draft.tiles], NULL, &draft.count));
     *matches = gpci_host_allocate(draft.device, sizeof draft);
     if (!*matches)
         return GPC_ERR_HOST_MEMORY;

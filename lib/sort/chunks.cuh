@@ -3,7 +3,7 @@
 #ifndef GPCI_SORT_CHUNKS_CUH
 #define GPCI_SORT_CHUNKS_CUH
 
-#include "core/launch.cuh"
+#include "core/overlap.cuh"
 #include "sort/methods.h"
 
 namespace gpci

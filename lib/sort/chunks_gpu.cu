@@ -36,6 +36,7 @@ __global__ __launch_bounds__(MERGE_THREADS) void merge_rounds(Outlet output, gpc
                                                               gpci_pairs spare, uint32_t tile,
                                                               Agenda *agenda, const Chunk *chunks)
 {
+    gpci_await_earlier();
     __shared__ uint32_t drawn;
     const uint32_t count = agenda->chunks;
     const uint32_t tasks = count * agenda->rounds;
@@ -70,7 +71,7 @@ gpc_status gpci::merge_chunks(gpci_handle *handle, const gpci_sort_job &job, gpc
     const uint64_t blocks = gpci_min(most_chunks(job.count, tile),
                                      BLOCKS_PER_MULTIPROCESSOR * handle->device->multiprocessors);
     return with_item<true>(job.widths, [&](auto item) {
-        return gpci_launch(handle, merge_rounds<decltype(item)>, blocks, MERGE_THREADS, 0,
-                           outlet_of(job), room, spare, tile, agenda, chunks);
+        return gpci_launch_early(handle, merge_rounds<decltype(item)>, blocks, MERGE_THREADS, 0,
+                                 outlet_of(job), room, spare, tile, agenda, chunks);
     });
 }

@@ -134,6 +134,7 @@ template <class Code>
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void rank_keys(
     const __grid_constant__ gpci_sort_job job, bool is_promised, Plan plan)
 {
+    gpci_await_earlier();
     __shared__ Histogram histogram;
     __shared__ Dictionary dictionary;
     const Survey *survey = plan.survey;
@@ -167,6 +168,7 @@ template <class Key>
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void rank_column(
     const __grid_constant__ gpci_sort_job job, gpci_column column, Plan plan)
 {
+    gpci_await_earlier();
     __shared__ Histogram histogram;
     if (plan.has_failed())
         return;
@@ -180,6 +182,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void rank_colum
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void count_high_digits(
     const __grid_constant__ gpci_sort_job job, Plan plan)
 {
+    gpci_await_earlier();
     using S = Ranks;
     __shared__ Histogram histogram;
     if (plan.has_failed() || !plan.has_second_pass())
@@ -214,10 +217,10 @@ gpc_status gpci_count_keys_gpu(gpci_handle *handle, const gpci_sort_job *job, gp
         *unsorted = &plan.survey->unsorted;
     return with_key(job->widths.key, [&](auto code) {
         using Code = decltype(code);
-        GPCI_TRY(gpci_launch(handle, take_survey<Code>, 1, SURVEY_THREADS, 0, *job, is_promised,
-                             plan.survey));
-        return gpci_launch(handle, rank_keys<Code>, plan.stripes, THREADS, 0, *job, is_promised,
-                           plan);
+        GPCI_TRY(gpci_launch_early(handle, take_survey<Code>, 1, SURVEY_THREADS, 0, *job,
+                                   is_promised, plan.survey));
+        return gpci_launch_early(handle, rank_keys<Code>, plan.stripes, THREADS, 0, *job,
+                                 is_promised, plan);
     });
 }
 
@@ -227,14 +230,15 @@ gpc_status gpci_count_column_gpu(gpci_handle *handle, const gpci_sort_job *job,
     const Plan plan = plan_of(handle, *job, spare, tables);
     gpci_sort_job keyless = *job;
     keyless.from.pairs.keys = nullptr;
-    GPCI_TRY(gpci_launch(handle, take_survey<uint32_t>, 1, SURVEY_THREADS, 0, keyless, true,
-                         plan.survey));
-    return gpci_launch(handle, column->bytes == 1 ? rank_column<uint8_t> : rank_column<uint16_t>,
-                       plan.stripes, THREADS, 0, keyless, *column, plan);
+    GPCI_TRY(gpci_launch_early(handle, take_survey<uint32_t>, 1, SURVEY_THREADS, 0, keyless, true,
+                               plan.survey));
+    return gpci_launch_early(handle,
+                             column->bytes == 1 ? rank_column<uint8_t> : rank_column<uint16_t>,
+                             plan.stripes, THREADS, 0, keyless, *column, plan);
 }
 
 gpc_status gpci::counting::count_again(gpci_handle *handle, const gpci_sort_job &job,
                                        const Plan &plan)
 {
-    return gpci_launch(handle, count_high_digits, plan.stripes, THREADS, 0, job, plan);
+    return gpci_launch_early(handle, count_high_digits, plan.stripes, THREADS, 0, job, plan);
 }

@@ -59,20 +59,20 @@ gpc_status split_levels(gpci_handle *handle, const gpci_sort_job &job, const uin
     /* Unequal parts cost more than unequal cells, so their sample is larger. */
     const auto sample =
         static_cast<unsigned>(gpci_min(2 * SAMPLE_PER_CELL << plan.depth, MOST_RANKED<Code>));
-    GPCI_TRY(gpci_launch(handle, plan_input<Code>, sample / RANK_WARPS, RANK_THREADS, 0, job, live,
-                         plan.depth, sample, plan.levels[0], plan.work.agenda));
-    GPCI_TRY(gpci_launch(handle, split_input<It, STABLE>, grid_for(handle, job, tiles + 1), THREADS,
-                         sizeof(Splitter<S, STABLE>), job.from, job.count, live, plan.depth,
-                         plan.levels[0]));
+    GPCI_TRY(gpci_launch_early(handle, plan_input<Code>, sample / RANK_WARPS, RANK_THREADS, 0, job,
+                               live, plan.depth, sample, plan.levels[0], plan.work.agenda));
+    GPCI_TRY(gpci_launch_early(handle, split_input<It, STABLE>, grid_for(handle, job, tiles + 1),
+                               THREADS, sizeof(Splitter<S, STABLE>), job.from, job.count, live,
+                               plan.depth, plan.levels[0]));
     for (unsigned l = 1; l < plan.level_count; l++) {
         const Level<Code> &from = plan.levels[l - 1];
         const Level<Code> &to = plan.levels[l];
-        GPCI_TRY(gpci_launch(handle, plan_parts<Code>, to.part_count, THREADS,
-                             sizeof(Slots<typename S::Sample>), from, to,
-                             &to == &plan.last() ? 0 : plan.depth, S::TILE, job.seed));
-        GPCI_TRY(gpci_launch(handle, split_parts<It, STABLE>,
-                             grid_for(handle, job, tiles + to.part_count), THREADS,
-                             sizeof(Splitter<S, STABLE>), from, job.count, live, to));
+        GPCI_TRY(gpci_launch_early(handle, plan_parts<Code>, to.part_count, THREADS,
+                                   sizeof(Slots<typename S::Sample>), from, to,
+                                   &to == &plan.last() ? 0 : plan.depth, S::TILE, job.seed));
+        GPCI_TRY(gpci_launch_early(handle, split_parts<It, STABLE>,
+                                   grid_for(handle, job, tiles + to.part_count), THREADS,
+                                   sizeof(Splitter<S, STABLE>), from, job.count, live, to));
     }
     return GPC_OK;
 }
@@ -92,15 +92,15 @@ gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, const uint64_t *l
 
     const Level<Code> &last = plan.last();
     const uint64_t tiles = job.count / S::TILE;
-    GPCI_TRY(gpci_launch(handle, plan_pieces<Code>, last.part_count, THREADS, 0, last, S::TILE,
-                         plan.work));
-    GPCI_TRY(gpci_launch(handle, cut_large_cells<Code>,
-                         gpci_min(tiles, handle->device->multiprocessors), THREADS, 0, last,
-                         S::TILE, plan.work));
+    GPCI_TRY(gpci_launch_early(handle, plan_pieces<Code>, last.part_count, THREADS, 0, last,
+                               S::TILE, plan.work));
+    GPCI_TRY(gpci_launch_early(handle, cut_large_cells<Code>,
+                               gpci_min(tiles, handle->device->multiprocessors), THREADS, 0, last,
+                               S::TILE, plan.work));
     /* Pieces are about five sixths full. */
-    GPCI_TRY(gpci_launch(handle, finish<typename S::It>,
-                         grid_for(handle, job, tiles + tiles / 4 + last.part_count), THREADS,
-                         sizeof(Slots<S>), last, plan.work, outlet_of(job), room));
+    GPCI_TRY(gpci_launch_early(handle, finish<typename S::It>,
+                               grid_for(handle, job, tiles + tiles / 4 + last.part_count), THREADS,
+                               sizeof(Slots<S>), last, plan.work, outlet_of(job), room));
     return merge_chunks(handle, job, room, spare, S::TILE, plan.work.agenda, plan.work.chunks);
 }
 

@@ -8,14 +8,10 @@
 #ifndef GPCI_SORT_LEVELS_CUH
 #define GPCI_SORT_LEVELS_CUH
 
-#include "sort/tiles.cuh"
+#include "sort/tree.cuh"
 
 namespace gpci::tiles
 {
-
-constexpr unsigned MAX_DEPTH = 9; /* a thread for each cell */
-constexpr unsigned MAX_CELLS = 1U << MAX_DEPTH;
-static_assert(MAX_CELLS == THREADS);
 
 /* What a pass splits by knots of its own: the whole input, or a cell of the pass before. It already
  * lies where it will in the output. */
@@ -54,6 +50,7 @@ template <class Code> struct Piece {
     Code low;
     Code high;
     bool is_chunk; /* of a cell that must be merged */
+    bool is_lumpy; /* by the look of its knots */
 };
 
 /* Each table has rows of MAX_CELLS. */
@@ -80,7 +77,37 @@ template <class Code> struct Level {
                  part.target - part.first_tile * tile, 0, 0, 0},
                 first > 0 ? cell_floor(own, first) : part.low,
                 end < 1U << part.depth ? cell_floor(own, end) - 1 : part.high,
+                false,
                 false};
+    }
+};
+
+/* One of the runs that a later block will gather. It is looked up while this block waits for its
+ * own, and then prefetched. */
+template <class S> struct LaterRun {
+    uint32_t origin = 0;
+    uint32_t start = 0;
+    uint32_t end = 0;
+
+    __device__ __forceinline__ LaterRun(const Level<typename S::Code> &level, const Runs *runs)
+    {
+        if (!runs)
+            return;
+        const Runs all = *runs;
+        /* A warp's lanes prefetch in turn, so neighbouring runs go to different warps. */
+        const uint32_t tile =
+            all.first_tile + threadIdx.x % GPCI_WARP * WARPS + threadIdx.x / GPCI_WARP;
+        if (all.count == 0 || tile >= all.end_tile)
+            return;
+        origin = all.origin + tile * S::TILE;
+        start = level.start_in_tile(tile, all.first_cell);
+        end = level.start_in_tile(tile, all.end_cell);
+    }
+
+    __device__ __forceinline__ void prefetch(const Level<typename S::Code> &level) const
+    {
+        if (end > start)
+            prefetch_items<S>(level.items, origin + start, end - start);
     }
 };
 
@@ -129,8 +156,9 @@ template <class S> struct RunMap {
 
     /* Loads this thread's share of the runs. The map's memory is free after the next barrier. */
     __device__ __forceinline__ void gather(const Level<typename S::Code> &level, const Runs &runs,
-                                           Share<S> &mine)
+                                           const Runs *later, Share<S> &mine)
     {
+        const LaterRun<S> next(level, later);
         build(level, runs);
         const uint32_t lanes_so_far = (2U << threadIdx.x % GPCI_WARP) - 1;
         const Row *own_rows = rows + threadIdx.x / GPCI_WARP * S::ITEMS;
@@ -139,6 +167,7 @@ template <class S> struct RunMap {
             const uint32_t run = row.first_run + __popc(row.starts & lanes_so_far);
             mine.load(k, level.items.keys, level.items.values, shifts[run] + i);
         });
+        next.prefetch(level);
     }
 };
 

@@ -144,6 +144,7 @@ template <class Value>
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void move_items(
     const __grid_constant__ gpci_sort_job job, const __grid_constant__ Plan plan, unsigned pass)
 {
+    gpci_await_earlier();
     using S = Ranks;
     using Storage = Mover<S, Value>;
     auto &mover = shared_as<Storage>();
@@ -205,9 +206,10 @@ gpc_status gpci_move_counted_gpu(gpci_handle *handle, const gpci_sort_job *job, 
         const size_t bytes = handle->device->architecture < 80
                                  ? sizeof(Mover<Shape<It, true>, Value>)
                                  : sizeof(Mover<Shape<It, false>, Value>);
-        GPCI_TRY(
-            gpci_launch(handle, move_items<Value>, plan.stripes, THREADS, bytes, *job, plan, 0U));
+        GPCI_TRY(gpci_launch_early(handle, move_items<Value>, plan.stripes, THREADS, bytes, *job,
+                                   plan, 0U));
         GPCI_TRY(count_again(handle, *job, plan));
-        return gpci_launch(handle, move_items<Value>, plan.stripes, THREADS, bytes, *job, plan, 1U);
+        return gpci_launch_early(handle, move_items<Value>, plan.stripes, THREADS, bytes, *job,
+                                 plan, 1U);
     });
 }

@@ -25,6 +25,7 @@ __global__ void __launch_bounds__(RANK_THREADS)
     plan_input(gpci_sort_job job, const uint64_t *live, unsigned depth, unsigned sample_size,
                Level<Code> first, Agenda *agenda)
 {
+    gpci_await_earlier();
     const auto count = static_cast<uint32_t>(gpci_live_count(job.count, live));
     if (gpci_thread_index() < MAX_CELLS)
         first.totals[threadIdx.x] = 0;
@@ -149,6 +150,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     plan_parts(const __grid_constant__ Level<Code> from, const __grid_constant__ Level<Code> to,
                unsigned depth, uint32_t tile, uint64_t seed)
 {
+    gpci_await_earlier();
     using S = typename ShapeHere<Item<Code, NoValue>>::Sample;
     auto &slots = shared_as<Slots<S>>();
     const unsigned cells = to.part_count / from.part_count;
@@ -194,9 +196,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     Share<S> sample = {};
     for_each_item<S>(
         size, [&](unsigned k, unsigned i) { sample.load(k, from.items.keys, nullptr, places[i]); });
-    sort_tile(slots, sample, size, whole.low, whole.high);
+    const Order order = sort_by_line(slots, sample, size, whole.low, whole.high);
     const unsigned spacing = gpci_lowest_bit(size) - depth;
-    slots.for_each_in_order(size, [&](unsigned rank, Code code, unsigned) {
+    slots.for_each_in_order(order, 0, size, [&](unsigned rank, Code code, unsigned) {
         if (rank >> spacing << spacing == rank)
             knots[rank >> spacing] = code;
     });

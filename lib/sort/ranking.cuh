@@ -1,5 +1,5 @@
 /* The order of a few thousand keys, in one launch: every block holds them all, and each warp counts
- * those that come before one. */
+ * those that come before one. Sorted stretches are merged by such counts too. */
 #ifndef GPCI_SORT_RANKING_CUH
 #define GPCI_SORT_RANKING_CUH
 
@@ -46,6 +46,36 @@ static __device__ unsigned warp_rank(const Key *keys, unsigned count, unsigned i
     for (int distance = GPCI_WARP / 2; distance > 0; distance /= 2)
         rank += __shfl_xor_sync(GPCI_ALL_LANES, rank, distance);
     return rank;
+}
+
+/* The keys that come before an item in a stable order, as a range that one comparison tests. */
+template <class Key> struct EarlierKeys {
+    Key greatest;
+    bool any; /* if not, `greatest` means nothing */
+
+    __device__ EarlierKeys(Key key, bool and_equal)
+        : greatest(key - !and_equal), any(and_equal || key > 0)
+    {
+    }
+};
+
+/* The place of the key at `at` once its stretch, of 2^pass, is merged with the neighbouring one. */
+template <class Key>
+__device__ __forceinline__ unsigned merged_place(const Key *keys, unsigned at, unsigned pass)
+{
+    const unsigned length = 1U << pass;
+    const EarlierKeys<Key> earlier(keys[at], at & length);
+    const unsigned start = (at ^ length) & ~(length - 1);
+    /* In bytes, which leaves each step a load, a comparison and an addition. */
+    unsigned offset = start * sizeof(Key);
+#pragma unroll
+    for (unsigned probe = 0; probe <= pass; probe++) {
+        const unsigned step = max(length >> (probe + 1), 1U);
+        const char *base = reinterpret_cast<const char *>(keys + step - 1);
+        if (*reinterpret_cast<const Key *>(base + offset) <= earlier.greatest)
+            offset += step * sizeof(Key);
+    }
+    return (at & ~length) + (earlier.any ? offset / sizeof(Key) - start : 0);
 }
 
 } // namespace gpci

@@ -1,6 +1,6 @@
 /* Where keys are lumpy, some slots of a tile are overfull. Each of those gets a line of its own,
  * from its least item to its greatest and with a slot for each item, all in the same round. A round
- * divides a slot's range by 31 or more, and rounds follow until no slot is overfull. */
+ * divides a slot's range by 31 or more, and rounds follow until no slot is too long. */
 #ifndef GPCI_SORT_REFINE_CUH
 #define GPCI_SORT_REFINE_CUH
 
@@ -76,8 +76,8 @@ template <class S, bool BY_VALUE = false> class Round
         __syncthreads();
     }
 
-    /* Returns whether another is needed. Ends in a barrier. */
-    __device__ __forceinline__ bool run()
+    /* Returns whether a slot has more than `most` items, a power of two. Ends in a barrier. */
+    __device__ __forceinline__ bool run(unsigned most)
     {
         if (is_busy())
             measure();
@@ -90,7 +90,7 @@ template <class S, bool BY_VALUE = false> class Round
         uint32_t turns = 0;
         if (is_busy())
             for_each([&](unsigned k, unsigned) { turns |= places[k] = slots.join(places[k]); });
-        const bool overfull = __syncthreads_or(turn_of(turns) >= FULL_SLOT);
+        const bool overfull = __syncthreads_or(turn_of(turns) >= most);
         slots.template turn_counts_to_starts<S::ITEMS / 2>();
         move();
         __syncthreads();
@@ -150,15 +150,14 @@ template <class S, bool BY_VALUE = false> class Round
     /* Gives each item its distance from its slot's first, and the slots their bounds. */
     __device__ __forceinline__ void measure()
     {
-        const Code centers[2] = {slots.items.codes[spans[0].begin],
-                                 slots.items.codes[spans[1].begin]};
+        const Code centers[2] = {slots.code_at(spans[0].begin), slots.code_at(spans[1].begin)};
         const uint32_t in[2] = {by_visit(members[0]), by_visit(members[1])};
         float least[2] = {INFINITY, INFINITY};
         float greatest[2] = {-INFINITY, -INFINITY};
         for_each([&](unsigned k, unsigned at) {
-            const float x = BY_VALUE ? real_of(slots.items.codes[at], rotation)
+            const float x = BY_VALUE ? real_of(slots.code_at(at), rotation)
                                      : distance<S>(in[1] >> k & 1 ? centers[1] : centers[0],
-                                                   slots.items.codes[at], slots.origin_at(at));
+                                                   slots.code_at(at), slots.origin_at(at));
             places[k] = __float_as_uint(x);
 #pragma unroll
             for (unsigned which = 0; which < 2; which++)
@@ -234,7 +233,7 @@ template <class S, bool BY_VALUE = false> class Round
         uint16_t origins[S::ITEMS] = {};
         if (is_busy())
             for_each([&](unsigned k, unsigned at) {
-                codes[k] = slots.items.codes[at];
+                codes[k] = slots.code_at(at);
                 origins[k] = static_cast<uint16_t>(slots.origin_at(at));
             });
         __syncthreads();
@@ -249,23 +248,23 @@ template <class S, bool BY_VALUE = false> class Round
 };
 
 template <class S>
-static __device__ __noinline__ void run_rounds(bool are_floats, uint64_t rotation)
+static __device__ __noinline__ void run_rounds(unsigned most, bool are_floats, uint64_t rotation)
 {
     auto &slots = shared_as<Slots<S>>();
     if (are_floats) {
         Round<S>::prepare(slots);
-        if (!Round<S, true>(slots, rotation).run())
+        if (!Round<S, true>(slots, rotation).run(most))
             return;
     }
     do
         Round<S>::prepare(slots);
-    while (Round<S>(slots).run());
+    while (Round<S>(slots).run(most));
 }
 
 /* It comes after a barrier, and ends in one. The rounds need every register, so the thread's values
  * wait in local memory; left to itself, the compiler would keep them there for every tile. */
 template <class S>
-__device__ __forceinline__ void refine(Share<S> &mine, bool are_floats = false,
+__device__ __forceinline__ void refine(Share<S> &mine, unsigned most, bool are_floats = false,
                                        uint64_t rotation = 0)
 {
     if constexpr (S::PAIRS && S::ITEMS > 8) {
@@ -273,12 +272,12 @@ __device__ __forceinline__ void refine(Share<S> &mine, bool are_floats = false,
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             kept[k] = mine.values[k];
-        run_rounds<S>(are_floats, rotation);
+        run_rounds<S>(most, are_floats, rotation);
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
             mine.values[k] = kept[k];
     } else {
-        run_rounds<S>(are_floats, rotation);
+        run_rounds<S>(most, are_floats, rotation);
     }
 }
 

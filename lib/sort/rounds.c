@@ -4,7 +4,7 @@
 
 gpci_rounds gpci_carve_rounds(gpci_layout *layout, uint64_t count)
 {
-    const uint64_t blocks = gpci_divide_up(count, GPCI_SELECT_BLOCK);
+    const uint64_t blocks = gpci_select_blocks(count);
     gpci_rounds rounds = {.limit = count};
     rounds.before.places = gpci_carve(layout, count * sizeof(uint32_t));
     rounds.before.count = gpci_carve(layout, sizeof(uint64_t));
@@ -13,7 +13,7 @@ gpci_rounds gpci_carve_rounds(gpci_layout *layout, uint64_t count)
     rounds.now.count = gpci_carve(layout, sizeof(uint64_t));
     rounds.positions = gpci_carve(layout, count * sizeof(uint32_t));
     rounds.marks = gpci_carve(layout, blocks * GPCI_SELECT_BLOCK / 8);
-    rounds.starts = gpci_carve(layout, blocks * sizeof(uint32_t));
+    rounds.starts = gpci_carve(layout, (blocks + 1) * sizeof(uint64_t));
     return rounds;
 }
 

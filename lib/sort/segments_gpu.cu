@@ -41,6 +41,7 @@ struct Plan {
 __global__ __launch_bounds__(PLAN_THREADS) void plan_groups(gpci_segments segments, uint64_t limit,
                                                             const uint64_t *live, Plan plan)
 {
+    gpci_await_earlier();
     const unsigned lane = threadIdx.x % GPCI_WARP;
     const uint64_t count = gpci_live_count(limit, live);
     const uint64_t start = gpci_thread_index() / GPCI_WARP * plan.window;
@@ -75,6 +76,7 @@ template <class It>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     sort_groups(gpci_sort_input from, gpci_segments segments, Plan plan, Outlet to, gpci_pairs room)
 {
+    gpci_await_earlier();
     using S = ShapeHere<It>;
     auto &slots = shared_as<Slots<S>>();
     for (uint32_t g = blockIdx.x; g < plan.agenda->pieces; g += gridDim.x) {
@@ -97,8 +99,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
             overfull |= end > begin + FULL_SLOT;
         }
         if (__syncthreads_or(overfull))
-            refine(mine, from.pairs.coding.negative != 0, from.pairs.coding.rotation);
-        slots.write_out(mine, to, room, group.is_merged, group.target, group.count);
+            refine(mine, FULL_SLOT, from.pairs.coding.negative != 0, from.pairs.coding.rotation);
+        slots.write_out(Order::SEGMENTS, mine, to, room, group.is_merged, group.target,
+                        group.count);
         __syncthreads();
     }
 }
@@ -111,10 +114,12 @@ gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs room, 
     const Plan plan(job.count, S::TILE, job.segments.offsets ? 0 : job.segments.length, layout);
     const uint64_t windows = gpci_divide_up(job.count, plan.window);
     GPCI_TRY(gpci_fill(handle, plan.agenda, 0, sizeof *plan.agenda));
-    GPCI_TRY(gpci_launch(handle, plan_groups, gpci_divide_up(windows * GPCI_WARP, PLAN_THREADS),
-                         PLAN_THREADS, 0, job.segments, job.count, job.live, plan));
-    GPCI_TRY(gpci_launch(handle, sort_groups<typename S::It>, windows, THREADS, sizeof(Slots<S>),
-                         job.from, job.segments, plan, outlet_of(job), room));
+    GPCI_TRY(gpci_launch_early(handle, plan_groups,
+                               gpci_divide_up(windows * GPCI_WARP, PLAN_THREADS), PLAN_THREADS, 0,
+                               job.segments, job.count, job.live, plan));
+    GPCI_TRY(gpci_launch_early(handle, sort_groups<typename S::It>, windows, THREADS,
+                               sizeof(Slots<S>), job.from, job.segments, plan, outlet_of(job),
+                               room));
     return merge_chunks(handle, job, room, spare, S::TILE, plan.agenda, plan.chunks);
 }
 

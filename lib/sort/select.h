@@ -9,6 +9,12 @@ GPC_BEGIN_DECLS
 
 enum { GPCI_SELECT_BLOCK = 1 << 13 };
 
+/* There is always one, which writes the number that passed. */
+static inline uint64_t gpci_select_blocks(uint64_t count)
+{
+    return count / GPCI_SELECT_BLOCK + 1;
+}
+
 /* Every pointer is one that the device can use. */
 typedef struct gpci_selection {
     const void *keys;
@@ -22,21 +28,19 @@ typedef struct gpci_selection {
     const void *sample;
     uint64_t wanted;
     uint32_t *marks;  /* a bit for each key, in whole blocks */
-    uint32_t *starts; /* for each block: first its count, then the sum of those before */
+    uint64_t *starts; /* for each block and one more, as gpci_sum_totals has them */
     uint32_t *positions;
     uint64_t *passed;
     bool lists_ties; /* without a sample, a key passes instead if it equals a neighbour */
 } gpci_selection;
 
-void gpci_select_cpu(gpc_device *device, const gpci_selection *job);
+gpc_status gpci_select_cpu(gpci_handle *handle, const gpci_selection *job);
 gpc_status gpci_select_gpu(gpci_handle *handle, const gpci_selection *job);
 
 static inline gpc_status gpci_select(gpci_handle *handle, const gpci_selection *job)
 {
-    if (handle->device->kind == GPC_DEVICE_GPU)
-        return GPCI_ON_GPU(gpci_select_gpu(handle, job));
-    gpci_select_cpu(handle->device, job);
-    return GPC_OK;
+    return handle->device->kind == GPC_DEVICE_GPU ? GPCI_ON_GPU(gpci_select_gpu(handle, job))
+                                                  : gpci_select_cpu(handle, job);
 }
 
 GPC_END_DECLS

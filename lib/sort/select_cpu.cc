@@ -1,3 +1,4 @@
+#include "core/totals.h"
 #include "sort/run_sort.h"
 #include "sort/select.h"
 
@@ -41,23 +42,24 @@ void expand(const gpci_selection &job, bool all, uint64_t begin, uint64_t end)
 
 } // namespace
 
-void gpci_select_cpu(gpc_device *device, const gpci_selection *job)
+gpc_status gpci_select_cpu(gpci_handle *handle, const gpci_selection *job)
 {
+    gpc_device *device = handle->device;
     const uint64_t count = gpci_live_count(job->count, job->live);
     with_key<true>(job->key_bytes, [&](auto threshold) {
         if (job->sample && count > 0)
             threshold = threshold_of<decltype(threshold)>(*job, count);
         in_parallel(device, count, GPCI_SELECT_BLOCK, [&](uint64_t begin, uint64_t end) {
-            job->starts[begin / GPCI_SELECT_BLOCK] = mark(*job, threshold, count, begin, end);
+            job->starts[begin / GPCI_SELECT_BLOCK + 1] = mark(*job, threshold, count, begin, end);
         });
     });
-    uint32_t marked = 0;
-    for (uint64_t block = 0; block * GPCI_SELECT_BLOCK < count; block++) {
-        marked += job->starts[block];
-        job->starts[block] = marked - job->starts[block];
-    }
+    const uint64_t blocks = gpci_divide_up(count, GPCI_SELECT_BLOCK);
+    job->starts[0] = 0;
+    GPCI_TRY(gpci_sum_totals(handle, job->starts, blocks, nullptr));
+    const uint64_t marked = job->starts[blocks];
     const bool all = all_must_pass(*job, marked);
     *job->passed = all ? count : marked;
     in_parallel(device, count, GPCI_SELECT_BLOCK,
                 [&](uint64_t begin, uint64_t end) { expand(*job, all, begin, end); });
+    return GPC_OK;
 }

@@ -1,4 +1,5 @@
 #include "core/block_sum.cuh"
+#include "core/totals.h"
 #include "sort/select.h"
 
 using namespace gpci;
@@ -8,8 +9,6 @@ namespace
 
 /* A thread has one word of its block's marks, and a warp the keys of its own words. */
 constexpr unsigned THREADS = GPCI_SELECT_BLOCK / GPCI_WARP;
-constexpr unsigned SUM_THREADS = 1024;
-constexpr unsigned SUM_ITEMS = 8;
 
 /* The bits that stand for items, in the word of marks from `start` on. */
 __device__ uint32_t live_bits(uint64_t start, uint32_t count)
@@ -25,6 +24,8 @@ __global__ __launch_bounds__(THREADS) void mark(gpci_selection job)
     constexpr unsigned LOADS = 64 / sizeof(Key); /* in flight */
     __shared__ BlockSum<uint32_t, THREADS / GPCI_WARP> sum;
     const auto count = static_cast<uint32_t>(gpci_live_count(job.count, job.live));
+    if (threadIdx.x == 0)
+        job.starts[0] = job.starts[blockIdx.x + 1] = 0;
     if (blockIdx.x * GPCI_SELECT_BLOCK >= count)
         return;
     const unsigned lane = threadIdx.x % GPCI_WARP;
@@ -61,33 +62,7 @@ __global__ __launch_bounds__(THREADS) void mark(gpci_selection job)
     uint32_t marked = 0;
     sum.before(gpci_popcount(word), marked);
     if (threadIdx.x == 0)
-        job.starts[blockIdx.x] = marked;
-}
-
-__global__ __launch_bounds__(SUM_THREADS) void sum_blocks(gpci_selection job)
-{
-    __shared__ BlockSum<uint32_t, SUM_THREADS / GPCI_WARP> sum;
-    const uint64_t count = gpci_live_count(job.count, job.live);
-    const auto blocks = static_cast<uint32_t>(gpci_divide_up(count, GPCI_SELECT_BLOCK));
-    uint32_t done = 0;
-    for (uint32_t first = 0; first < blocks; first += SUM_THREADS * SUM_ITEMS) {
-        const uint32_t own = first + threadIdx.x * SUM_ITEMS;
-        uint32_t counts[SUM_ITEMS];
-        uint32_t mine = 0;
-#pragma unroll
-        for (unsigned k = 0; k < SUM_ITEMS; k++)
-            mine += counts[k] = own + k < blocks ? job.starts[own + k] : 0;
-        uint32_t total = 0;
-        uint32_t start = done + sum.before(mine, total);
-#pragma unroll
-        for (unsigned k = 0; k < SUM_ITEMS; start += counts[k++])
-            if (own + k < blocks)
-                job.starts[own + k] = start;
-        done += total;
-        __syncthreads();
-    }
-    if (threadIdx.x == 0)
-        *job.passed = all_must_pass(job, done) ? count : done;
+        job.starts[blockIdx.x + 1] = marked;
 }
 
 __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
@@ -95,9 +70,13 @@ __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
     __shared__ BlockSum<uint32_t, THREADS / GPCI_WARP> sum;
     const auto count = static_cast<uint32_t>(gpci_live_count(job.count, job.live));
     const uint32_t first = blockIdx.x * GPCI_SELECT_BLOCK;
+    const uint64_t marked = job.starts[gridDim.x];
+    const uint64_t passed = all_must_pass(job, marked) ? count : marked;
+    if (gpci_thread_index() == 0)
+        *job.passed = passed;
     if (first >= count)
         return;
-    if (*job.passed == count) {
+    if (passed == count) {
         for (uint32_t i = first + threadIdx.x; i < min(first + GPCI_SELECT_BLOCK, count);
              i += THREADS)
             job.positions[i] = i;
@@ -106,7 +85,8 @@ __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
     const unsigned lane = threadIdx.x % GPCI_WARP;
     const uint32_t word = job.marks[gpci_thread_index()];
     uint32_t total = 0;
-    const uint32_t start = job.starts[blockIdx.x] + sum.before(gpci_popcount(word), total);
+    const uint32_t start =
+        static_cast<uint32_t>(job.starts[blockIdx.x]) + sum.before(gpci_popcount(word), total);
     for (uint32_t rows = __ballot_sync(GPCI_ALL_LANES, word != 0); rows != 0; rows &= rows - 1) {
         const unsigned row = gpci_lowest_bit(rows);
         const uint32_t marks = __shfl_sync(GPCI_ALL_LANES, word, static_cast<int>(row));
@@ -121,12 +101,12 @@ __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
 
 gpc_status gpci_select_gpu(gpci_handle *handle, const gpci_selection *job)
 {
-    const uint64_t blocks = gpci_divide_up(job->count, GPCI_SELECT_BLOCK);
+    const uint64_t blocks = gpci_select_blocks(job->count);
     GPCI_TRY(with_key<true>(job->key_bytes, [&](auto key) {
         using Key = decltype(key);
         return gpci_launch(handle, job->sample ? mark<Key, true> : mark<Key, false>, blocks,
                            THREADS, 0, *job);
     }));
-    GPCI_TRY(gpci_launch(handle, sum_blocks, 1, SUM_THREADS, 0, *job));
+    GPCI_TRY(gpci_sum_totals(handle, job->starts, blocks, nullptr));
     return gpci_launch(handle, expand, blocks, THREADS, 0, *job);
 }

@@ -4,12 +4,27 @@
 #define GPCI_SORT_SLOTS_CUH
 
 #include "sort/levels.cuh"
+#include "sort/polyline.cuh"
 
 namespace gpci::tiles
 {
 
 /* Each item of a slot is compared with all the others, so one with more than this is overfull. */
 constexpr unsigned FULL_SLOT = GPCI_WARP;
+/* In a dense tile, a few slots of up to so many still cost less than a round of refinement. */
+constexpr unsigned LONG_SLOT = 128;
+
+/* Slots of fewer items than this are sparse. Most hold at most NEAR + 1. */
+constexpr unsigned SPARSE_SLOT = 8;
+constexpr unsigned NEAR = 2;
+
+/* How a slot's items find their order. In the last two, each slot's items are less than the next
+ * one's and sentinels lie beyond both ends, so comparing with another slot does no harm. */
+enum class Order {
+    SEGMENTS, /* each is compared with the others, which the heads show */
+    DENSE,    /* the same, several at a time */
+    SPARSE    /* there are no heads, and each is compared with its neighbours */
+};
 
 /* Positions [begin, end) of a tile. */
 struct alignas(4) Span {
@@ -28,13 +43,16 @@ __device__ __forceinline__ unsigned turn_of(uint32_t place)
 template <class S> struct Slots {
     using Code = typename S::Code;
     static constexpr unsigned ROWS = S::TILE / GPCI_WARP; /* of 32 positions */
+    /* The comparisons in flight in a dense slot. */
+    static constexpr unsigned AT_ONCE = sizeof(Code) > 8 ? 2 : 4;
 
     union {
         RunMap<S> map;
+        Polyline<S> polyline;
         struct {
-            Code codes[S::TILE];
-            uint16_t origins[S::PAIRS ? S::TILE : 1];
-        } items;
+            Code codes[SPARSE_SLOT + S::TILE + SPARSE_SLOT];
+            uint16_t origins[S::PAIRS ? SPARSE_SLOT + S::TILE + SPARSE_SLOT : 1];
+        } items; /* with room for sentinels */
     };
     union alignas(16) {
         uint32_t words[S::TILE]; /* 16 bits for each slot: its count, then its start */
@@ -47,7 +65,10 @@ template <class S> struct Slots {
     } table;
     /* A bit for each position that starts a slot, with a word to spare on either side. */
     uint32_t heads[ROWS + 2];
-    Span covers[ROWS + 2]; /* the overfull slot that holds the start of each row, or nothing */
+    union {
+        Span covers[ROWS + 2]; /* the overfull slot that holds the start of each row, or nothing */
+        uint32_t reaches[ROWS + 2]; /* how far apart a sparse slot's items lie, if beyond NEAR */
+    };
     Sum<uint64_t> sum;
 
     /* WORDS of the counters for each thread, in chunks that lie THREADS chunks apart. */
@@ -90,16 +111,29 @@ template <class S> struct Slots {
         return __byte_perm(atomicAdd(&table.words[slot / 2], 1U << half) >> half, slot, 0x5410);
     }
 
+    __device__ __forceinline__ Code code_at(unsigned at) const
+    {
+        return items.codes[static_cast<int>(at) + int{SPARSE_SLOT}];
+    }
+
     __device__ __forceinline__ unsigned origin_at(unsigned at) const
     {
-        return S::PAIRS ? items.origins[at] : 0;
+        return S::PAIRS ? items.origins[static_cast<int>(at) + int{SPARSE_SLOT}] : 0;
     }
 
     __device__ __forceinline__ void put(unsigned at, Code code, unsigned origin)
     {
-        items.codes[at] = code;
+        items.codes[at + SPARSE_SLOT] = code;
         if constexpr (S::PAIRS)
-            items.origins[at] = static_cast<uint16_t>(origin);
+            items.origins[at + SPARSE_SLOT] = static_cast<uint16_t>(origin);
+    }
+
+    __device__ __forceinline__ void put_sentinels(unsigned count)
+    {
+        if (threadIdx.x >= SPARSE_SLOT)
+            return;
+        put(threadIdx.x - SPARSE_SLOT, 0, 0);
+        put(count + threadIdx.x, S::MAX_CODE, UINT16_MAX);
     }
 
     /* It holds one barrier. */
@@ -182,69 +216,138 @@ template <class S> struct Slots {
             mark_head(at);
     }
 
-    /* Takes 1 from the tally if their item comes before ours. It is the borrow of one long
-     * subtraction, which takes half the instructions that the compiler finds. */
-    static __device__ __forceinline__ void
-    tally_if_before(uint32_t &tally, Code theirs, uint32_t their_turn, Code ours, uint32_t our_turn)
+    __device__ __forceinline__ void land_in_sparse(uint32_t located, Code code, unsigned origin)
     {
-        uint32_t word = their_turn;
-        asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(word) : "r"(our_turn));
-#pragma unroll
-        for (unsigned shift = 0; shift < 8 * sizeof(Code); shift += 32)
-            asm volatile("subc.cc.u32 %0, %1, %2;"
-                         : "=r"(word)
-                         : "r"(static_cast<uint32_t>(theirs >> shift)),
-                           "r"(static_cast<uint32_t>(ours >> shift)));
-        asm volatile("subc.u32 %0, %0, 0;" : "+r"(tally));
+        const unsigned start = located >> 16, turn = turn_of(located);
+        put(start + turn, code, origin);
+        if (turn <= NEAR)
+            return;
+        atomicMax(&reaches[start / GPCI_WARP], turn);
+        atomicMax(&reaches[(start + turn) / GPCI_WARP], turn);
     }
 
-    /* The place of the item at `at` among those of its slot, [begin, last]. Without origins, their
-     * addresses break ties. */
+    /* Adds 1 to the tally if their item comes after ours. It is the carry of one long addition,
+     * which takes half the instructions that the compiler finds. */
+    static __device__ __forceinline__ void
+    tally_if_after(uint32_t &tally, Code theirs, uint32_t their_turn, Code ours, uint32_t our_turn)
+    {
+        uint32_t word = their_turn;
+        asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(word) : "r"(~our_turn));
+#pragma unroll
+        for (unsigned shift = 0; shift < 8 * sizeof(Code); shift += 32)
+            asm volatile("addc.cc.u32 %0, %1, %2;"
+                         : "=r"(word)
+                         : "r"(static_cast<uint32_t>(theirs >> shift)),
+                           "r"(~static_cast<uint32_t>(ours >> shift)));
+        asm volatile("addc.u32 %0, %0, 0;" : "+r"(tally));
+    }
+
+    /* The place of the item at `at` among those of its slot, [begin, last]. It compares LOADS at a
+     * time, so any that follow the slot must be greater. Without origins, positions break ties. */
+    template <unsigned LOADS>
     __device__ __forceinline__ unsigned rank_in_slot(unsigned begin, unsigned last, unsigned at,
                                                      Code code, unsigned origin) const
     {
-        const auto address_of = [&](unsigned position) {
-            return static_cast<uint32_t>(__cvta_generic_to_shared(items.codes) +
-                                         position * sizeof(Code));
-        };
-        const uint32_t own = S::PAIRS ? origin : address_of(at);
-        const uint16_t *origins = &items.origins[S::PAIRS ? begin : 0];
-        const uint32_t end = address_of(last + 1);
-        uint32_t other = address_of(begin);
         uint32_t tally = 0;
 #pragma unroll 1
         do {
-            compute_now(other);
-            tally_if_before(tally, *static_cast<const Code *>(__cvta_shared_to_generic(other)),
-                            S::PAIRS ? *origins++ : other, code, own);
-            other += sizeof(Code);
-        } while (other != end);
-        return begin - tally;
+            Code theirs[LOADS];
+            uint32_t turns[LOADS];
+#pragma unroll
+            for (unsigned i = 0; i < LOADS; i++) {
+                theirs[i] = code_at(begin + i);
+                turns[i] = S::PAIRS ? origin_at(begin + i) : begin + LOADS;
+            }
+#pragma unroll
+            for (unsigned i = 0; i < LOADS; i++)
+                tally_if_after(tally, theirs[i], turns[i], code,
+                               S::PAIRS ? origin : at + LOADS - i);
+            begin += LOADS;
+        } while (begin <= last);
+        return begin - 1 - tally;
     }
 
-    /* Calls visit(rank, code, origin) for each of the first `count` items, once no slot is
-     * overfull. A rank is close to its position, so a warp's writes fall into few lines. */
-    template <class Visit>
-    __device__ __forceinline__ void for_each_in_order(unsigned count, Visit visit) const
+    __device__ __forceinline__ unsigned rank_among_neighbours(unsigned at, Code code,
+                                                              unsigned origin) const
     {
-        const unsigned lane = threadIdx.x % GPCI_WARP;
-#pragma unroll 2
-        for (unsigned at = threadIdx.x; at < count; at += THREADS) {
-            const uint32_t *words = heads + at / GPCI_WARP;
-            const Code code = items.codes[at];
-            const unsigned origin = origin_at(at);
-            const unsigned begin =
-                at - __clz(static_cast<int>(__funnelshift_rc(words[0], words[1], lane + 1)));
-            const unsigned last =
-                at + gpci_lowest_bit(__funnelshift_rc(words[1], words[2], lane + 1));
-            visit(rank_in_slot(begin, last, at, code, origin), code, origin);
+        const unsigned reach = max(reaches[at / GPCI_WARP], NEAR);
+        uint32_t tally = 0;
+        const auto compare = [&](unsigned step) {
+            const Code left = code_at(at - step), right = code_at(at + step);
+            if constexpr (S::PAIRS) {
+                const unsigned turns[] = {origin_at(at - step), origin_at(at + step)};
+                tally_if_after(tally, left, turns[0], code, origin);
+                tally_if_after(tally, right, turns[1], code, origin);
+            } else {
+                tally_if_after(tally, left, 0, code, 0);
+                tally_if_after(tally, right, 1, code, 0);
+            }
+        };
+#pragma unroll
+        for (unsigned step = 1; step <= NEAR; step++)
+            compare(step);
+#pragma unroll 1
+        for (unsigned step = reach; step > NEAR; step--)
+            compare(step);
+        return at + reach - tally;
+    }
+
+    template <Order ORDER>
+    __device__ __forceinline__ unsigned rank_of(unsigned at, Code code, unsigned origin) const
+    {
+        if constexpr (ORDER == Order::SPARSE)
+            return rank_among_neighbours(at, code, origin);
+        const auto heads_after = [&](int row) {
+            const uint32_t *words = heads + at / GPCI_WARP + row;
+            return __funnelshift_rc(words[0], words[1], at % GPCI_WARP + 1);
+        };
+        /* Each word has 32 positions: the first ends at this one, and the second starts after it.
+         */
+        int rows[] = {0, 1};
+        uint32_t words[] = {heads_after(0), heads_after(1)};
+        if constexpr (ORDER == Order::DENSE) {
+            while (words[0] == 0)
+                words[0] = heads_after(--rows[0]);
+            while (words[1] == 0)
+                words[1] = heads_after(++rows[1]);
         }
+        const unsigned begin = at + rows[0] * GPCI_WARP - __clz(static_cast<int>(words[0]));
+        const unsigned last = at + (rows[1] - 1) * GPCI_WARP + gpci_lowest_bit(words[1]);
+        return rank_in_slot<ORDER == Order::DENSE ? AT_ONCE : 1>(begin, last, at, code, origin);
+    }
+
+    /* Calls visit(rank, code, origin) for each of the first `count` items, once the slots are
+     * refined. A rank is close to its position, and a warp starts at a whole line of the output,
+     * which is at `first`. */
+    template <Order ORDER, class Visit>
+    __device__ __forceinline__ void for_each_in_order(uint32_t first, unsigned count,
+                                                      Visit visit) const
+    {
+#pragma unroll 2
+        for (unsigned at = (threadIdx.x - first % GPCI_WARP) % THREADS; at < count; at += THREADS) {
+            const Code code = code_at(at);
+            const unsigned origin = origin_at(at);
+            visit(rank_of<ORDER>(at, code, origin), code, origin);
+        }
+    }
+
+    /* The same for an order that is known only now. */
+    template <class Visit>
+    __device__ __forceinline__ void for_each_in_order(Order order, uint32_t first, unsigned count,
+                                                      Visit visit) const
+    {
+        if (order == Order::SEGMENTS)
+            for_each_in_order<Order::SEGMENTS>(first, count, visit);
+        else if (order == Order::DENSE)
+            for_each_in_order<Order::DENSE>(first, count, visit);
+        else
+            for_each_in_order<Order::SPARSE>(first, count, visit);
     }
 
     /* Writes the items in order, each with its value from the threads' shares. A chunk that is yet
      * to be merged goes to the room. */
-    __device__ __forceinline__ void write_out(const Share<S> &mine, const Outlet &to,
-                                              const gpci_pairs &room, bool is_chunk, size_t first,
+    __device__ __forceinline__ void write_out(Order order, const Share<S> &mine, const Outlet &to,
+                                              const gpci_pairs &room, bool is_chunk, uint32_t first,
                                               unsigned count)
     {
         if constexpr (S::PAIRS) {
@@ -253,7 +356,7 @@ template <class S> struct Slots {
             __syncthreads();
         }
         const auto write_to = [&](const auto &arrays) {
-            for_each_in_order(count, [&](unsigned rank, Code code, unsigned origin) {
+            for_each_in_order(order, first, count, [&](unsigned rank, Code code, unsigned origin) {
                 store(arrays, first + rank, typename S::It{code, table.values[origin]});
             });
         };

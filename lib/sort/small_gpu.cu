@@ -1,6 +1,6 @@
 /* Stable sorts of up to some tens of thousands of items in one or two launches, where a radix sort
  * needs ten. Every item finds its own place, by counting those that come before it. */
-#include "core/launch.cuh"
+#include "core/overlap.cuh"
 #include "sort/methods.h"
 #include "sort/ranking.cuh"
 
@@ -24,6 +24,7 @@ template <class It>
 __global__ __launch_bounds__(RANK_THREADS) void rank_items(gpci_sort_input from, Outlet to,
                                                            uint64_t limit, const uint64_t *live)
 {
+    gpci_await_earlier();
     using Key = typename It::Key;
     const auto count = static_cast<unsigned>(gpci_live_count(limit, live));
     const auto index = static_cast<unsigned>(gpci_thread_index() / GPCI_WARP);
@@ -38,42 +39,13 @@ __global__ __launch_bounds__(RANK_THREADS) void rank_items(gpci_sort_input from,
         store(to, rank, item);
 }
 
-/* The keys that come before an item in a stable order, as a range that one comparison tests. */
-template <class Key> struct EarlierKeys {
-    Key greatest;
-    bool any; /* if not, `greatest` means nothing */
-
-    __device__ EarlierKeys(Key key, bool and_equal)
-        : greatest(key - !and_equal), any(and_equal || key > 0)
-    {
-    }
-};
-
-/* The place of the key at `at` once its stretch, of 2^pass, is merged with the neighbouring one. */
-template <class Key>
-__device__ __forceinline__ unsigned merged_place(const Key *keys, unsigned at, unsigned pass)
-{
-    const unsigned length = 1U << pass;
-    const EarlierKeys<Key> earlier(keys[at], at & length);
-    const unsigned start = (at ^ length) & ~(length - 1);
-    /* In bytes, which leaves each step a load, a comparison and an addition. */
-    unsigned offset = start * sizeof(Key);
-#pragma unroll
-    for (unsigned probe = 0; probe <= pass; probe++) {
-        const unsigned step = max(length >> (probe + 1), 1U);
-        const char *base = reinterpret_cast<const char *>(keys + step - 1);
-        if (*reinterpret_cast<const Key *>(base + offset) <= earlier.greatest)
-            offset += step * sizeof(Key);
-    }
-    return (at & ~length) + (earlier.any ? offset / sizeof(Key) - start : 0);
-}
-
 /* Sorts each tile in shared memory, by stretches that double in length. The last tile is padded
  * with the greatest code, which a stable sort leaves behind all real items. */
 template <class It>
 __global__ __launch_bounds__(SORT_THREADS) void sort_tiles(gpci_sort_input from, gpci_pairs to,
                                                            uint64_t limit, const uint64_t *live)
 {
+    gpci_await_earlier();
     using Key = typename It::Key;
     constexpr unsigned ITEMS = TILE<Key> / SORT_THREADS;
     __shared__ Key keys[2][TILE<Key>];
@@ -145,6 +117,7 @@ __global__ __launch_bounds__(THREADS) void interleave_tiles(gpci_pairs from,
                                                             Ties<typename It::Key> ties, Outlet to,
                                                             uint64_t limit, const uint64_t *live)
 {
+    gpci_await_earlier();
     using Key = typename It::Key;
     __shared__ unsigned ranks[WARPS][GPCI_WARP];
     const auto count = static_cast<unsigned>(gpci_live_count(limit, live));
@@ -173,12 +146,13 @@ template <class It> gpc_status sort(gpci_handle *handle, const gpci_sort_job &jo
     const gpci_pairs &from = job.from.pairs;
     const bool in_place = from.keys == job.to.keys || (It::PAIR && from.values == job.to.values);
     if (job.count <= MOST_RANKED<Key> && !in_place)
-        return gpci_launch(handle, rank_items<It>, gpci_divide_up(job.count, RANK_WARPS),
-                           RANK_THREADS, 0, job.from, outlet_of(job), job.count, job.live);
-    GPCI_TRY(gpci_launch(handle, sort_tiles<It>, gpci_divide_up(job.count, TILE<Key>), SORT_THREADS,
-                         0, job.from, spare, job.count, job.live));
-    return gpci_launch(handle, interleave_tiles<It>, gpci_divide_up(job.count, GPCI_WARP), THREADS,
-                       0, spare, Ties<Key>(job.from), outlet_of(job), job.count, job.live);
+        return gpci_launch_early(handle, rank_items<It>, gpci_divide_up(job.count, RANK_WARPS),
+                                 RANK_THREADS, 0, job.from, outlet_of(job), job.count, job.live);
+    GPCI_TRY(gpci_launch_early(handle, sort_tiles<It>, gpci_divide_up(job.count, TILE<Key>),
+                               SORT_THREADS, 0, job.from, spare, job.count, job.live));
+    return gpci_launch_early(handle, interleave_tiles<It>, gpci_divide_up(job.count, GPCI_WARP),
+                             THREADS, 0, spare, Ties<Key>(job.from), outlet_of(job), job.count,
+                             job.live);
 }
 
 } // namespace

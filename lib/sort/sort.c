@@ -11,6 +11,8 @@ enum {
     MOST_RADIX_BITS = 24,
     /* From here, the launches that look for easy keys add little to a sort of hard ones. */
     LEAST_SURVEYED_BYTES = 1 << 26,
+    /* Rows this long are each sorted on their own, sooner than their tiles are merged. */
+    LEAST_LONE_ROW = 1 << 21,
     /* On a Xeon. A shorter input does not pay for the sample and for waking the threads. */
     LEAST_THREADED = 1 << 15,
     /* Below this, insertion beats the radix sort's passes over its 256 digits. */
@@ -122,6 +124,31 @@ static bool is_surveyed(const gpci_sort_job *job)
            job->count * (job->widths.key + job->widths.value) >= LEAST_SURVEYED_BYTES;
 }
 
+static gpci_pairs pairs_from(gpci_pairs pairs, gpci_widths widths, uint64_t first)
+{
+    pairs.keys = pairs.keys ? (char *)pairs.keys + first * widths.key : NULL;
+    pairs.values = pairs.values ? (char *)pairs.values + first * widths.value : NULL;
+    return pairs;
+}
+
+/* Any positions count from each row's start. */
+static gpc_status sort_each_row(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs room,
+                                gpci_pairs spare, void *tables)
+{
+    const gpci_widths out = {job->widths.key, job->widens ? sizeof(uint64_t) : job->widths.value};
+    gpci_sort_job row = *job;
+    row.count = job->segments.length;
+    row.segments = (gpci_segments){0};
+    row.from.period = 0;
+    for (uint64_t first = 0; first < job->count; first += row.count) {
+        row.from.pairs = pairs_from(job->from.pairs, job->widths, first);
+        row.to = pairs_from(job->to, out, first);
+        GPCI_TRY(gpci_sort_learned_gpu(handle, &row, NULL, pairs_from(room, job->widths, first),
+                                       spare, tables));
+    }
+    return GPC_OK;
+}
+
 static gpc_status run_on_gpu(gpci_handle *handle, gpc_sort_method method, const gpci_sort_job *job,
                              gpci_pairs room, gpci_sort_space space)
 {
@@ -132,6 +159,9 @@ static gpc_status run_on_gpu(gpci_handle *handle, gpc_sort_method method, const 
     void *tables = gpci_carve(&layout, 0);
     if (method == GPC_SORT_MERGE)
         return gpci_sort_small_gpu(handle, job, spare);
+    if (method == GPC_SORT_SEGMENTS && !job->segments.offsets && !job->live &&
+        job->segments.length >= LEAST_LONE_ROW && (!job->from.numbered || job->from.period))
+        return sort_each_row(handle, job, room, spare, tables);
     if (method == GPC_SORT_SEGMENTS)
         return gpci_sort_segments_gpu(handle, job, room, spare, tables);
     if (method == GPC_SORT_LEARNED && !is_surveyed(job))

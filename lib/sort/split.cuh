@@ -7,8 +7,9 @@
 namespace gpci::tiles
 {
 
-/* An item's place is first its cell, and then that in the upper 16 bits and its turn there in the
- * lower. In a STABLE split each warp counts apart, and gives its turns in the items' order. */
+/* An item's place is first its cell, and then its turn there in the upper 16 bits and its counter
+ * in the lower. In a STABLE split each warp counts apart, and gives its turns in the items' order.
+ */
 template <class S, bool STABLE> struct Splitter {
     using Code = typename S::Code;
     using Count = std::conditional_t<STABLE, uint16_t, uint32_t>;
@@ -18,13 +19,19 @@ template <class S, bool STABLE> struct Splitter {
         RunMap<S> map;
         Tile<S> tile;
     };
-    Code tree[MAX_CELLS]; /* in Eytzinger order, whose upper levels don't share a memory bank */
+    Tree<S> tree;
     Count counts[ROWS][MAX_CELLS]; /* then starts */
     Sum<uint32_t> sum;
 
-    __device__ __forceinline__ Count *own_counts()
+    /* A counter goes by its offset in bytes. */
+    static __device__ __forceinline__ uint32_t counter_of(uint32_t cell)
     {
-        return counts[STABLE ? threadIdx.x / GPCI_WARP : 0];
+        return ((STABLE ? threadIdx.x / GPCI_WARP * MAX_CELLS : 0) + cell) * sizeof(Count);
+    }
+
+    __device__ __forceinline__ Count &count_at(uint32_t counter)
+    {
+        return *reinterpret_cast<Count *>(reinterpret_cast<char *>(counts) + counter);
     }
 
     __device__ __forceinline__ void plant(const Level<Code> &to, uint32_t part, unsigned depth)
@@ -36,40 +43,7 @@ template <class S, bool STABLE> struct Splitter {
         for (unsigned row = 0; row < ROWS; row++)
             counts[row][cell] = 0;
         if (cell > 0)
-            tree[gpci_tree_node(cell, depth)] =
-                cell_floor(to.knots + size_t{part} * MAX_CELLS, cell);
-    }
-
-    /* Nodes are byte offsets in the tree, which saves an instruction a step. */
-    __device__ __forceinline__ Code knot_at(uint32_t node) const
-    {
-        return *reinterpret_cast<const Code *>(reinterpret_cast<const char *>(tree) + node);
-    }
-
-    __device__ __forceinline__ void descend(uint32_t &node, Code code) const
-    {
-        const bool right = knot_at(node) <= code;
-        node *= 2;
-        if (right)
-            node += sizeof(Code);
-    }
-
-    __device__ __forceinline__ void classify(unsigned depth, const Share<S> &mine,
-                                             uint32_t (&places)[S::ITEMS]) const
-    {
-        const Code root = tree[1];
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++)
-            places[k] = (root <= mine.codes[k] ? 3 : 2) * sizeof(Code);
-#pragma unroll 1
-        for (unsigned level = 1; level < depth; level++) {
-#pragma unroll
-            for (unsigned k = 0; k < S::ITEMS; k++)
-                descend(places[k], mine.codes[k]);
-        }
-#pragma unroll
-        for (unsigned k = 0; k < S::ITEMS; k++)
-            places[k] = places[k] / sizeof(Code) - (1U << depth);
+            tree.plant(cell, depth, cell_floor(to.knots + size_t{part} * MAX_CELLS, cell));
     }
 
     __device__ __forceinline__ void take_any_turns(unsigned count, uint32_t (&places)[S::ITEMS])
@@ -81,7 +55,8 @@ template <class S, bool STABLE> struct Splitter {
             others |= places[k] ^ cell;
         if (__any_sync(GPCI_ALL_LANES, others != 0)) {
             for_each_item<S>(count, [&](unsigned k, unsigned) {
-                places[k] = places[k] << 16 | atomicAdd(&counts[0][places[k]], 1);
+                const uint32_t counter = counter_of(places[k]);
+                places[k] = __byte_perm(counter, atomicAdd(&count_at(counter), 1), 0x5410);
             });
             return;
         }
@@ -91,7 +66,7 @@ template <class S, bool STABLE> struct Splitter {
             __shfl_sync(GPCI_ALL_LANES, lane == 0 ? atomicAdd(&counts[0][cell], S::STRETCH) : 0, 0);
 #pragma unroll
         for (unsigned k = 0; k < S::ITEMS; k++)
-            places[k] = cell << 16 | (first + k * GPCI_WARP + lane);
+            places[k] = (first + k * GPCI_WARP + lane) << 16 | counter_of(cell);
     }
 
     /* The lanes that take the same way at each node of the tree share a cell. */
@@ -102,38 +77,41 @@ template <class S, bool STABLE> struct Splitter {
         constexpr unsigned GROUP = S::ITEMS < 4 ? S::ITEMS : 4; /* descents in flight */
         const unsigned lane = threadIdx.x % GPCI_WARP;
         const int left = static_cast<int>(count - threadIdx.x / GPCI_WARP * S::STRETCH - lane);
-        Count *own = own_counts();
+        /* The compiler can't see their value, and so inverts on the multiplier, which is idle. */
+        const uint32_t ones = __ballot_sync(GPCI_ALL_LANES, depth > 0);
 #pragma unroll
         for (unsigned first = 0; first < S::ITEMS; first += GROUP) {
             uint32_t peers[GROUP];
 #pragma unroll
             for (unsigned g = 0, k = first; g < GROUP; g++, k++) {
-                places[k] = sizeof(Code);
+                places[k] = 0;
                 peers[g] = __ballot_sync(GPCI_ALL_LANES, static_cast<int>(k * GPCI_WARP) < left);
             }
-#pragma unroll 1
-            for (unsigned level = 0; level < depth; level++) {
+#pragma unroll
+            for (unsigned level = 0; level < MAX_DEPTH; level++) {
+                if (level > 0 && level >= depth)
+                    break;
 #pragma unroll
                 for (unsigned g = 0, k = first; g < GROUP; g++, k++) {
-                    const uint32_t right = knot_at(places[k]) <= mine.codes[k];
+                    const uint32_t right = tree.turns_right(level, places[k], mine.codes[k]);
                     /* Left to itself, the compiler would compare twice. */
                     asm volatile("{ .reg .pred p; .reg .b32 lanes; setp.ne.u32 p, %2, 0;"
                                  "  vote.sync.ballot.b32 lanes, p, -1;"
-                                 "  @!p not.b32 lanes, lanes; and.b32 %0, %0, lanes;"
-                                 "  shl.b32 %1, %1, 1; @p add.u32 %1, %1, %3; }"
+                                 "  @!p mad.lo.u32 lanes, lanes, %4, %4; and.b32 %0, %0, lanes;"
+                                 "  @p add.u32 %1, %1, %3; }"
                                  : "+r"(peers[g]), "+r"(places[k])
-                                 : "r"(right), "n"(sizeof(Code)));
+                                 : "r"(right), "r"(tree.right_turn(level)), "r"(ones));
                 }
             }
 #pragma unroll
             for (unsigned g = 0, k = first; g < GROUP; g++, k++) {
-                const uint32_t cell = places[k] / sizeof(Code) - (1U << depth);
-                const uint32_t turn = own[cell] + __popc(peers[g] & ((1U << lane) - 1));
+                const uint32_t counter = counter_of(tree.cell_of(places[k], depth));
+                const uint32_t turn = count_at(counter) + __popc(peers[g] & ((1U << lane) - 1));
                 __syncwarp();
                 if (peers[g] >> lane == 1)
-                    own[cell] = static_cast<Count>(turn + 1);
+                    count_at(counter) = static_cast<Count>(turn + 1);
                 __syncwarp();
-                places[k] = __byte_perm(turn, cell, 0x5410);
+                places[k] = __byte_perm(counter, turn, 0x5410);
                 compute_now(places[k]);
             }
         }
@@ -174,21 +152,26 @@ template <class S, bool STABLE> struct Splitter {
         if constexpr (STABLE) {
             take_turns_in_order(feed.depth, count, mine, places);
         } else {
-            classify(feed.depth, mine, places);
+            tree.classify(feed.depth, mine, places);
             take_any_turns(count, places);
         }
         __syncthreads();
         publish(to, index, feed.part, feed.depth);
         __syncthreads();
-        const Count *starts = own_counts();
         for_each_item<S>(count, [&](unsigned k, unsigned) {
-            places[k] = starts[places[k] >> 16] + (places[k] & UINT16_MAX);
+            places[k] = count_at(places[k] & UINT16_MAX) + (places[k] >> 16);
         });
         for_each_item<S>(count, [&](unsigned k, unsigned) { tile.take(places[k], mine, k); });
         __syncthreads();
         Share<S> ordered = {};
-        for_each_item<S>(count, [&](unsigned k, unsigned i) { ordered.take(k, tile, i); });
-        write(ordered, uncoded(to.items), feed.runs.target, count);
+        /* The first few go apart, so that each warp writes whole lines. */
+        const unsigned few = min((0 - feed.runs.target) % GPCI_WARP, count);
+        if (threadIdx.x < few)
+            store(uncoded(to.items), feed.runs.target + threadIdx.x,
+                  typename S::It{tile.codes[threadIdx.x], tile.values[S::PAIRS ? threadIdx.x : 0]});
+        for_each_item<S>(count - few,
+                         [&](unsigned k, unsigned i) { ordered.take(k, tile, few + i); });
+        write(ordered, uncoded(to.items), feed.runs.target + few, count - few);
     }
 };
 
@@ -198,6 +181,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     split_input(gpci_sort_input from, uint64_t limit, const uint64_t *live, unsigned depth,
                 Level<typename It::Key> to)
 {
+    gpci_await_earlier();
     using S = ShapeHere<It>;
     auto &splitter = shared_as<Splitter<S, STABLE>>();
     const auto total = static_cast<uint32_t>(gpci_live_count(limit, live));
@@ -209,6 +193,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         Share<S> mine = {};
         read(mine, from, feed.runs.target, feed.runs.count);
         splitter.plant(to, 0, depth);
+        if (threadIdx.x == 0 && tile + LEAD < total / S::TILE)
+            prefetch_items<S>(from.pairs, size_t{tile + LEAD} * S::TILE, S::TILE);
         __syncthreads();
         splitter.split(to, tile, feed, mine);
     }
@@ -219,6 +205,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     split_parts(Level<typename It::Key> from, uint64_t limit, const uint64_t *live,
                 Level<typename It::Key> to)
 {
+    gpci_await_earlier();
     using S = ShapeHere<It>;
     auto &splitter = shared_as<Splitter<S, STABLE>>();
     const auto tiles =
@@ -229,7 +216,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
             continue;
         Share<S> mine = {};
         splitter.plant(to, feed.part, feed.depth);
-        splitter.map.gather(from, feed.runs, mine);
+        splitter.map.gather(
+            from, feed.runs,
+            S::IS_LARGE && tile + LEAD < tiles ? &to.feeds[tile + LEAD].runs : nullptr, mine);
         splitter.split(to, tile, feed, mine);
         if (tile + gridDim.x < tiles)
             __syncthreads();

@@ -40,7 +40,7 @@ gpci_sort_job gpci_subset_job(const gpci_column_sort *job, const gpc_sort_batch 
 
 static workspace lay_out(const gpci_sort_job *sort, gpci_layout *layout)
 {
-    const uint64_t blocks = gpci_divide_up(sort->count, GPCI_SELECT_BLOCK);
+    const uint64_t blocks = gpci_select_blocks(sort->count);
     workspace work = {
         .items = gpci_carve_pairs(layout, sort->widths, sort->count),
         .selection = {.key_bytes = sort->widths.key, .count = sort->count, .live = sort->live}};
@@ -50,7 +50,7 @@ static workspace lay_out(const gpci_sort_job *sort, gpci_layout *layout)
     work.sorted_sample = gpci_carve(layout, GPCI_SORT_SAMPLE * sort->widths.key);
     work.selection.keys = work.items.keys;
     work.selection.marks = gpci_carve(layout, blocks * GPCI_SELECT_BLOCK / 8);
-    work.selection.starts = gpci_carve(layout, blocks * sizeof(uint32_t));
+    work.selection.starts = gpci_carve(layout, (blocks + 1) * sizeof(uint64_t));
     work.selection.passed = gpci_carve(layout, sizeof(uint64_t));
     work.rest = gpci_carve(layout, 0);
     return work;

@@ -3,7 +3,7 @@
 #ifndef GPCI_SORT_SURVEY_CUH
 #define GPCI_SORT_SURVEY_CUH
 
-#include "core/launch.cuh"
+#include "core/overlap.cuh"
 #include "sort/methods.h"
 
 namespace gpci::counting
@@ -141,6 +141,7 @@ __global__
 __launch_bounds__(SURVEY_THREADS) void take_survey(const __grid_constant__ gpci_sort_job job,
                                                    bool is_promised, Survey *survey)
 {
+    gpci_await_earlier();
     const uint64_t count = gpci_live_count(job.count, job.live);
     const Guess guess = count == 0    ? Guess::HARD
                         : is_promised ? Guess::NARROW

@@ -1,5 +1,6 @@
 /* All these kernels have one grid, with a flag for each block and a stripe for each warp. */
 #include "core/block_sum.cuh"
+#include "core/overlap.cuh"
 #include "core/partition.cuh"
 #include "sort/ties.h"
 
@@ -66,6 +67,7 @@ __device__ void walk_stripe(const gpci_tie_job &job, unsigned side, Visit visit)
 template <class Key>
 __global__ __launch_bounds__(THREADS) void find_mixed_runs(const __grid_constant__ gpci_tie_job job)
 {
+    gpci_await_earlier();
     const gpci_segments &segments = job.sort.segments;
     const uint64_t count = gpci_live_count(job.sort.count, job.sort.live);
     const uint64_t stretches = stretches_of(segments, count);
@@ -93,6 +95,7 @@ template <class Key, bool FLAGS>
 __global__ __launch_bounds__(THREADS) void count_ties(const __grid_constant__ gpci_tie_job job,
                                                       unsigned first_side)
 {
+    gpci_await_earlier();
     if (!FLAGS && !is_flagged(job))
         return;
     const unsigned last_side = FLAGS ? GPCI_TIE_INPUT : GPCI_TIE_OUTPUT;
@@ -116,6 +119,7 @@ template <class Key>
 __global__ __launch_bounds__(THREADS) void move_ties(const __grid_constant__ gpci_tie_job job,
                                                      unsigned side)
 {
+    gpci_await_earlier();
     const gpci_tie_counts *counts = job.tables->counts[side];
     if (!is_flagged(job) || counts[own_stripe()].zeros + counts[own_stripe()].nans == 0)
         return;
@@ -141,8 +145,8 @@ gpc_status launch(gpci_handle *handle, Kernel kernel, const gpci_tie_job &job,
                   Arguments... arguments)
 {
     const uint64_t blocks = gpci_min(gpci_divide_up(job.sort.count, WARPS * STEP), GPCI_TIE_FLAGS);
-    return gpci_launch(handle, kernel, blocks, THREADS, 0, job,
-                       static_cast<unsigned>(arguments)...);
+    return gpci_launch_early(handle, kernel, blocks, THREADS, 0, job,
+                             static_cast<unsigned>(arguments)...);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
-/* A block sorts up to a tile of items in shared memory, stably. A straight line predicts each
- * item's slot, the slots are counted, and the few items that share one are compared. With values,
- * an item's origin in the tile counts as the fraction of its code, which spreads equal keys over
- * the slots. */
+/* A block sorts up to a tile of items in shared memory, stably. A straight line or a polyline
+ * predicts each item's slot, the slots are counted, and the few items that share one are compared.
+ * With values, an item's origin in the tile counts as the fraction of its code, which spreads equal
+ * keys over the slots. */
 #ifndef GPCI_SORT_TILE_SORT_CUH
 #define GPCI_SORT_TILE_SORT_CUH
 
@@ -39,7 +39,11 @@ template <class S> struct Line {
     }
 };
 
-/* Comes before sort_tile, with a barrier between them. */
+/* Tuned on an H200. Comparing costs more than a round of refinement where the items of a quarter of
+ * the threads come after so many others in their slots, on average. */
+constexpr unsigned MANY_TURNS = 24;
+
+/* Comes before either sort, with a barrier between them. */
 template <class S> __device__ __forceinline__ void clear_for_sort(Slots<S> &slots, unsigned count)
 {
 #pragma unroll
@@ -48,27 +52,77 @@ template <class S> __device__ __forceinline__ void clear_for_sort(Slots<S> &slot
     slots.clear_slots(count);
 }
 
-/* Leaves the block's codes, which lie in [low, high], in slots that are not overfull. It passes a
- * barrier before it writes any, and ends in one. */
+/* It has the highest bit of the thread's greatest turn. */
+template <unsigned N> __device__ __forceinline__ unsigned all_turns(const uint32_t (&places)[N])
+{
+    uint32_t all = 0;
+#pragma unroll
+    for (const uint32_t place : places)
+        all |= place;
+    return turn_of(all);
+}
+
+/* Once all items have joined their slots, and passed a barrier, this moves them there. It ends in
+ * one. */
 template <class S>
-__device__ __forceinline__ void sort_tile(Slots<S> &slots, Share<S> &mine, unsigned count,
-                                          typename S::Code low, typename S::Code high)
+__device__ __forceinline__ void fill_slots(Slots<S> &slots, Share<S> &mine, unsigned count,
+                                           uint32_t (&places)[S::ITEMS], Order order)
+{
+    slots.template turn_counts_to_starts<S::ITEMS>();
+    slots.put_sentinels(count);
+    __syncthreads();
+    for_each_item<S>(count, [&](unsigned k, unsigned) { places[k] = slots.locate(places[k]); });
+    if (order == Order::SPARSE) {
+        for_each_item<S>(count, [&](unsigned k, unsigned i) {
+            slots.land_in_sparse(places[k], mine.codes[k], i);
+        });
+        __syncthreads();
+        return;
+    }
+    uint32_t turns = 0, sum = 0;
+    for_each_item<S>(count, [&](unsigned k, unsigned i) {
+        turns |= places[k];
+        sum += places[k];
+        slots.land(places[k], mine.codes[k], i);
+    });
+    if (__syncthreads_or(turn_of(turns) >= LONG_SLOT) ||
+        __syncthreads_count(turn_of(sum) >= MANY_TURNS * S::ITEMS) > int{THREADS / 4})
+        refine(mine, LONG_SLOT);
+}
+
+/* These leave the block's codes, which lie in [low, high], in short slots. Each passes a barrier
+ * before it writes any, and ends in one. */
+
+template <class S>
+__device__ __forceinline__ Order sort_by_line(Slots<S> &slots, Share<S> &mine, unsigned count,
+                                              typename S::Code low, typename S::Code high)
 {
     const Line<S> line(low, high);
     uint32_t places[S::ITEMS] = {};
-    uint32_t turns = 0;
     for_each_item<S>(count, [&](unsigned k, unsigned i) {
-        turns |= places[k] = slots.join(line.slot_of(mine.codes[k], i));
+        places[k] = slots.join(line.slot_of(mine.codes[k], i));
     });
-    const bool overfull = __syncthreads_or(turn_of(turns) >= FULL_SLOT);
-    slots.template turn_counts_to_starts<S::ITEMS>();
+    const Order order =
+        __syncthreads_or(all_turns(places) >= SPARSE_SLOT) ? Order::DENSE : Order::SPARSE;
+    fill_slots(slots, mine, count, places, order);
+    return order;
+}
+
+/* Their order is dense. */
+template <class S>
+__device__ __forceinline__ void sort_by_polyline(Slots<S> &slots, Share<S> &mine, unsigned count,
+                                                 typename S::Code low, typename S::Code high)
+{
+    uint32_t places[S::ITEMS];
     __syncthreads();
-    for_each_item<S>(count, [&](unsigned k, unsigned) { places[k] = slots.locate(places[k]); });
-    for_each_item<S>(count,
-                     [&](unsigned k, unsigned i) { slots.land(places[k], mine.codes[k], i); });
+    slots.polyline.fit(mine, count, low, high);
+    slots.polyline.tree.classify(MAX_DEPTH, mine, places);
+    for_each_item<S>(count, [&](unsigned k, unsigned i) {
+        places[k] = slots.polyline.slot_of(places[k], mine.codes[k], i);
+    });
+    for_each_item<S>(count, [&](unsigned k, unsigned) { places[k] = slots.join(places[k]); });
     __syncthreads();
-    if (overfull)
-        refine(mine);
+    fill_slots(slots, mine, count, places, Order::DENSE);
 }
 
 } // namespace gpci::tiles

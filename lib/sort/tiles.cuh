@@ -3,6 +3,7 @@
 #define GPCI_SORT_TILES_CUH
 
 #include "core/block_sum.cuh"
+#include "core/overlap.cuh"
 #include "sort/methods.h"
 
 namespace gpci::tiles
@@ -13,6 +14,9 @@ namespace gpci::tiles
 constexpr unsigned THREADS = 512;
 constexpr unsigned BLOCKS_PER_MULTIPROCESSOR = 2;
 constexpr unsigned WARPS = THREADS / GPCI_WARP;
+
+/* A block prefetches the tile of one that starts a few microseconds later. */
+constexpr unsigned LEAD = 128;
 
 template <class Number> using Sum = BlockSum<Number, WARPS>;
 
@@ -29,6 +33,8 @@ template <class ItemType, bool HALVED, unsigned MAX_ITEMS = 16> struct Shape {
                                       HALVED;
     static constexpr unsigned STRETCH = GPCI_WARP * ITEMS; /* of a tile, for each warp */
     static constexpr unsigned TILE = THREADS * ITEMS;
+    /* Only such a tile gains more by prefetching its runs than looking them up costs. */
+    static constexpr bool IS_LARGE = TILE * It::BYTES == 64 << 10;
     static constexpr Code MAX_CODE = ~Code{0};
     /* For sorting a sample of such items. */
     using Sample = Shape<Item<Code, NoValue>, HALVED, 8>;
@@ -74,6 +80,31 @@ __device__ __forceinline__ unsigned opaque_thread()
     unsigned thread = 0;
     asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
     return thread;
+}
+
+/* Starts to bring elements [first, first + count) of an array into the L2 cache. */
+template <class T>
+__device__ __forceinline__ void prefetch(const void *array, size_t first, uint32_t count)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    constexpr uint32_t UNIT = 16;
+    const auto start = reinterpret_cast<uintptr_t>(static_cast<const T *>(array) + first);
+    const uint32_t skipped = (0 - start) % UNIT;
+    const uint32_t bytes = count * uint32_t{sizeof(T)};
+    if (bytes >= skipped + UNIT)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                     :
+                     : "l"(start + skipped), "r"((bytes - skipped) / UNIT * UNIT));
+#endif
+}
+
+template <class S>
+__device__ __forceinline__ void prefetch_items(const gpci_pairs &items, size_t first,
+                                               uint32_t count)
+{
+    prefetch<typename S::Code>(items.keys, first, count);
+    if (S::PAIRS && items.values)
+        prefetch<typename S::Value>(items.values, first, count);
 }
 
 /* Keeps the optimiser from holding the word's ingredients instead. */
@@ -129,6 +160,16 @@ __device__ __forceinline__ void for_each_item(unsigned count, Visit visit)
     }
 }
 
+/* The same with visit(k, first + i), in a form that leaves a thread's items at constant offsets
+ * from one address. Allowing for an `i` that wraps would cost five instructions an access. */
+template <class S, class Visit>
+__device__ __forceinline__ void for_each_item_from(size_t first, unsigned count, Visit visit)
+{
+    for_each_item<S>(count, [&](unsigned k, unsigned i) {
+        visit(k, first + (i - k * GPCI_WARP) + size_t{k} * GPCI_WARP);
+    });
+}
+
 /* A tile's items in shared memory, or a thread's in registers. */
 template <class S, unsigned COUNT> struct Items {
     typename S::Code codes[COUNT];
@@ -158,17 +199,17 @@ __device__ __forceinline__ void read(Share<S> &mine, const gpci_sort_input &from
                                      unsigned count)
 {
     using Value = typename S::Value;
-    for_each_item<S>(count, [&](unsigned k, unsigned i) {
-        mine.codes[k] = static_cast<const typename S::Code *>(from.pairs.keys)[first + i];
+    for_each_item_from<S>(first, count, [&](unsigned k, size_t i) {
+        mine.codes[k] = static_cast<const typename S::Code *>(from.pairs.keys)[i];
     });
     if constexpr (S::PAIRS) {
         if (from.numbered || !from.pairs.values)
-            for_each_item<S>(count, [&](unsigned k, unsigned i) {
-                mine.values[k] = load_value<Value>(from, first + i);
+            for_each_item_from<S>(first, count, [&](unsigned k, size_t i) {
+                mine.values[k] = load_value<Value>(from, i);
             });
         else
-            for_each_item<S>(count, [&](unsigned k, unsigned i) {
-                mine.values[k] = static_cast<const Value *>(from.pairs.values)[first + i];
+            for_each_item_from<S>(first, count, [&](unsigned k, size_t i) {
+                mine.values[k] = static_cast<const Value *>(from.pairs.values)[i];
             });
     }
 #pragma unroll
@@ -187,8 +228,8 @@ template <class S, class To>
 __device__ __forceinline__ void write(const Share<S> &mine, const To &to, size_t first,
                                       unsigned count)
 {
-    for_each_item<S>(count, [&](unsigned k, unsigned i) {
-        store(to, first + i, typename S::It{mine.codes[k], mine.values[S::PAIRS ? k : 0]});
+    for_each_item_from<S>(first, count, [&](unsigned k, size_t i) {
+        store(to, i, typename S::It{mine.codes[k], mine.values[S::PAIRS ? k : 0]});
     });
 }
 

@@ -8,7 +8,7 @@ LINEAR, LOWER, HIGHER, NEAREST, MIDPOINT, MEAN = range(6)
 PICKING = LOWER, HIGHER, NEAREST
 RANK_METHODS = "average", "min", "max", "dense", "ordinal"
 REDUCTIONS = "count", "sum", "mean", "min", "max", "argmin", "argmax", "first", "last"
-NEVER_WAIT, KEYS_ONLY, KEEPS_LEFT = 1, 2, 4
+NEVER_WAIT, KEYS_ONLY, WITH_INVERSE, KEEPS_LEFT = 1, 2, 4, 256
 
 
 def choice_of(name: Any, names: Sequence[str], what: str) -> int:

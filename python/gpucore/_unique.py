@@ -9,7 +9,7 @@ from ._calls import Call, check_axis, count_of, result
 from ._forms import Array, Shape
 from ._frames import items_of, masked
 from ._kinds import surely
-from ._methods import KEYS_ONLY, flags_for
+from ._methods import KEYS_ONLY, WITH_INVERSE, flags_for
 from ._native import Column
 from ._sort import as_rows
 from ._take import take, traceable
@@ -33,7 +33,8 @@ def describe(
     rows = keys[0].length
     if size is not None and surely(count_of(size, "size") > 0) and surely(rows == 0):
         raise ValueError("an empty array has no item to pad with")
-    groups, count = call.prepare("unique", keys, flags_for(size) | (0 if wanted[1] or wanted[2] else KEYS_ONLY))
+    needs = WITH_INVERSE if wanted[2] else 0 if wanted[1] else KEYS_ONLY
+    groups, count = call.prepare("unique", keys, flags_for(size) | needs)
     each = (count if size is None else count_of(size, "size"),)
     values = call.like(keys[0], each) if wanted[0] else None
     firsts = call.indices(each, rows) if wanted[1] else None

@@ -8,8 +8,8 @@
 #pragma GCC visibility push(hidden)
 
 enum { MOST_SETTINGS = 4 };
-/* A flag, beside the library's GPC_NEVER_WAIT and GPC_KEYS_ONLY. */
-enum { KEEPS_LEFT = 4 };
+/* A flag, beside those of the library. */
+enum { KEEPS_LEFT = 256 };
 
 /* What an operation on groups or on a join's pairs works on: one of the two. */
 typedef struct prepared {

@@ -241,6 +241,19 @@ START_TEST(large_inputs_match_too)
 }
 END_TEST
 
+/* A GPU makes it ahead, where most places start a group and where few do. */
+START_TEST(an_announced_inverse_is_the_same)
+{
+    world w = {.context.device = test_device, .random = (uint64_t)_i, .key_count = _i < 2 ? 1 : 2};
+    w.rows = (test_device_kind == GPC_DEVICE_GPU ? 1 << 19 : 1 << 12) + 77;
+    for (size_t c = 0; c < w.key_count; c++)
+        w.keys[c] = sample_column(&w.random, GPC_I32, w.rows, _i == 1 ? 1000000 : 300, true);
+    make_groups(&w, GPC_WITH_INVERSE);
+    check_unique(&w);
+    end_world(&w);
+}
+END_TEST
+
 START_TEST(sums_of_floats_are_the_same_in_every_run)
 {
     enum { ROWS = 1 << 22, GROUPS = 50 };
@@ -301,7 +314,7 @@ START_TEST(bad_calls_are_refused)
     gpc_groups *groups = NULL;
     ck_assert_status(gpc_groups_create(&context, keys, 2, 0, &groups), GPC_ERR_ARGUMENT);
     ck_assert_status(gpc_groups_create(&context, keys, 0, 0, &groups), GPC_ERR_ARGUMENT);
-    ck_assert_status(gpc_groups_create(&context, keys, 1, 4, &groups), GPC_ERR_ARGUMENT);
+    ck_assert_status(gpc_groups_create(&context, keys, 1, 8, &groups), GPC_ERR_ARGUMENT);
     ck_assert_status(gpc_groups_create(&context, &(gpc_column){GPC_U8, items, .length = 1ULL << 32},
                                        1, 0, &groups),
                      GPC_ERR_LIMIT);
@@ -352,6 +365,7 @@ Suite *test_suite(bool gpu)
     Suite *suite = suite_create("group");
     test_add_loop(suite, groups_match_a_plain_sort, 90);
     test_add_loop(suite, large_inputs_match_too, 5);
+    test_add_loop(suite, an_announced_inverse_is_the_same, 3);
     test_add_loop(suite, sums_of_floats_are_the_same_in_every_run, 2);
     test_add_loop(suite, scratch_is_bounded, 3);
     test_add(suite, bad_calls_are_refused);

@@ -229,6 +229,33 @@ END_TEST
 
 /* Right row j has the key j, but for every other one, which has 0. The sides are large enough for
  * an index, and either may be the longer. */
+/* Each side is in order or reversed, and each key that is no multiple of 3 has one right row. */
+START_TEST(the_order_of_long_sides_changes_no_pair)
+{
+    enum { RIGHT = 1 << 21, LEFT = RIGHT + RIGHT / 2 };
+    const gpc_context context = {.device = test_device};
+    gpc_column sides[] = {sample_output(GPC_I32, LEFT, false),
+                          sample_output(GPC_I64, RIGHT, false)};
+    gpc_column rows[2];
+    gpc_matches *matches = NULL;
+    int32_t *left = sides[0].data;
+    int64_t *right = sides[1].data;
+    for (int32_t i = 0; i < LEFT; i++)
+        left[_i % 2 ? LEFT - 1 - i : i] = i;
+    for (int64_t j = 0; j < RIGHT; j++)
+        right[_i / 2 ? RIGHT - 1 - j : j] = j + j / 2 + 1;
+    ck_assert_ok(gpc_join(&context, &sides[0], &sides[1], 1, GPC_JOIN_LEFT, 0, &matches));
+    ck_assert_uint_eq(take_pairs(&context, matches, 0, rows), LEFT);
+    for (int32_t i = 0; i < LEFT; i++) {
+        const int32_t row = ((int32_t *)rows[1].data)[i];
+        expect(((int64_t *)rows[0].data)[i] == i);
+        expect(left[i] % 3 ? row >= 0 && right[row] == left[i] : row == -1);
+    }
+    sample_free(sides, 2);
+    sample_free(rows, 2);
+}
+END_TEST
+
 START_TEST(a_heavy_key_among_many_rows)
 {
     enum { RIGHT = 300000 };
@@ -420,6 +447,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, times_are_matched_by_the_rule, 154);
     test_add_loop(suite, long_sides_take_short_cuts, 30);
     test_add_loop(suite, intervals_that_meet_are_paired_once, 140);
+    test_add_loop(suite, the_order_of_long_sides_changes_no_pair, 4);
     test_add_loop(suite, a_heavy_key_among_many_rows, 2);
     test_add(suite, more_than_four_billion_pairs);
     test_add_loop(suite, merges_are_stable_and_see_disorder, 50);

@@ -123,6 +123,18 @@ START_TEST(fields_fit_their_items)
 }
 END_TEST
 
+/* A GPU sorts each of these on its own. */
+START_TEST(long_rows)
+{
+    static const gpc_type types[] = {GPC_F32, GPC_I64, GPC_I16};
+    const uint64_t row = on_gpu() ? (1 << 21) + 3 : 40000;
+    table_plan plan = {(uint64_t)_i, 2 * row, .row_length = row};
+    plan.index_type = _i == 0 ? GPC_I32 : GPC_I64;
+    plan.keys[0] = (column_plan){types[_i], _i == 0 ? FEW_VALUES : HUNDRED, .is_dropped = _i == 1};
+    check_table(&plan);
+}
+END_TEST
+
 START_TEST(bad_offsets_are_refused)
 {
     static const int8_t bad[][4] = {
@@ -205,6 +217,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, one_dense_column_of_each_type, GPC_TIME);
     test_add_loop(suite, narrow_columns, GPC_BITS - GPC_U8 + 1);
     test_add_loop(suite, ties_past_128_bits, 9);
+    test_add_loop(suite, long_rows, 3);
     test_add_loop(suite, fields_fit_their_items, 4);
     return suite;
 }

@@ -15,8 +15,9 @@ typedef struct gpc_groups gpc_groups;
 
 /* Flags. */
 enum {
-    GPC_NEVER_WAIT = 1, /* so a graph can capture the call, which then looks less at the keys */
-    GPC_KEYS_ONLY = 2   /* only the groups' keys and counts will be asked for */
+    GPC_NEVER_WAIT = 1,  /* so a graph can capture the call, which then looks less at the keys */
+    GPC_KEYS_ONLY = 2,   /* only the groups' keys and counts will be asked for */
+    GPC_WITH_INVERSE = 4 /* the inverse will be, so a GPU may start on it */
 };
 
 typedef enum gpc_reduction {
