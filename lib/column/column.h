@@ -61,6 +61,15 @@ GPCI_INLINE bool gpci_is_words(const gpci_column *column)
     return column->bits >= 32 && column->stride == column->bytes && !column->validity;
 }
 
+/* So many items of an input or an output, from `first` on. */
+GPCI_INLINE gpci_column gpci_slice(gpci_column column, uint64_t first, uint64_t length)
+{
+    column.data += (int64_t)first * column.stride;
+    column.first_bit += first;
+    column.length = length;
+    return column;
+}
+
 GPCI_INLINE bool gpci_is_float(const gpci_column *column)
 {
     return column->order.infinity != 0;
@@ -111,6 +120,7 @@ GPCI_INLINE void gpci_mark_null(const gpci_column *column, uint64_t index)
 {
     if (!column->validity)
         return;
+    index += column->first_bit;
     uint8_t *byte = &column->validity[index / 8];
 #ifdef __CUDA_ARCH__
     /* A GPU's atomics take whole words. */

@@ -1,16 +1,11 @@
 /* The public calls of selection, which check their arguments and bring them to the device. */
+#include "select/batches.h"
 #include "select/rolling.h"
-#include "select/select.h"
 #include "sort/by_columns.h"
 #include "sort/strings.h"
 
-typedef struct input {
-    gpci_column items;
-    gpci_segments segments;
-} input;
-
 static gpc_status take_input(gpci_call *call, const gpc_column *items, const gpc_segments *segments,
-                             input *in)
+                             gpci_select_batch *in)
 {
     GPCI_TRY(gpci_input_any_keys(call, items, &in->items));
     GPCI_TRY(gpci_input_segments(call, segments, items->length, &in->segments));
@@ -20,25 +15,38 @@ static gpc_status take_input(gpci_call *call, const gpc_column *items, const gpc
     return GPC_OK;
 }
 
-static gpc_status output_length(const input *in, uint64_t each, uint64_t *length)
+static gpc_status output_length(const gpci_select_batch *in, uint64_t each, uint64_t *length)
 {
     return __builtin_mul_overflow(gpci_segment_count(&in->segments), each, length) ? GPC_ERR_LIMIT
                                                                                    : GPC_OK;
+}
+
+typedef struct quantiles_request {
+    gpci_shares shares;
+    gpci_column to;
+} quantiles_request;
+
+static gpc_status quantiles_of_batch(gpci_call *call, const gpci_select_batch *batch,
+                                     const void *job)
+{
+    const quantiles_request *asked = job;
+    const gpci_column to = gpci_batch_output(batch, asked->to, asked->shares.count);
+    return gpci_quantiles(call, &batch->items, &batch->segments, &asked->shares, &to);
 }
 
 static gpc_status quantiles_in(gpci_call *call, const gpc_column *items,
                                const gpc_segments *segments, gpci_shares shares,
                                const gpc_column *quantiles)
 {
-    input in;
-    gpci_column to;
+    gpci_select_batch in = {0};
+    quantiles_request asked = {.shares = shares};
     uint64_t length = 0;
     if (gpci_are_strings(items))
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(take_input(call, items, segments, &in));
     GPCI_TRY(output_length(&in, shares.count, &length));
-    GPCI_TRY(gpci_output_quantiles(call, quantiles, &in.items, &shares, length, &to));
-    return gpci_quantiles(call, &in.items, &in.segments, &shares, &to);
+    GPCI_TRY(gpci_output_quantiles(call, quantiles, &in.items, &shares, length, &asked.to));
+    return gpci_for_each_batch(call, &in, quantiles_of_batch, &asked);
 }
 
 gpc_status gpc_quantiles(const gpc_context *context, const gpc_column *items,
@@ -75,11 +83,31 @@ gpc_status gpc_rolling_quantile(const gpc_context *context, const gpc_column *it
     return gpci_call_end(&call, roll(&call, items, &job, quantiles));
 }
 
+typedef struct picks_request {
+    uint64_t k;
+    bool only_kth;
+    gpci_picks to;
+} picks_request;
+
+static gpc_status pick_in_batch(gpci_call *call, const gpci_select_batch *batch, const void *job)
+{
+    const picks_request *asked = job;
+    const uint64_t each = asked->only_kth ? 1 : asked->k;
+    const gpci_picks to = {gpci_batch_output(batch, asked->to.values, each),
+                           gpci_batch_output(batch, asked->to.indices, each)};
+    /* A segment that has become a column may be too short, which only a sort would allow for. */
+    if (!batch->segments.offsets && batch->items.length > GPC_SORT_MAX_BATCH &&
+        asked->k > batch->items.length - asked->only_kth)
+        return GPC_ERR_LIMIT;
+    return (asked->only_kth ? gpci_select_kth : gpci_select_top)(call, &batch->items,
+                                                                 &batch->segments, asked->k, &to);
+}
+
 static gpc_status pick(gpci_call *call, const gpc_column *items, const gpc_segments *segments,
                        uint64_t k, bool only_kth, const gpc_column *values,
                        const gpc_column *indices)
 {
-    input in;
+    gpci_select_batch in = {0};
     gpci_picks to = {0};
     uint64_t length = 0;
     GPCI_TRY(take_input(call, items, segments, &in));
@@ -91,7 +119,7 @@ static gpc_status pick(gpci_call *call, const gpc_column *items, const gpc_segme
         GPCI_TRY(gpci_output_like(call, values, &in.items, length, &to.values));
     if (indices)
         GPCI_TRY(gpci_output_indices(call, indices, length, gpci_max(longest, 1) - 1, &to.indices));
-    return (only_kth ? gpci_select_kth : gpci_select_top)(call, &in.items, &in.segments, k, &to);
+    return gpci_for_each_batch(call, &in, pick_in_batch, &(picks_request){k, only_kth, to});
 }
 
 gpc_status gpc_select_top(const gpc_context *context, const gpc_column *items,
@@ -114,16 +142,31 @@ gpc_status gpc_select_kth(const gpc_context *context, const gpc_column *items,
     return gpci_call_end(&call, pick(&call, items, segments, k, true, values, indices));
 }
 
+typedef struct ranks_request {
+    gpc_rank_method method;
+    gpc_nan_policy nans;
+    gpci_column to;
+} ranks_request;
+
+static gpc_status rank_batch(gpci_call *call, const gpci_select_batch *batch, const void *job)
+{
+    const ranks_request *asked = job;
+    if (batch->items.length == 0)
+        return GPC_OK;
+    const gpci_column to = gpci_slice(asked->to, batch->first_item, batch->items.length);
+    return gpci_ranks(call, &batch->items, &batch->segments, asked->method, asked->nans, &to);
+}
+
 static gpc_status rank(gpci_call *call, const gpc_column *items, const gpc_segments *segments,
                        gpc_rank_method method, gpc_nan_policy nans, const gpc_column *ranks)
 {
-    input in;
+    gpci_select_batch in = {0};
     gpci_column to;
     if ((unsigned)nans > GPC_NANS_OMIT)
         return GPC_ERR_ARGUMENT;
     GPCI_TRY(take_input(call, items, segments, &in));
     GPCI_TRY(gpci_output_ranks(call, ranks, method, items->length, &to));
-    return gpci_ranks(call, &in.items, &in.segments, method, nans, &to);
+    return gpci_for_each_batch(call, &in, rank_batch, &(ranks_request){method, nans, to});
 }
 
 gpc_status gpc_ranks(const gpc_context *context, const gpc_column *items,

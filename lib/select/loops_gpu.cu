@@ -1,4 +1,5 @@
 /* The GPU's side of these headers' loops. */
+#include "select/batch_loops.h"
 #include "select/bit_vector_loops.h"
 #include "select/ranks_loops.h"
 #include "select/rolling_loops.h"

@@ -32,15 +32,15 @@ GPCI_INLINE void narrow_to_bin(Target &target, uint64_t bin, unsigned bits, Code
         target.high = gpci_min(target.high, beyond - 1);
 }
 
-/* Writes the range of one of a row's brackets. With no brackets, it is that of all numbers. */
+/* Writes the range of one of a row's brackets. With no brackets, it is that of all numbers.
+ * Equal items share a code here, since the sort may have left them in any order. */
 template <class Code>
 GPCI_INLINE void read_bracket(const gpci_quantile_job &job, const gpci_brackets &brackets,
                               uint64_t row, unsigned i, Code *lows, Code *spans)
 {
     const auto end = [&](unsigned which) {
         const uint64_t item = gpci_item_at(&brackets.ends, 2 * (row * brackets.count + i) + which);
-        return gpci_min(Reader<Code>{job.rows.items}.code_of(static_cast<Code>(item)),
-                        job.greatest);
+        return gpci_min(gpci_code_of(&job.rows.items, item), job.greatest);
     };
     const bool open_below = !brackets.count || (brackets.open_below && i == 0);
     const bool open_above = !brackets.count || (brackets.open_above && i == brackets.count - 1);

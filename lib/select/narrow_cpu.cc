@@ -1,7 +1,7 @@
 /* Narrowing on the CPU, where the kept codes are finished by quickselect. Many rows are shared out
  * among the threads; of few, each pass is. */
 #include "select/narrow.h"
-#include "sort/run_sort.h"
+#include "select/workers.h"
 
 #include <algorithm>
 #include <numeric>
@@ -379,31 +379,18 @@ gpc_status narrow(gpci_call *call, const gpci_quantile_job &job, const gpci_brac
     Plan plan = {};
     plan.brackets = brackets;
     plan.room = gpci_clamped(row_bytes / KEPT_SHARE / sizeof(Code), LEAST_ROOM, rows.length);
-    plan.parts = gpci_clamped(rows.length / LEAST_PART, 1, device->threads);
-    plan.parts = plan.parts > rows.count ? plan.parts : 1;
+    plan.parts = parts_for(device, rows, LEAST_PART);
     plan.bin_bits = static_cast<unsigned>(
         gpci_clamped(gpci_log2(row_bytes / plan.parts / 256 | 1), LEAST_BIN_BITS, MOST_BIN_BITS));
     if (rows.length > plan.room)
         plan.counts_bytes = sizeof(Counts<Code>) + (sizeof(uint64_t) << plan.bin_bits);
-    const uint64_t bytes =
-        gpci_divide_up(plan.parts * plan.counts_bytes + plan.room * sizeof(Code), 64) * 64;
-    const uint64_t workers = plan.parts > 1 ? 1
-                                            : gpci_clamped(rows.items.length >> 16, 1,
-                                                           gpci_min(rows.count, device->threads));
-    const uint64_t each = gpci_divide_up(rows.count, workers);
-    char *scratch = static_cast<char *>(gpci_scratch(call, workers, bytes));
-    GPCI_TRY(call->status);
-    const auto work = [&](uint64_t begin, uint64_t end) {
-        Narrower<Code> narrower(device, job, plan, scratch + begin / each * bytes);
-        for (uint64_t row = begin; row < end; row++)
-            narrower.select(row);
-    };
-    if (workers == 1)
-        work(0, rows.count);
-    else
-        in_parallel(device, rows.count, each, work);
-    gpci_free_scratch(call, scratch);
-    return GPC_OK;
+    const uint64_t bytes = plan.parts * plan.counts_bytes + plan.room * sizeof(Code);
+    return deal_rows(call, rows, plan.parts, bytes,
+                     [&](uint64_t begin, uint64_t end, char *scratch) {
+                         Narrower<Code> narrower(device, job, plan, scratch);
+                         for (uint64_t row = begin; row < end; row++)
+                             narrower.select(row);
+                     });
 }
 
 } // namespace

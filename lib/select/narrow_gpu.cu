@@ -4,8 +4,9 @@
  * next launch, or goes on alone if little is left. A launch that finds its row done ends at once.
  */
 #include "core/items.h"
+#include "core/overlap.cuh"
+#include "select/knots.cuh"
 #include "select/lanes.cuh"
-#include "select/narrow.h"
 
 using namespace gpci;
 
@@ -67,6 +68,7 @@ struct Pass {
     unsigned depth; /* of a search among them */
     unsigned mine;  /* the range of this thread's target */
     bool keeps;
+    bool by_knots; /* the one range has their cells for its bins */
 };
 
 template <class Code> struct Batch {
@@ -100,13 +102,14 @@ template <class Code> struct Narrower {
     Target *targets;
     Code *lows;
     Code *spans;
+    Code *tree; /* of the lows */
     /* For each range the greatest ~code and code + 1, to which 0 and ABSENT add nothing. */
     Code *extremes;
 
     static size_t shared_bytes(const Plan &plan, unsigned threads)
     {
         return plan.bin_bytes + (threads + GPCI_WARP) * sizeof(Count) +
-               plan.slots * (sizeof(Target) + 4 * sizeof(Code));
+               plan.slots * (sizeof(Target) + 5 * sizeof(Code));
     }
 
     __device__ uint64_t source_length() const
@@ -119,12 +122,27 @@ template <class Code> struct Narrower {
         return job.rows.length > UINT32_MAX / 2;
     }
 
+    __device__ Knots<Code> knots() const
+    {
+        return {job, plan.brackets.sorted, row};
+    }
+
     __device__ Pass list_brackets() const
     {
         const unsigned count = max(plan.brackets.count, 1U);
         if (threadIdx.x < count)
             read_bracket(job, plan.brackets, row, threadIdx.x, lows, spans);
-        return {count, gpci_log2_up(count), 0, plan.brackets.narrow};
+        Pass pass = {count, gpci_log2_up(count), 0, plan.brackets.narrow, false};
+        if (pass.keeps || plan.brackets.count == 0)
+            return pass;
+        __syncthreads();
+        pass.by_knots = knots().are_crowded(lows[0], spans[0], bin_shift(spans[0], plan.bin_bits),
+                                            GPCI_ROW_SAMPLE / KEPT_SHARE / job.share_count);
+        if (pass.by_knots && threadIdx.x == 0) {
+            lows[0] = 0;
+            spans[0] = static_cast<Code>(job.greatest);
+        }
+        return pass;
     }
 
     /* Lists the distinct ranges that hold more than one code, in order. */
@@ -150,9 +168,11 @@ template <class Code> struct Narrower {
             lows[pass.mine] = static_cast<Code>(mine.low);
             spans[pass.mine] = static_cast<Code>(mine.high - mine.low);
         }
-        if (me >= pass.ranges && me < plan.slots)
-            lows[me] = ABSENT<Code>;
         pass.depth = gpci_log2_up(pass.ranges);
+        if (leads && pass.mine > 0)
+            tree[gpci_tree_node(pass.mine, pass.depth)] = static_cast<Code>(mine.low);
+        if (me > 0 && me >= pass.ranges && me >> pass.depth == 0)
+            tree[gpci_tree_node(me, pass.depth)] = ABSENT<Code>;
         pass.keeps = !progress.has_kept && items <= plan.room;
         return pass;
     }
@@ -196,14 +216,7 @@ template <class Code> struct Narrower {
     __device__ __forceinline__ void search(const Pass &pass, const Code (&codes)[BATCH<Code>],
                                            unsigned (&ranges)[BATCH<Code>]) const
     {
-#pragma unroll
-        for (unsigned &range : ranges)
-            range = 0;
-        for (unsigned step = 1U << pass.depth >> 1; step > 0; step /= 2) {
-#pragma unroll
-            for (unsigned i = 0; i < BATCH<Code>; i++)
-                ranges[i] += lows[ranges[i] + step] <= codes[i] ? step : 0;
-        }
+        search_tree(tree, pass.depth, codes, ranges);
 #pragma unroll
         for (unsigned &range : ranges)
             range = min(range, pass.ranges - 1);
@@ -238,6 +251,32 @@ template <class Code> struct Narrower {
             atomicMax(&extremes[0], ~least);
             atomicMax(&extremes[1], beyond);
         }
+    }
+
+    /* The knots borrow the bins that their cells leave over. */
+    __device__ void count_by_knots() const
+    {
+        static_assert(KNOT_CELLS * (sizeof *bins + sizeof(Code)) <= sizeof *bins << MOST_BIN_BITS);
+        Code *floors = reinterpret_cast<Code *>(bins + KNOT_CELLS);
+        for (unsigned cell = threadIdx.x + 1; cell < KNOT_CELLS; cell += blockDim.x)
+            floors[gpci_tree_node(cell, KNOT_DEPTH)] = knots().floor_of(cell);
+        __syncthreads();
+        const auto greatest = static_cast<Code>(job.greatest);
+        unsigned numbers = 0;
+        for_each_batch([&](const auto &codes) {
+            unsigned cells[BATCH<Code>];
+            search_tree(floors, KNOT_DEPTH, codes, cells);
+#pragma unroll
+            for (unsigned i = 0; i < BATCH<Code>; i++)
+                if (codes[i] <= greatest) {
+                    numbers++;
+                    atomicAdd(&bins[cells[i]], 1);
+                }
+        });
+        add_up(NUMBERS, numbers);
+        __syncthreads();
+        for (unsigned i = threadIdx.x; i < KNOT_CELLS; i += blockDim.x)
+            floors[i] = 0;
     }
 
     __device__ void count_in_many(const Pass &pass) const
@@ -365,7 +404,9 @@ template <class Code> struct Narrower {
         if (threadIdx.x < COUNTERS)
             counters[threadIdx.x] = 0;
         __syncthreads();
-        if (!pass.keeps && pass.ranges == 1)
+        if (pass.by_knots)
+            count_by_knots();
+        else if (!pass.keeps && pass.ranges == 1)
             count_in_one();
         else if (!pass.keeps)
             count_in_many(pass);
@@ -452,8 +493,11 @@ template <class Code> struct Narrower {
                 found = i, target.rank = rank - sum, target.size = size;
             sum += size;
         }
-        narrow_to_bin<Code>(target, found - first, bits, ~extremes[2 * pass.mine],
-                            extremes[2 * pass.mine + 1]);
+        if (pass.by_knots)
+            knots().narrow_to_cell(target, found);
+        else
+            narrow_to_bin<Code>(target, found - first, bits, ~extremes[2 * pass.mine],
+                                extremes[2 * pass.mine + 1]);
     }
 
     __device__ void narrow(const Pass &pass, bool alone) const
@@ -522,6 +566,7 @@ template <class Code>
 __global__ void __launch_bounds__(MOST_THREADS, BLOCKS_EACH)
     narrow_kernel(const __grid_constant__ gpci_quantile_job job, const __grid_constant__ Plan plan)
 {
+    gpci_await_earlier();
     extern __shared__ Count memory[];
     __shared__ Progress progress;
     __shared__ Count counters[COUNTERS];
@@ -540,7 +585,8 @@ __global__ void __launch_bounds__(MOST_THREADS, BLOCKS_EACH)
                             targets,
                             lows,
                             lows + plan.slots,
-                            lows + 2 * plan.slots};
+                            lows + 2 * plan.slots,
+                            lows + 3 * plan.slots};
     block.restore();
     if (progress.done)
         return;
@@ -613,8 +659,9 @@ gpc_status narrow(gpci_call *call, const gpci_quantile_job &job, const gpci_brac
     const uint64_t passes = (brackets.count > 0) + (plan.room > 0) +
                             gpci_divide_up(rows.items.bits, plan.bin_bits - gpci_log2(plan.slots));
     for (uint64_t i = 0; i < (plan.parts > 1 ? passes : 1); i++)
-        GPCI_TRY(gpci_launch(&call->handle, narrow_kernel<Code>, rows.count * plan.parts, threads,
-                             Narrower<Code>::shared_bytes(plan, threads), job, plan));
+        GPCI_TRY(gpci_launch_early(&call->handle, narrow_kernel<Code>, rows.count * plan.parts,
+                                   threads, Narrower<Code>::shared_bytes(plan, threads), job,
+                                   plan));
     gpci_free_scratch(call, layout.base);
     return GPC_OK;
 }

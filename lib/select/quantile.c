@@ -3,12 +3,16 @@
 
 #include "select/sample_loops.h"
 #include "select/sorted.h"
+#include "sort/seed.h"
 
 #include <stdlib.h>
 
 /* Tuned on an H100. A sample saves a pass, which is cheap while the items fit the cache. */
 enum { LEAST_SAMPLED_ROW = 1 << 22, LEAST_SAMPLED_BYTES = 1 << 25, MOST_SHARES_IN_WARP = 4 };
-enum { ITEMS_FOR_EACH_SHARE = 1024, MOST_SHARES_OF_WIDE = 16, MOST_SORTED_FOR_SPEED = 1 << 29 };
+enum { ITEMS_FOR_EACH_SHARE = 1024 };
+/* On a GPU each pass costs 10 to 50 microseconds however few its items, and more with more shares.
+ * So one row is sorted if it is short: for a few shares as long as that takes under 1 MiB. */
+enum { MOST_SORTED_BYTES = 7 << 16, MOST_SORTED_ITEMS = 1 << 23, SORTED_FOR_EACH_SHARE = 1 << 18 };
 /* A bracket reaches so many standard deviations each way, and misses once in 5,000 times. */
 static const double BRACKET_DEVIATIONS = 3.7;
 static const double MOST_KEPT_SHARE = 0.08;
@@ -48,45 +52,57 @@ static gpci_brackets plan_brackets(gpci_quantile_job *job)
                            .narrow = narrow};
 }
 
-static gpc_status narrow(gpci_call *call, const gpci_quantile_job *job,
-                         const gpci_brackets *brackets)
-{
-    return call->handle.device->kind == GPC_DEVICE_CPU
-               ? gpci_narrow_cpu(call, job, brackets)
-               : GPCI_ON_GPU(gpci_narrow_gpu(call, job, brackets));
-}
-
 /* The brackets' ends are quantiles of the sample. */
 static gpc_status find_brackets(gpci_call *call, gpci_quantile_job job, gpci_brackets *brackets)
 {
-    gpci_row_sampling sampling = {.rows = job.rows};
-    gpci_column items = job.rows.items;
+    gpci_row_sampling sampling = {.rows = job.rows, .seed = gpci_new_seed()};
+    gpci_column items = gpci_directed(job.rows.items, job.rows.items.descending);
+    const gpci_segments rows = gpci_segments_of(job.rows.count, GPCI_ROW_SAMPLE);
     *brackets = plan_brackets(&job);
     GPCI_TRY(gpci_scratch_like(call, &items, job.rows.count * GPCI_ROW_SAMPLE, &sampling.to));
+    GPCI_TRY(gpci_draw_from_row_loop(&call->handle, &sampling, sampling.to.length, NULL));
+    GPCI_TRY(gpci_sorted_copy(call, sampling.to, &rows, &brackets->sorted, NULL));
+    gpci_free_scratch(call, sampling.to.data);
+    gpci_column sorted = brackets->sorted;
+    /* NaNs have a place in the order of a k-th item, so all its items are read as integers. */
+    if (job.has_rank)
+        items = sorted =
+            gpci_array_column(items.bits == 32 ? GPC_U32 : GPC_U64, sorted.data, sorted.length);
     items.validity = NULL;
     GPCI_TRY(gpci_scratch_like(call, &items, job.rows.count * job.share_count, &brackets->ends));
-    GPCI_TRY(gpci_draw_from_row_loop(&call->handle, &sampling, sampling.to.length, NULL));
-    job.rows = (gpci_rows){sampling.to, job.rows.count, GPCI_ROW_SAMPLE};
-    job.nans = GPC_NANS_OMIT;
-    job.method = GPC_QUANTILE_NEAREST;
-    job.has_rank = false;
-    job.to = brackets->ends;
-    GPCI_TRY(narrow(call, &job, &(gpci_brackets){0}));
-    gpci_free_scratch(call, sampling.to.data);
-    return GPC_OK;
+    const gpci_shares ends = {job.shares, job.share_count, GPC_QUANTILE_NEAREST, GPC_NANS_OMIT};
+    return gpci_read_quantiles(&call->handle, &sorted, &rows, &ends, &brackets->ends);
+}
+
+static bool is_sampled(const gpci_rows *rows)
+{
+    const gpci_column *items = &rows->items;
+    return items->bits >= 32 && rows->length >= LEAST_SAMPLED_ROW &&
+           items->length * items->bytes >= LEAST_SAMPLED_BYTES;
+}
+
+static bool is_ranked(const gpc_device *device, const gpci_rows *rows)
+{
+    return device->kind == GPC_DEVICE_GPU && rows->count == 1 &&
+           rows->length <= GPCI_MOST_RANKED_ITEMS;
 }
 
 static gpc_status run(gpci_call *call, const gpci_quantile_job *job)
 {
-    const gpci_column *items = &job->rows.items;
     gpci_brackets brackets = {0};
+    if (is_ranked(call->handle.device, &job->rows))
+        return GPCI_ON_GPU(gpci_rank_quantiles_gpu(&call->handle, job));
     if (call->handle.device->kind == GPC_DEVICE_GPU && job->rows.length <= GPCI_SHORT_ROW &&
         job->share_count <= MOST_SHARES_IN_WARP)
         return GPCI_ON_GPU(gpci_short_quantiles_gpu(&call->handle, job));
-    if (items->bits >= 32 && job->rows.length >= LEAST_SAMPLED_ROW &&
-        items->length * items->bytes >= LEAST_SAMPLED_BYTES)
+    if (is_sampled(&job->rows))
         GPCI_TRY(find_brackets(call, *job, &brackets));
-    return narrow(call, job, &brackets);
+    GPCI_TRY(call->handle.device->kind == GPC_DEVICE_CPU
+                 ? gpci_narrow_cpu(call, job, &brackets)
+                 : GPCI_ON_GPU(gpci_narrow_gpu(call, job, &brackets)));
+    gpci_free_scratch(call, brackets.sorted.data);
+    gpci_free_scratch(call, brackets.ends.data);
+    return GPC_OK;
 }
 
 gpc_status gpci_output_quantiles(gpci_call *call, const gpc_column *given, const gpci_column *items,
@@ -106,15 +122,18 @@ gpc_status gpci_output_quantiles(gpci_call *call, const gpc_column *given, const
                : GPC_ERR_ARGUMENT;
 }
 
-/* Many shares are found sooner by sorting in short rows, since each costs a search of its own. On
- * a GPU that also holds for 64-bit integers, which may be spread over all their orders of size. */
-static bool are_too_many(const gpc_device *device, uint64_t shares, const gpci_rows *rows)
+/* Many shares are found sooner by sorting in short rows, since each costs a search of its own. */
+static bool is_sorted_sooner(const gpc_device *device, uint64_t shares, const gpci_rows *rows)
 {
-    const gpci_column *items = &rows->items;
-    const bool are_wide = device->kind == GPC_DEVICE_GPU && items->bits == 64 &&
-                          !gpci_is_float(items) && items->length <= MOST_SORTED_FOR_SPEED;
-    return shares > gpci_clamped(rows->length / ITEMS_FOR_EACH_SHARE, MOST_SHARES_IN_WARP,
-                                 are_wide ? MOST_SHARES_OF_WIDE : GPCI_MOST_SHARES);
+    if (rows->items.length > GPC_SORT_MAX_BATCH)
+        return false;
+    if (shares > GPCI_MOST_SHARES || is_ranked(device, rows))
+        return shares > GPCI_MOST_SHARES;
+    if (device->kind == GPC_DEVICE_GPU && rows->count == 1 && gpci_is_words(&rows->items))
+        return shares > GPCI_MOST_BRACKETS
+                   ? rows->length <= MOST_SORTED_ITEMS + shares * SORTED_FOR_EACH_SHARE
+                   : rows->length * rows->items.bytes <= MOST_SORTED_BYTES;
+    return shares > gpci_max(rows->length / ITEMS_FOR_EACH_SHARE, MOST_SHARES_IN_WARP);
 }
 
 gpc_status gpci_quantiles(gpci_call *call, const gpci_column *items, const gpci_segments *segments,
@@ -124,16 +143,20 @@ gpc_status gpci_quantiles(gpci_call *call, const gpci_column *items, const gpci_
     gpci_quantile_job job = {.rows = gpci_rows_of(&ascending, segments),
                              .greatest = gpci_last_number(&ascending),
                              .nans = shares->nans,
-                             .method = shares->method,
-                             .to = *to,
-                             .share_count = (uint32_t)shares->count};
+                             .method = shares->method};
     if (to->length == 0)
         return GPC_OK;
     if (segments->offsets || items->length == 0 ||
-        are_too_many(call->handle.device, shares->count, &job.rows))
+        is_sorted_sooner(call->handle.device, shares->count, &job.rows))
         return gpci_quantiles_by_sorting(call, items, segments, shares, to);
-    memcpy(job.shares, shares->shares, shares->count * sizeof *job.shares);
-    return run(call, &job);
+    /* Only one row that is too long for a sort has more than a turn. */
+    for (uint64_t first = 0; first < shares->count; first += job.share_count) {
+        job.share_count = (uint32_t)gpci_min(shares->count - first, GPCI_MOST_SHARES);
+        job.to = gpci_slice(*to, first, job.rows.count * job.share_count);
+        memcpy(job.shares, shares->shares + first, job.share_count * sizeof *job.shares);
+        GPCI_TRY(run(call, &job));
+    }
+    return GPC_OK;
 }
 
 gpc_status gpci_select_kth(gpci_call *call, const gpci_column *items, const gpci_segments *segments,
@@ -159,7 +182,9 @@ gpc_status gpci_select_kth(gpci_call *call, const gpci_column *items, const gpci
     /* Equal floats may differ in their bits. */
     if (!to->indices.data && !gpci_is_float(items))
         return GPC_OK;
-    return call->handle.device->kind == GPC_DEVICE_CPU
-               ? gpci_locate_cpu(call, &locating)
-               : GPCI_ON_GPU(gpci_locate_gpu(call, &locating));
+    if (call->handle.device->kind == GPC_DEVICE_CPU)
+        return gpci_locate_cpu(call, &locating);
+    return GPCI_ON_GPU(locating.rows.length <= GPCI_SHORT_ROW
+                           ? gpci_short_locate_gpu(&call->handle, &locating)
+                           : gpci_locate_gpu(call, &locating));
 }

@@ -8,6 +8,7 @@
 GPC_BEGIN_DECLS
 
 enum { GPCI_MOST_SHARES = 128, GPCI_MOST_BRACKETS = 4 };
+enum { GPCI_ROW_SAMPLE = 1 << 15, GPCI_MOST_RANKED_ITEMS = 1 << 12 };
 
 typedef struct gpci_quantile_job {
     gpci_rows rows;    /* whose items are rotated */
@@ -23,11 +24,12 @@ typedef struct gpci_quantile_job {
 
 /* Ranges of items that a sample expects to hold the quantiles. */
 typedef struct gpci_brackets {
-    gpci_column ends; /* for each row and bracket the least and the greatest, all in order */
-    uint32_t count;   /* 0 if there was no sample */
-    bool open_below;  /* the first reaches down to the least code, */
-    bool open_above;  /* and the last up to the greatest */
-    bool narrow;      /* their items are few enough to keep */
+    gpci_column ends;   /* for each row and bracket the least and the greatest, all in order */
+    uint32_t count;     /* 0 if there was no sample */
+    bool open_below;    /* the first reaches down to the least code, */
+    bool open_above;    /* and the last up to the greatest */
+    bool narrow;        /* their items are few enough to keep */
+    gpci_column sorted; /* each row's sample */
 } gpci_brackets;
 
 gpc_status gpci_narrow_cpu(gpci_call *call, const gpci_quantile_job *job,
@@ -36,6 +38,8 @@ gpc_status gpci_narrow_gpu(gpci_call *call, const gpci_quantile_job *job,
                            const gpci_brackets *brackets);
 /* For rows of at most GPCI_SHORT_ROW items. */
 gpc_status gpci_short_quantiles_gpu(gpci_handle *handle, const gpci_quantile_job *job);
+/* For one row of at most GPCI_MOST_RANKED_ITEMS. */
+gpc_status gpci_rank_quantiles_gpu(gpci_handle *handle, const gpci_quantile_job *job);
 
 /* Finds which of each row's items that equal its item in `values` has rank `rank`, and puts that
  * very item there. The rows have no nulls, and `indices` may have no data. */
@@ -48,6 +52,7 @@ typedef struct gpci_locating {
 
 gpc_status gpci_locate_cpu(gpci_call *call, const gpci_locating *job);
 gpc_status gpci_locate_gpu(gpci_call *call, const gpci_locating *job);
+gpc_status gpci_short_locate_gpu(gpci_handle *handle, const gpci_locating *job);
 
 GPC_END_DECLS
 

@@ -29,5 +29,10 @@ gpc_status gpci_ranks(gpci_call *call, const gpci_column *items, const gpci_segm
     GPCI_TRY(gpci_mark_rank_heads_loop(handle, &job, words, NULL));
     GPCI_TRY(gpci_sum_bit_words(handle, job.heads, words, job.heads + words));
     GPCI_TRY(gpci_list_rank_head_loop(handle, &job, length + 1, NULL));
-    return gpci_rank_item_loop(handle, &job, length, NULL);
+    GPCI_TRY(gpci_rank_item_loop(handle, &job, length, NULL));
+    gpci_free_scratch(call, job.starts);
+    gpci_free_scratch(call, job.heads);
+    gpci_free_scratch(call, order);
+    gpci_free_scratch(call, job.sorted.data);
+    return GPC_OK;
 }

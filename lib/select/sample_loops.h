@@ -3,12 +3,12 @@
 #define GPCI_SELECT_SAMPLE_LOOPS_H
 
 #include "core/loop.h"
-#include "select/select.h"
-
-enum { GPCI_ROW_SAMPLE = 1 << 15 };
+#include "select/quantile.h"
+#include "sort/sort.h"
 
 typedef struct gpci_row_sampling {
     gpci_rows rows;
+    uint64_t seed;
     gpci_column to;
 } gpci_row_sampling;
 
@@ -16,7 +16,8 @@ GPCI_INLINE void gpci_draw_from_row(const gpci_row_sampling *job, uint64_t index
 {
     const uint64_t row = index / GPCI_ROW_SAMPLE, length = job->rows.length;
     const uint64_t position =
-        row * length + gpci_sample_position(length, GPCI_ROW_SAMPLE, row, index % GPCI_ROW_SAMPLE);
+        row * length +
+        gpci_sample_position(length, GPCI_ROW_SAMPLE, job->seed + row, index % GPCI_ROW_SAMPLE);
     if (gpci_is_null(&job->rows.items, position))
         gpci_set_null(&job->to, index);
     else

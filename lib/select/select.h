@@ -46,6 +46,12 @@ GPCI_INLINE uint64_t gpci_segment_count(const gpci_segments *segments)
     return segments->offsets || segments->length ? segments->count : 1;
 }
 
+GPCI_INLINE gpci_segments gpci_segments_of(uint64_t rows, uint64_t length)
+{
+    const gpci_segments segments = {rows > 1 ? rows : 0, NULL, rows > 1 ? length : 0};
+    return segments;
+}
+
 /* Segments without offsets, as rows. */
 GPCI_INLINE gpci_rows gpci_rows_of(const gpci_column *items, const gpci_segments *segments)
 {

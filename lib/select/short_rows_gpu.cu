@@ -136,6 +136,33 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
+/* Counts the lesser items, and then the equal ones in their order. */
+template <class Code>
+__global__ void __launch_bounds__(THREADS)
+    locate_kernel(const __grid_constant__ gpci_locating job, unsigned lane_bits)
+{
+    const Row<Code, true> row(job.rows, lane_bits);
+    const auto wanted = static_cast<Code>(
+        row.is_real ? gpci_code_of(&job.rows.items, gpci_item_at(&job.values, row.number)) : 0);
+    unsigned passed = 0;
+#pragma unroll
+    for (const Code code : row.codes)
+        passed += code < wanted;
+    passed = row.lanes.sum(passed);
+    unsigned found = UINT32_MAX;
+#pragma unroll
+    for (unsigned i = 0; i < EACH; i++) {
+        const uint32_t equal = __ballot_sync(GPCI_ALL_LANES, row.codes[i] == wanted) >>
+                               (threadIdx.x % GPCI_WARP - row.lane);
+        if (row.codes[i] == wanted &&
+            passed + gpci_popcount(equal & ((1U << row.lane) - 1)) == job.rank)
+            found = i << lane_bits | row.lane;
+        passed += gpci_popcount(equal << (GPCI_WARP - row.lanes.count));
+    }
+    if (row.is_real && found != UINT32_MAX)
+        gpci_finish_locating(&job, row.number, found);
+}
+
 /* Takes out the least item, k times. */
 template <class Code>
 __global__ void __launch_bounds__(THREADS)
@@ -203,6 +230,13 @@ gpc_status gpci_short_quantiles_gpu(gpci_handle *handle, const gpci_quantile_job
 {
     return with_code(job->rows.items, [&](auto code) {
         return launch(handle, quantile_kernel<decltype(code)>, *job);
+    });
+}
+
+gpc_status gpci_short_locate_gpu(gpci_handle *handle, const gpci_locating *job)
+{
+    return with_code(job->rows.items, [&](auto code) {
+        return launch(handle, locate_kernel<decltype(code)>, *job);
     });
 }
 

@@ -44,24 +44,34 @@ gpc_status gpci_sorted_copy(gpci_call *call, gpci_column items, const gpci_segme
     return sort_into(call, &items, segments, sorted, order);
 }
 
-gpc_status gpci_quantiles_by_sorting(gpci_call *call, const gpci_column *items,
-                                     const gpci_segments *segments, const gpci_shares *shares,
-                                     const gpci_column *to)
+gpc_status gpci_read_quantiles(gpci_handle *handle, const gpci_column *sorted,
+                               const gpci_segments *segments, const gpci_shares *shares,
+                               const gpci_column *to)
 {
-    gpci_sorted_shares job = {.segments = *segments,
+    gpci_sorted_shares job = {.sorted = *sorted,
+                              .segments = *segments,
                               .method = shares->method,
                               .nans = shares->nans,
                               .to = *to,
                               .all_shares = shares->count};
-    GPCI_TRY(gpci_sorted_copy(call, gpci_directed(*items, false), segments, &job.sorted, NULL));
     /* The shares travel as a launch's arguments, which a graph keeps. */
     for (; job.first_share < shares->count; job.first_share += job.share_count) {
         job.share_count = gpci_min(shares->count - job.first_share, GPCI_MOST_SHARES);
         memcpy(job.shares, shares->shares + job.first_share, job.share_count * sizeof(double));
-        GPCI_TRY(gpci_read_sorted_share_loop(&call->handle, &job,
+        GPCI_TRY(gpci_read_sorted_share_loop(handle, &job,
                                              gpci_segment_count(segments) * job.share_count, NULL));
     }
-    gpci_free_scratch(call, job.sorted.data);
+    return GPC_OK;
+}
+
+gpc_status gpci_quantiles_by_sorting(gpci_call *call, const gpci_column *items,
+                                     const gpci_segments *segments, const gpci_shares *shares,
+                                     const gpci_column *to)
+{
+    gpci_column sorted;
+    GPCI_TRY(gpci_sorted_copy(call, gpci_directed(*items, false), segments, &sorted, NULL));
+    GPCI_TRY(gpci_read_quantiles(&call->handle, &sorted, segments, shares, to));
+    gpci_free_scratch(call, sorted.data);
     return GPC_OK;
 }
 

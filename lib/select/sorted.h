@@ -14,6 +14,10 @@ gpc_status gpci_scratch_like(gpci_call *call, const gpci_column *like, uint64_t 
 gpc_status gpci_sorted_copy(gpci_call *call, gpci_column items, const gpci_segments *segments,
                             gpci_column *sorted, uint32_t **order);
 
+/* Of items that gpci_sorted_copy has put in ascending order. */
+gpc_status gpci_read_quantiles(gpci_handle *handle, const gpci_column *sorted,
+                               const gpci_segments *segments, const gpci_shares *shares,
+                               const gpci_column *to);
 gpc_status gpci_quantiles_by_sorting(gpci_call *call, const gpci_column *items,
                                      const gpci_segments *segments, const gpci_shares *shares,
                                      const gpci_column *to);

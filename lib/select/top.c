@@ -13,12 +13,11 @@ typedef struct chunk_limits {
 static const chunk_limits outer_limits = {1 << 20, 16}, null_limits = {1 << 15, 16},
                           inner_limits = {1 << 15, 8};
 
-static gpc_status choose(gpci_call *call, const gpci_top_job *job, chunk_limits limits);
+/* Within these, a GPU sorts one row sooner than it selects and sorts more than a thousandth. */
+enum { LEAST_SORTED_PICKS = 257, MOST_SORTED_ITEMS = 1 << 23 };
+enum { ITEMS_FOR_EACH_OF_FEW = 1000, ITEMS_FOR_EACH_IN_BLOCK = 128, ITEMS_FOR_EACH_OF_MANY = 64 };
 
-static gpci_segments segments_of(uint64_t rows, uint64_t length)
-{
-    return rows > 1 ? (gpci_segments){.count = rows, .length = length} : (gpci_segments){0};
-}
+static gpc_status choose(gpci_call *call, const gpci_top_job *job, chunk_limits limits);
 
 /* Writes so many codes for each row, by `write`, and picks among them. */
 static gpc_status choose_codes(gpci_call *call, gpci_chunk_choice *choice, uint64_t length,
@@ -68,7 +67,7 @@ static gpc_status choose_chunks(gpci_call *call, const gpci_top_job *job)
     gpci_chunk_choice choice = {*job, bits, gpci_array_column(type, numbers, picks),
                                 .picks = gpci_array_column(type, found, picks)};
     const gpci_column_sort by_position = {.keys = {.columns = &choice.picks, .count = 1},
-                                          .segments = segments_of(rows->count, job->k),
+                                          .segments = gpci_segments_of(rows->count, job->k),
                                           .sorted_keys = &choice.chunks};
     GPCI_TRY(choose_codes(call, &choice, gpci_divide_up(rows->length, 1U << bits), write_minima));
     GPCI_TRY(gpci_sort_columns(call, &by_position));
@@ -97,9 +96,21 @@ static gpc_status choose(gpci_call *call, const gpci_top_job *job, chunk_limits 
         return gpci_top_cpu(call, job);
     if (rows->items.length >= limits.items && items_for_each_pick >= limits.items_for_each_pick)
         return choose_chunks(call, job);
-    const gpci_segments segments = segments_of(rows->count, rows->length);
+    const gpci_segments segments = gpci_segments_of(rows->count, rows->length);
     return gpci_pick_by_sorting(call, &rows->items, &segments, 0, job->k,
                                 &(gpci_picks){job->values, job->indices});
+}
+
+static bool is_sorted_sooner(const gpc_device *device, const gpci_rows *rows, uint64_t k)
+{
+    const uint64_t length = rows->length;
+    if (device->kind != GPC_DEVICE_GPU || rows->count > 1 || length <= GPCI_TINY_COLUMN ||
+        length > GPC_SORT_MAX_BATCH || !gpci_is_words(&rows->items) ||
+        length / k >= ITEMS_FOR_EACH_OF_FEW)
+        return false;
+    if (k <= GPCI_MOST_IN_BLOCK)
+        return k >= LEAST_SORTED_PICKS && length / k < ITEMS_FOR_EACH_IN_BLOCK;
+    return length <= MOST_SORTED_ITEMS || length / k < ITEMS_FOR_EACH_OF_MANY;
 }
 
 gpc_status gpci_select_top(gpci_call *call, const gpci_column *items, const gpci_segments *segments,
@@ -107,8 +118,9 @@ gpc_status gpci_select_top(gpci_call *call, const gpci_column *items, const gpci
 {
     if (to->values.length == 0 && to->indices.length == 0)
         return GPC_OK;
-    if (segments->offsets)
+    const gpci_rows rows = gpci_rows_of(items, segments);
+    if (segments->offsets || is_sorted_sooner(call->handle.device, &rows, k))
         return gpci_pick_by_sorting(call, items, segments, 0, k, to);
-    return choose(call, &(gpci_top_job){gpci_rows_of(items, segments), k, to->values, to->indices},
+    return choose(call, &(gpci_top_job){rows, k, to->values, to->indices},
                   items->validity ? null_limits : outer_limits);
 }

@@ -2,7 +2,7 @@
 #include "select/quantile.h"
 #include "select/reader.h"
 #include "select/top.h"
-#include "sort/run_sort.h"
+#include "select/workers.h"
 
 #include <algorithm>
 
@@ -70,17 +70,9 @@ template <class Code> gpc_status top(gpci_call *call, const gpci_top_job &job)
     gpc_device *device = call->handle.device;
     const gpci_rows &rows = job.rows;
     const uint64_t room = 2 * job.k + BATCH;
-    const uint64_t most_parts = rows.length / gpci_max(LEAST_PART, 16 * room * sizeof(Entry));
-    uint64_t parts = gpci_clamped(most_parts, 1, device->threads);
-    parts = parts > rows.count ? parts : 1;
-    const uint64_t workers = parts > 1 ? 1
-                                       : gpci_clamped(rows.items.length / LEAST_PART, 1,
-                                                      gpci_min(rows.count, device->threads));
-    const uint64_t each = gpci_divide_up(rows.count, workers);
-    auto *scratch = static_cast<Entry *>(gpci_scratch(call, workers * parts * room, sizeof(Entry)));
-    GPCI_TRY(call->status);
-    const auto work = [&](uint64_t first_row, uint64_t end_row) {
-        Entry *entries = scratch + first_row / each * room;
+    const uint64_t parts = parts_for(device, rows, gpci_max(LEAST_PART, 16 * room * sizeof(Entry)));
+    const auto work = [&](uint64_t first_row, uint64_t end_row, void *scratch) {
+        auto *entries = static_cast<Entry *>(scratch);
         for (uint64_t row = first_row; row < end_row; row++) {
             const uint64_t length = rows.length / parts;
             const auto choose_in_part = [&](uint64_t part, uint64_t next) {
@@ -98,12 +90,7 @@ template <class Code> gpc_status top(gpci_call *call, const gpci_top_job &job)
                 gpci_set_top(&job, row, place, entries[place].index);
         }
     };
-    if (workers == 1)
-        work(0, rows.count);
-    else
-        in_parallel(device, rows.count, each, work);
-    gpci_free_scratch(call, scratch);
-    return GPC_OK;
+    return deal_rows(call, rows, parts, parts * room * sizeof(Entry), work);
 }
 
 template <class Code> void locate(const gpci_locating &job, uint64_t row)

@@ -77,7 +77,7 @@ END_TEST
 
 #if HAVE_CUDA
 
-enum { LENGTH = 1 << 23, CALLS = 7, TOP = 5000 };
+enum { LENGTH = 1 << 23, CALLS = 7, TOP = 5000, MANY = 300 };
 
 /* Each call has its own stretch of `to`. */
 static void call_all(const gpc_context *context, const gpc_column *items, char *to)
@@ -144,6 +144,13 @@ START_TEST(more_than_2_to_the_32_items_work)
     ck_assert_ok(gpc_quantiles(&context, &items, NULL, around, 2, GPC_QUANTILE_LOWER, 0,
                                &(gpc_column){GPC_F64, got, .length = 2}));
     ck_assert(got[0] == (double)one && got[1] == (double)(2 * one));
+    double many[MANY], found[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        many[i] = around[i % 3 == 0];
+    ck_assert_ok(gpc_quantiles(&context, &items, NULL, many, MANY, GPC_QUANTILE_LOWER, 0,
+                               &(gpc_column){GPC_F64, found, .length = MANY}));
+    for (size_t i = 0; i < MANY; i++)
+        ck_assert(found[i] == got[i % 3 == 0]);
     uint64_t indices[TOP];
     ck_assert_ok(gpc_select_kth(&context, &items, NULL, ones - 2, NULL,
                                 &(gpc_column){GPC_U64, indices, .length = 1}));
@@ -159,6 +166,61 @@ START_TEST(more_than_2_to_the_32_items_work)
 }
 END_TEST
 
+enum { STRETCHES = 1025, STRETCH = (1 << 22) + 3 };
+
+/* Stretch s holds s % 200, but for a greater item at its place s. */
+static gpc_column make_stretches(void)
+{
+    gpc_column items = {GPC_U8, .length = (uint64_t)STRETCHES * STRETCH};
+    ck_assert_ok(gpc_device_allocate(test_device, items.length, &items.data));
+    for (uint64_t s = 0; s < STRETCHES; s++) {
+        char *start = (char *)items.data + s * STRETCH;
+        ck_assert_ok(gpc_device_fill(test_device, start, (uint8_t)(s % 200), STRETCH, NULL));
+        ck_assert_ok(gpc_device_fill(test_device, start + s, (uint8_t)(s % 200 + 1), 1, NULL));
+    }
+    return items;
+}
+
+/* As rows, and by offsets with an empty segment at the end. */
+START_TEST(segments_that_sort_go_past_2_to_the_32_items)
+{
+    const gpc_context context = {.device = test_device};
+    gpc_device_info info = {.struct_size = sizeof info};
+    ck_assert_ok(gpc_device_describe(test_device, &info));
+    if (info.free_bytes < UINT64_C(40) << 30)
+        return;
+    gpc_column items = make_stretches(), ranks = {GPC_F32, .length = items.length};
+    uint64_t offsets[STRETCHES + 2];
+    for (uint64_t s = 0; s < STRETCHES + 2; s++)
+        offsets[s] = gpci_min(s, STRETCHES) * STRETCH;
+    const gpc_column starts = {GPC_U64, offsets, .length = STRETCHES + 2};
+    const gpc_segments segments = {_i ? 0 : STRETCH, _i ? &starts : NULL};
+    const uint64_t count = STRETCHES + (uint64_t)_i;
+    uint8_t greatest[STRETCHES + 1], validity[STRETCHES / 8 + 1];
+    int64_t places[STRETCHES + 1];
+    ck_assert_ok(gpc_quantiles(&context, &items, &segments, (double[]){1}, 1, GPC_QUANTILE_LOWER, 0,
+                               &(gpc_column){GPC_U8, greatest, count, .validity = validity}));
+    ck_assert_ok(gpc_select_kth(&context, &items, &segments, STRETCH - 1, NULL,
+                                &(gpc_column){GPC_I64, places, .length = count}));
+    for (uint64_t s = 0; s < count; s++) {
+        ck_assert_int_eq(validity[s / 8] >> s % 8 & 1, s < STRETCHES);
+        ck_assert_uint_eq(greatest[s], s < STRETCHES ? s % 200 + 1 : 0);
+        ck_assert_int_eq(places[s], s < STRETCHES ? (int64_t)s : -1);
+    }
+    ck_assert_ok(gpc_device_allocate(test_device, sizeof(float) * ranks.length, &ranks.data));
+    ck_assert_ok(gpc_ranks(&context, &items, &segments, GPC_RANK_ORDINAL, 0, &ranks));
+    for (uint64_t s = 0; s < STRETCHES; s += 64) {
+        float got[2];
+        ck_assert_ok(gpc_device_copy(test_device, got, (float *)ranks.data + s * STRETCH + s,
+                                     sizeof got, NULL));
+        ck_assert(got[0] == STRETCH && got[1] == (float)(s + 1));
+    }
+    ck_assert_int_eq(gpc_ranks(&context, &items, NULL, GPC_RANK_MIN, 0, &ranks), GPC_ERR_LIMIT);
+    gpc_device_free(test_device, ranks.data);
+    gpc_device_free(test_device, items.data);
+}
+END_TEST
+
 #endif
 
 Suite *test_suite(bool gpu)
@@ -169,6 +231,7 @@ Suite *test_suite(bool gpu)
     if (gpu) {
         test_add(suite, a_graph_replays_on_new_items);
         test_add_loop(suite, more_than_2_to_the_32_items_work, 2);
+        test_add_loop(suite, segments_that_sort_go_past_2_to_the_32_items, 2);
     }
 #endif
     (void)gpu;

@@ -2,15 +2,19 @@
 #include "config.h"
 
 #include "cases.h"
+#include "sort/seed.h"
+#include "sort/sort.h"
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static const uint64_t sizes[][2] = {
-    {1, 1},   {1, 1000},  {7, 100},  {400, 3},   {70, 16},   {41, 17},   {33, 200},  {9, 512},
-    {5, 513}, {300, 700}, {3, 4097}, {1, 16384}, {2, 16385}, {1, 32768}, {5, 40001}, {1, 140003}};
+static const uint64_t sizes[][2] = {{1, 1},     {1, 33},    {1, 4096},  {1, 1000},  {7, 100},
+                                    {400, 3},   {70, 16},   {41, 17},   {33, 200},  {9, 512},
+                                    {5, 513},   {300, 700}, {3, 4097},  {1, 16384}, {2, 16385},
+                                    {1, 32768}, {5, 40001}, {1, 140003}};
 
 static uint64_t rounds_for(uint64_t items)
 {
@@ -253,6 +257,13 @@ static void check_by_counting(const uint64_t *items, uint64_t length, const void
     }
 }
 
+/* The library seeds its samples by this clock. With it stopped, they can be foreseen. */
+__attribute__((visibility("default"))) int timespec_get(struct timespec *ts, int base)
+{
+    *ts = (struct timespec){0, 0};
+    return base;
+}
+
 /* Ties overflow a bracket, and items built against the sample make it miss. */
 START_TEST(a_sample_misleads_no_quantile)
 {
@@ -265,7 +276,7 @@ START_TEST(a_sample_misleads_no_quantile)
         items[i] = shapes[_i % 6];
     }
     for (uint64_t i = 0; _i >= 6 && i < SAMPLE; i++)
-        items[(i * LENGTH + gpci_multiply_high(gpci_scramble(i + 1), LENGTH)) / SAMPLE] =
+        items[gpci_sample_position(LENGTH, SAMPLE, gpci_new_seed(), i)] =
             _i % 2 ? UINT64_MAX - i : i;
     void *on_device = test_upload(items, LENGTH * sizeof *items);
     check_by_counting(items, LENGTH, on_device);
@@ -280,13 +291,22 @@ START_TEST(sampled_rows_match_a_sort)
     static const case_plan plans[] = {
         {GPC_F32, SHAPE_RISING, 2, (1 << 22) + 1, .descending = true},
         {GPC_TIME, SHAPE_RISING, 1, (1 << 22) + 3, .step = -1, .null_percent = 10},
-        {GPC_F64, SHAPE_ANY_BITS, 1, 1 << 22, .seed = 1}};
+        {GPC_F64, SHAPE_ANY_BITS, 1, 1 << 22, .seed = 1},
+        /* These crowd, and so are counted between knots. */
+        {GPC_F64, SHAPE_NESTED, 1, (1 << 22) + 5, .null_percent = 10},
+        {GPC_F32, SHAPE_ENDS, 2, (1 << 22) + 5, .seed = 2},
+        {GPC_I64, SHAPE_MOSTLY_ONE_VALUE, 1, (1 << 22) + 5, .seed = 3}};
     static const double shares[] = {0.5, 0.999, 0.1, 0.2, 0.3, 0.4};
     test_case c;
     open_case(&c, plans[_i]);
     check_quantiles(&c, shares, 2, GPC_QUANTILE_LINEAR, GPC_NANS_OMIT);
     check_quantiles(&c, shares, 6, GPC_QUANTILE_LOWER, GPC_NANS_OMIT);
     check_quantiles(&c, shares, 1, GPC_QUANTILE_MEAN, GPC_NANS_PROPAGATE);
+    enum { MANY = 128 };
+    double many[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        many[i] = (double)i / (MANY - 1);
+    check_quantiles(&c, many, MANY, GPC_QUANTILE_LINEAR, GPC_NANS_OMIT);
     check_picks(&c, c.plan.length / 3, true);
     check_picks(&c, 2049, false);
     close_case(&c);
@@ -411,7 +431,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, long_rows_match_a_sort, gpu ? SHAPES : 3);
     test_add_loop(suite, a_sample_misleads_no_quantile, 12);
     if (gpu)
-        test_add_loop(suite, sampled_rows_match_a_sort, 3);
+        test_add_loop(suite, sampled_rows_match_a_sort, 6);
     test_add_loop(suite, windows_match_a_sorted_array, 8);
     test_add(suite, interpolation_survives_the_ends_of_a_type);
     test_add(suite, bad_arguments_are_refused);
