@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import sys
 import warnings
+from unittest.mock import Mock
 
 import pytest
 
@@ -205,6 +206,14 @@ def test_a_pytorch_that_cannot_be_served(switch, torch_device, monkeypatch):
     with pytest.warns(RuntimeWarning, match="changed nothing"), switch():
         torch.ones(3, device=torch_device).sort()
     assert not gpucore.torch.report()
+
+
+@pytest.mark.parametrize("error", [MemoryError(), ValueError("cuda:0 can't be used: built without CUDA")])
+def test_pytorch_does_what_gpucore_cannot(switch, torch_device, monkeypatch, error):
+    monkeypatch.setattr("gpucore.torch._kernels.take_tensors", Mock(side_effect=error))
+    with switch():
+        assert torch.tensor([2, 1], device=torch_device).sort().values.tolist() == [1, 2]
+    assert gpucore.torch.report() == {("sort", str(error) or "memory was short"): 1}
 
 
 def test_a_script_runs_under_the_switch(tmp_path):

@@ -73,6 +73,8 @@ def _kernel(operator: _Operator, theirs: Callable[..., Any], always: bool) -> Ca
             result = serve(*arguments, **options)
         except MemoryError:
             result = _MEMORY
+        except ValueError as error:  # such as a card that this build can't use
+            result = str(error)
         if type(result) is str:
             counts[result] += 1
             return theirs(keys, *arguments, **options)
