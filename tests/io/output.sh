@@ -43,7 +43,10 @@ expect_equal "$(xargs <fifo)" "1 2 3"
 wait $!
 [ -p fifo ] || fail "the FIFO was replaced"
 echo 0 >log
-"${keys[@]}" -o /dev/stdout >>log
+# As /dev/stdout is. As root, a fault would replace the system's own.
+ln -s /proc/self/fd/1 stdout
+"${keys[@]}" -o stdout >>log
+[ -L stdout ] || fail "the link to a descriptor was replaced"
 expect_equal "$(xargs <log)" "0 1 2 3"
 
 chmod 640 out/keys
