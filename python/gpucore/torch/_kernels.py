@@ -103,7 +103,7 @@ def their_argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable:
     """PyTorch's own would pass through the switch again, as a sort. With `out`, that passes it by."""
     x = x.detach() if tracks_gradient(x) else x
     if x.is_cuda and x.is_contiguous() and x.get_device() == torch._C._cuda_getDevice():
-        empty, shape, strides = torch._C._dynamo.guards._empty_strided_cuda, tuple(x.shape), x.stride()
+        empty, shape, strides = cast(Any, torch._C._dynamo.guards)._empty_strided_cuda, tuple(x.shape), x.stride()
         results = empty(shape, strides, x.dtype), empty(shape, strides, torch.int64)
     else:
         results = torch.empty_like(x), torch.empty_like(x, dtype=torch.int64)
