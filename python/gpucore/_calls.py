@@ -90,7 +90,11 @@ def adopt(x: Any, any_type: bool = False) -> Column:
     if any_type and type(x) is numpy.ndarray and x.dtype.kind in "SU":
         return host_column(x)
     column = (string_column(x) or host_column(x)) if kind is NUMPY else kind.column(x)
-    if column.form.type == OPAQUE and not any_type:
+    return column if any_type else with_order(column)
+
+
+def with_order(column: Column) -> Column:
+    if column.form.type == OPAQUE:
         raise TypeError(f"gpucore takes booleans, integers, floats, times and strings, not {column.form}")
     return column
 
@@ -106,12 +110,17 @@ def shared_kind(*columns: Column) -> Kind:
     return found
 
 
-def call_for(device: Any, *columns: Column) -> Call:
-    kind = shared_kind(*columns)
+def ordinal_for(device: Any, kind: Kind) -> int:
+    """Where arrays of that kind are worked on."""
     ordinal = kind.ordinal if device is None else device_named(device)
     if kind.ordinal not in (CPU, ordinal):
         raise ValueError(f"the arrays are {kind}, and only those on the host can be worked on {device_name(ordinal)}")
-    return Call.on(ordinal, kind)
+    return ordinal
+
+
+def call_for(device: Any, *columns: Column) -> Call:
+    kind = shared_kind(*columns)
+    return Call.on(ordinal_for(device, kind), kind)
 
 
 def settled(call: Call, column: Column) -> Column:

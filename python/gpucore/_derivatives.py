@@ -47,7 +47,7 @@ class Run(NamedTuple):
     @property
     def floats(self) -> Form:
         """The widest."""
-        return self.kind.form(numpy.dtype(f"f{self.kind.index_form.width}"))
+        return self.kind.form(self.kind.widest_float)
 
     @property
     def values(self) -> Array:
@@ -71,7 +71,7 @@ class Run(NamedTuple):
 
 def _sort(run: Run) -> Iterator[Entries]:
     *keys, indices = run.plan.types
-    length = next(length for length, number in zip(run.plan.lengths, run.plan.types, strict=True) if number)
+    length = run.plan.wanted(run.plan.lengths)[0]
     order = run.outputs[-1] if indices else run.again(run.inputs, (*[0] * len(keys), run.index_type), length)
     if not surely((row := run.plan.settings[0]) == 0):
         order = order + run.kind.arange(length) // row * row

@@ -1,7 +1,7 @@
 """Groups of rows with equal keys, and what is computed for each."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy
 
@@ -13,10 +13,9 @@ from ._kinds import NUMPY, device_name, is_abstract, surely
 from ._methods import QUANTILE_METHODS, RANK_METHODS, REDUCTIONS, choice_of, flags_for
 from ._native import Column
 from ._quantile import shares_of
-from ._select import widest_float
 from ._sort import Sorted
-from ._take import TracedCall, placeholder, take, traceable, traced_call
-from ._traced import UNKNOWN, Prepared, Traced
+from ._take import TracedCall, take, traceable, traced_call
+from ._traced import UNKNOWN, Prepared
 
 
 def _like(call: Call, form: Form, has_nulls: bool, shape: Shape) -> Column:
@@ -65,13 +64,17 @@ class Groups:
             self._size = self.count().shape[0]
 
     def _run(
-        self, name: str, call: Call, inputs: tuple[Column, ...], outputs: tuple[Column | None, ...], *rest: Any
+        self,
+        name: str,
+        call: Call,
+        inputs: tuple[Column, ...],
+        outputs: tuple[Column | None, ...],
+        settings: tuple[int, ...] = (),
+        shares: tuple[float, ...] = (),
     ) -> None:
-        """`rest` may have the settings and the shares."""
-        settings, shares = (*rest, (), ())[:2]
         handle = self._handle
-        if call.kind.is_traced and not self._traced:
-            handle = Prepared((placeholder(cast(Traced, call.kind), self.inverse),), self._flags)
+        if isinstance(call, TracedCall) and not self._traced:
+            handle = Prepared((call.adopt(self.inverse),), self._flags)
         call.run(name, inputs, outputs, settings, shares, handle)
         # The groups' memory goes back to the stream that it came from.
         if not call.kind.is_traced and call.stream != self._stream:
@@ -82,7 +85,7 @@ class Groups:
 
     def _take(self, values: Any, *others: Any, derives: bool = True) -> tuple[Call, Column]:
         traced = self._traced or traced_call(device_name(self._ordinal), [values, *others], derives, waits=True)
-        column = placeholder(cast(Traced, traced.kind), values) if traced else adopt(values)
+        column = traced.adopt(values) if traced else adopt(values)
         without_strings(column, "a group's reduction")
         if len(column.shape) != 1 or surely(column.shape[0] != self._rows):
             raise ValueError(f"there are {self._rows} keys, and the values have the shape {column.shape}")
@@ -157,7 +160,7 @@ class Groups:
         """An output for what lies between values."""
         if values.form.time is not None:
             return _like(call, values.form, bool(values.validity), shape)
-        return call.new(values.form.dtype, shape) if values.form.is_float else call.new(widest_float(call), shape)
+        return call.new(values.form.dtype, shape) if values.form.is_float else call.new(call.kind.widest_float, shape)
 
     @traceable
     def sum(self, values: Any) -> Any:
@@ -227,7 +230,7 @@ class Groups:
     def rank(self, values: Any, method: str = "average", descending: bool = False) -> Array:
         """Each row's rank in its group, from 1, as a float; NaN for a null or a NaN. The methods are rankdata's."""
         call, column = self._take(values, derives=False)
-        ranks = call.new(widest_float(call), column.shape)
+        ranks = call.new(call.kind.widest_float, column.shape)
         number = choice_of(method, RANK_METHODS, "method")
         self._run("group_ranks", call, (directed(column, descending, "last"),), (ranks,), (number,))
         return ranks.array

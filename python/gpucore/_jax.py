@@ -119,7 +119,7 @@ class TracedJax(Traced):
             vectors = [tangent if is_float(x) else None for x, tangent in zip(inputs, tangents, strict=True)]
             found = products(run, vectors, plan.spread([(len(x), x.dtype) if is_float(x) else None for x in outputs]))
             zeros = (self.module.zeros_like(x) if is_float(x) else numpy.zeros(x.shape, jax.float0) for x in outputs)
-            wanted = (tangent for tangent, number in zip(found, plan.types, strict=True) if number)
+            wanted = plan.wanted(found)
             return outputs, [zero if tangent is None else tangent for tangent, zero in zip(wanted, zeros, strict=True)]
 
         function.defjvp(derive)

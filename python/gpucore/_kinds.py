@@ -47,6 +47,15 @@ def is_jax(x: Any) -> bool:
     return (jax := sys.modules.get("jax")) is not None and isinstance(x, jax.Array)
 
 
+@functools.cache
+def torch_guards() -> tuple[Callable[[], object], ...]:
+    """Quick tests, of which one is true whenever PyTorch traces, or a dispatch mode is on."""
+    torch = sys.modules["torch"]
+    inner = torch._C
+    traces_early = functools.partial(inner._dispatch_tls_is_dispatch_key_included, torch.DispatchKey.PreDispatch)
+    return inner._is_tracing, inner._are_functorch_transforms_active, inner._len_torch_dispatch_stack, traces_early
+
+
 def torch_is_tracing() -> bool:
     inner, proxies = sys.modules["torch"]._C, sys.modules.get("torch.fx.experimental.proxy_tensor")
     keys = inner._TorchDispatchModeKey
@@ -128,6 +137,7 @@ class Kind:
         # PyTorch's vmap knows it by the first name only.
         self.moveaxis = getattr(self.module, "movedim", self.module.moveaxis)
         self.index_form = self.form(self._index_dtype())
+        self.widest_float: DType = numpy.dtype(f"f{self.index_form.width}")  # JAX may have no 64 bits.
 
     def __str__(self) -> str:
         return f"{self.name} on {device_name(self.ordinal)}"
@@ -210,16 +220,8 @@ class Torch(Kind):
         super().__init__(ordinal)
         self._places[ordinal] = self, device(ordinal), (None, *map(self.form, DTYPES.values()), None, None, None)
         exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-        inner = torch._C
-        traces_early = functools.partial(inner._dispatch_tls_is_dispatch_key_included, torch.DispatchKey.PreDispatch)
-        guards = (
-            inner._is_tracing,
-            inner._are_functorch_transforms_active,
-            inner._len_torch_dispatch_stack,
-            traces_early,
-        )
         self._exchanges = exchange is not None and _native.serve_tensors(
-            torch.Tensor, exchange, guards, torch.Tensor.is_neg, self._places
+            torch.Tensor, exchange, torch_guards(), torch.Tensor.is_neg, self._places
         )
 
     def _native_dtype(self, dtype: DType) -> Any:

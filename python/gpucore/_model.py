@@ -1,6 +1,6 @@
 """The learned model of a distribution, and the partition of keys at splitters such as it gives."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -13,8 +13,7 @@ from ._native import Column
 from ._search import searchsorted
 from ._sort import sort
 from ._stored import Rounding, Stored
-from ._take import placeholder, traceable, traced_call
-from ._traced import Traced
+from ._take import TracedCall, traceable, traced_call
 
 _MOST_SPLITTERS = 2047
 
@@ -118,15 +117,15 @@ class Parts(NamedTuple):
     counts: Array
 
 
-def _traced_parts(kind: Traced, keys: Any, splitters: Any, device: Any) -> Parts:
+def _traced_parts(call: TracedCall, keys: Any, splitters: Any, device: Any) -> Parts:
     """By a search and a sort, as the partition needs a handle."""
-    column = placeholder(kind, keys)
+    kind, column = call.kind, call.adopt(keys)
     splitters = _stored_as(column).prepared(splitters)
     one_length([column], "split_at")
     parts, order = sort(
         searchsorted(splitters, column.array, "right", device=device), return_indices=True, device=device
     )
-    ends = searchsorted(parts, kind.arange(placeholder(kind, splitters).length + 2), device=device)
+    ends = searchsorted(parts, kind.arange(call.adopt(splitters).length + 2), device=device)
     return Parts(
         column.array[order], kind.added(column.length, order, kind.arange(column.length)), ends[1:] - ends[:-1]
     )
@@ -142,7 +141,7 @@ def split_at(keys: Any, splitters: Any, *, device: Any = None) -> Parts:
     [[1, 2, 7, 5], [2, 0, 3, 1], [2, 2]]
     """
     if traced := traced_call(device, [keys, splitters], derives=True, waits=True):
-        return _traced_parts(cast(Traced, traced.kind), keys, splitters, device)
+        return _traced_parts(traced, keys, splitters, device)
     column = adopt(keys)
     stored = _stored_as(column)
     bounds = adopt(stored.prepared(splitters))

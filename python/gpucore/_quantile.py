@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -13,9 +13,8 @@ from ._frames import host_column, items_of, masked
 from ._kinds import NUMPY, is_abstract, kind_of, surely, tracks_gradient
 from ._methods import LINEAR, LOWER, MEAN, PICKING, QUANTILE_METHODS, choice_of
 from ._native import Column
-from ._select import unwrapped, widest_float
-from ._take import placeholder, take, traceable, traced_call
-from ._traced import Traced
+from ._select import unwrapped
+from ._take import take, traceable, traced_call
 
 Axes = int | tuple[int, ...] | None
 
@@ -54,7 +53,7 @@ def shares_of(q: Any) -> Shares:
 
 def _take(device: Any, x: Any, shares: Shares) -> tuple[Call, Column]:
     call = None if shares.traced is None else traced_call(device, [x, shares.traced], derives=True)
-    return (call, placeholder(cast(Traced, call.kind), x)) if call else take(device, x, derives=True)
+    return (call, call.adopt(x)) if call else take(device, x, derives=True)
 
 
 def _axes_of(axis: Axes, dimensions: int) -> tuple[int, ...]:
@@ -107,7 +106,7 @@ def _written(
 
 def _result_floats(call: Call, column: Column, shares: Shares, method: int) -> DType | None:
     """As NumPy promotes them."""
-    form, widest = column.form, widest_float(call)
+    form, widest = column.form, call.kind.widest_float
     if method in PICKING or form.time:
         return None
     if shares.dtype is None:
@@ -211,4 +210,4 @@ def rolling_quantile(
     def run(items: Column, output: Column) -> None:
         call.run("rolling_quantile", (items, *shares.columns(call)), (output,), (window, number, least), shares.floats)
 
-    return _written(call, column, column.shape, number, widest_float(call), run)
+    return _written(call, column, column.shape, number, call.kind.widest_float, run)

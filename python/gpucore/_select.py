@@ -4,19 +4,12 @@ from typing import Any
 
 import numpy
 
-from ._calls import Call, count_of, directed, integer, put_back, result, rows
-from ._forms import FLOAT64, INT64, TIME, Array, DType
+from ._calls import count_of, directed, integer, put_back, result, rows
+from ._forms import TIME, Array
 from ._kinds import CPU, is_abstract, surely
 from ._methods import RANK_METHODS, choice_of
 from ._sort import Sorted
 from ._take import take, traceable
-
-_FLOAT32 = numpy.dtype("float32")
-
-
-def widest_float(call: Call) -> DType:
-    """JAX may have no 64 bits."""
-    return FLOAT64 if call.kind.index_form.dtype == INT64 else _FLOAT32
 
 
 def unwrapped(array: Array) -> Any:
@@ -84,9 +77,11 @@ def rankdata(
     column, shape, _ = rows(column, axis)
     kind, length = call.kind, shape[-1]
     as_floats = method == "average" or column.form.is_float or column.form.type == TIME or column.validity
-    if as_floats and surely(length > 2 ** numpy.finfo(widest_float(call)).nmant):
-        raise ValueError(f"{widest_float(call)} can't hold the ranks of {length} items; 64 bits need jax_enable_x64")
-    ranks = call.new(widest_float(call), shape) if as_floats else call.indices(shape, length)
+    if as_floats and surely(length > 2 ** numpy.finfo(call.kind.widest_float).nmant):
+        raise ValueError(
+            f"{call.kind.widest_float} can't hold the ranks of {length} items; 64 bits need jax_enable_x64"
+        )
+    ranks = call.new(call.kind.widest_float, shape) if as_floats else call.indices(shape, length)
     call.run("ranks", (column,), (ranks,), (length, number, omits))
     if nan_policy == "raise" and is_abstract(ranks.array):
         raise ValueError("a traced call can't look for NaNs, as nan_policy='raise' asks")

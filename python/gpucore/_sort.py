@@ -1,6 +1,5 @@
 """The sorts. All are stable."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
@@ -10,8 +9,7 @@ from ._calls import Call, adopt, call_for, directed, key_arrays, one_length, put
 from ._forms import OPAQUE, Array
 from ._kinds import is_jax, surely, tracks_gradient
 from ._native import Column
-from ._take import placeholder, take, traceable, traced_call
-from ._traced import Traced
+from ._take import take, traceable, traced_call
 
 
 class Sorted(NamedTuple):
@@ -161,7 +159,7 @@ def sort_pairs(
     given = [*arrays, values] + ([] if offsets is None else [offsets])
     # Each part comes back in its own kind, which JAX can't give.
     traced = traced_call(device, given, waits=offsets is not None or not all(map(is_jax, given)))
-    column_of = functools.partial(placeholder, cast(Traced, traced.kind)) if traced else adopt
+    column_of = traced.adopt if traced else adopt
     columns, carried = list(map(column_of, arrays)), column_of(values, any_type=True)
     length = one_length(columns, "sort_pairs")
     shape = carried.shape if carried.form.strings else carried.shape[:1]

@@ -8,8 +8,7 @@ from typing import Any, TypeVar, cast, overload
 import numpy
 
 from . import _native
-from ._calls import Call, adopt, call_for, integer, settled
-from ._devices import device_named
+from ._calls import Call, adopt, call_for, integer, ordinal_for, settled, with_order
 from ._forms import OPAQUE, Capsule
 from ._jax import TracedJax
 from ._kinds import (
@@ -35,17 +34,28 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class TracedCall(Call):
     """Its columns are placeholders."""
 
+    kind: Traced
     device: str | None
 
     @classmethod
     def of(cls, kind: Traced, device: Any) -> "TracedCall":
         call = cls(kind, open_device(CPU), kind.ordinal, 0, None, False)
         # JAX alone decides where a traced call runs.
-        ordinal = kind.ordinal if device is None or isinstance(kind, TracedJax) else device_named(device)
+        ordinal = ordinal_for(None if isinstance(kind, TracedJax) else device, kind)
         call.device = None if ordinal == kind.ordinal else device_name(ordinal)
-        if call.device and kind.ordinal != CPU:
-            raise ValueError(f"the arrays are {kind}, and only those on the host can be worked on {call.device}")
         return call
+
+    def adopt(self, x: Any, any_type: bool = False) -> Column:
+        """JAX checks the devices of its arrays itself."""
+        kind = self.kind
+        if is_jax(x) if isinstance(kind, TracedJax) else is_tensor(x) and _traced_kind(x) is kind:
+            return kind.column(x) if any_type else with_order(kind.column(x))
+        other = _traced_kind(x) if is_tensor(x) or is_jax(x) else (column := adopt(x)).form.kind
+        if other is not NUMPY:
+            raise ValueError(f"the arrays must be of one kind, but there are {kind} and {other}")
+        if not _is_plain(column):
+            raise TypeError(f"a call that {kind.name} traces takes numbers without nulls, not these {column.form}")
+        return kind.constant(column)
 
     def prepare(self, name: str, columns: tuple[Column, ...], flags: int, /) -> tuple[Capsule, int]:
         return Prepared(columns, flags), 0 if flags & NEVER_WAIT else UNKNOWN
@@ -63,7 +73,7 @@ class TracedCall(Call):
         keys, flags = of or ((), 0)
         settings = tuple(map(integer, settings))
         plan = Plan(name, (), (), (), settings, shares, len(keys), flags, self.device)
-        cast(Traced, self.kind).run(plan, [*keys, *filter(None, inputs)], outputs)
+        self.kind.run(plan, [*keys, *filter(None, inputs)], outputs)
 
 
 def _traced_kind(x: Any) -> Traced:
@@ -80,21 +90,6 @@ def _traced_kind(x: Any) -> Traced:
 def _is_plain(column: Column) -> bool:
     form = column.form
     return not (column.validity or form.time or form.categories or form.strings or form.type == OPAQUE)
-
-
-def placeholder(kind: Traced, x: Any, any_type: bool = False) -> Column:
-    """JAX checks the devices of its arrays itself."""
-    if is_jax(x) if isinstance(kind, TracedJax) else is_tensor(x) and _traced_kind(x) is kind:
-        column = kind.column(x)
-        if column.form.type == OPAQUE and not any_type:
-            raise TypeError(f"gpucore takes booleans, integers, floats, times and strings, not {column.form}")
-        return column
-    other = _traced_kind(x) if is_tensor(x) or is_jax(x) else (column := adopt(x)).form.kind
-    if other is not NUMPY:
-        raise ValueError(f"the arrays must be of one kind, but there are {kind} and {other}")
-    if not _is_plain(column):
-        raise TypeError(f"a call that {kind.name} traces takes numbers without nulls, not these {column.form}")
-    return kind.constant(column)
 
 
 def traced_call(device: Any, arrays: Sequence[Any], derives: bool = False, waits: bool = False) -> TracedCall | None:
@@ -126,7 +121,7 @@ def take(device: Any, /, *arrays: Any, derives: bool = False, waits: bool = Fals
         if not (derives and any(map(tracks_gradient, arrays))):
             return taken
     if traced := traced_call(device, arrays, derives, waits):
-        return traced, *(placeholder(cast(Traced, traced.kind), x) for x in arrays)
+        return traced, *map(traced.adopt, arrays)
     columns = list(map(adopt, arrays))
     call = call_for(device, *columns)
     return call, *(settled(call, column) for column in columns)

@@ -37,6 +37,10 @@ class Plan:
     def but(self, **changes: Any) -> Plan:
         return dataclasses.replace(self, **changes)
 
+    def wanted(self, each: Sequence[Any]) -> list[Any]:
+        """The reverse of `spread`."""
+        return [item for item, number in zip(each, self.types, strict=True) if number]
+
     def spread(self, wanted: Sequence[Any]) -> list[Any]:
         """One item for each output, from one for each that is wanted."""
         rest = iter(wanted)

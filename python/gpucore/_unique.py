@@ -87,14 +87,12 @@ def unique(
     [[0, 5], [1, 2], [0, 5]]
     """
     wanted = [True, bool(return_index), bool(return_inverse), bool(return_counts)]
+    call, column = take(device, x, waits=size is None)
     if axis is not None:
-        column = take(device, x, waits=size is None)[1]
-        dimensions = len(column.shape)
-        check_axis(axis, dimensions)
-    if axis is not None and dimensions > 1:
+        check_axis(axis, len(column.shape))
+    if axis is not None and len(column.shape) > 1:
         values, *parts = unique_slices(column, axis, size, wanted, device)
     else:
-        call, column = take(device, x, waits=size is None)
         keys, *parts = describe(call, (column,), column.shape, size, wanted)
         values = keys and result(keys)
     return _RESULTS[wanted[1] + 2 * wanted[2] + 4 * wanted[3]](values, *[part.array for part in parts if part])

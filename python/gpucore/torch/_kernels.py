@@ -6,6 +6,7 @@ It gives the operator's result, or the reason for leaving the call to PyTorch, w
 import array
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -15,7 +16,7 @@ from torch import Tensor
 from .. import _quantile, _search, _unique
 from .._calls import Call
 from .._forms import BOOL
-from .._kinds import surely, tracks_gradient
+from .._kinds import surely, torch_guards, tracks_gradient
 from .._methods import LOWER, NEAREST
 from .._native import Column, take_tensors
 from .._take import take
@@ -29,7 +30,6 @@ _CAPTURE = "a graph is being captured"
 
 _INTEGERS = {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
 _DTYPES = {*_INTEGERS, torch.float16, torch.bfloat16, torch.float32, torch.float64}
-_PRE_DISPATCH = torch.DispatchKey.PreDispatch
 _QUANTILE_LIMIT = 2**24  # PyTorch's
 _MOST_DIMENSIONS = 24  # likewise, on a GPU
 _ROUNDINGS: dict[str, list[Callable[[float], int]]] = {
@@ -59,14 +59,7 @@ def _is_capturing(x: Tensor) -> bool:
 
 def is_plain(x: Tensor) -> bool:
     """For operators that PyTorch composes of others, and so are met before modes and subclasses are."""
-    inner = torch._C
-    if type(x) is not Tensor and type(x) is not torch.nn.Parameter or inner._len_torch_dispatch_stack():
-        return False
-    return not (
-        inner._are_functorch_transforms_active()
-        or inner._is_tracing()
-        or inner._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH)
-    )
+    return (type(x) is Tensor or type(x) is torch.nn.Parameter) and not any(map(operator.call, torch_guards()))
 
 
 def _rows(x: Tensor, dim: int) -> tuple[Call, Column]:

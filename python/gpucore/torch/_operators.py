@@ -140,7 +140,7 @@ class _Derived(torch.autograd.Function):
         inputs, outputs = ctx.sides
         vectors = [x if side else None for x, side in zip(tangents, inputs, strict=True)]
         found = products(_Derived._run(ctx), vectors, ctx.plan.spread(outputs))
-        return _or_zeros(ctx.kind, [x for x, number in zip(found, ctx.plan.types, strict=True) if number], outputs)
+        return _or_zeros(ctx.kind, ctx.plan.wanted(found), outputs)
 
 
 _derived: Callable[..., tuple[Array, ...]] = _Derived.apply
@@ -162,7 +162,7 @@ def _with_gradient(plan: Plan, inputs: list[Array]) -> list[Array]:
 def _batched(plan: Plan, inputs: list[Array], size: int, dimensions: list[int | None]) -> list[Array]:
     mapped = [dimension is not None for dimension in dimensions]
     inputs = [x if d is None else x.movedim(d, 0) for x, d in zip(inputs, dimensions, strict=True)]
-    lengths = [length for length, number in zip(plan.lengths, plan.types, strict=True) if number]
+    lengths = plan.wanted(plan.lengths)
     if whole := plan.batched(size, mapped, inputs[0].shape[-1]):
         joined = [x.expand(size, -1).reshape(-1) if i in whole[1] else x for i, x in enumerate(inputs)]
         return [x.reshape(size, length) for x, length in zip(_call(whole[0], joined), lengths, strict=True)]
