@@ -2,6 +2,7 @@ pkginclude_HEADERS += lib/include/gpucore/status.h lib/include/gpucore/key.h \
 	lib/include/gpucore/key_code.h lib/include/gpucore/op.h lib/include/gpucore/device.h
 detail_HEADERS += lib/include/gpucore/detail/portable.h lib/include/gpucore/detail/atomics.h \
 	lib/include/gpucore/detail/keycode.h lib/include/gpucore/detail/pairs.h \
+	lib/include/gpucore/detail/loop.h \
 	lib/include/gpucore/detail/crew.h lib/include/gpucore/detail/crew_sort.h
 libgpucore_la_SOURCES += lib/core/status.c lib/core/key.c lib/core/device.c lib/core/device.h \
 	lib/core/backend_cpu.c lib/core/cores.c lib/core/threads.c lib/core/threads.h lib/core/timer.c \

@@ -8,18 +8,11 @@
 
 #include "core/handle.h"
 
+#include <gpucore/detail/loop.h>
+
 #ifdef __CUDACC__
 
 #include "core/launch.cuh"
-
-template <class Job, void (*Item)(const Job *, uint64_t)>
-static __global__ void gpci_loop_kernel(const __grid_constant__ Job job, uint64_t count,
-                                        const uint64_t *live)
-{
-    count = gpci_live_count(count, live);
-    for (uint64_t i = gpci_thread_index(); i < count; i += uint64_t{gridDim.x} * blockDim.x)
-        Item(&job, i);
-}
 
 /* Short blocks, which the card takes in order, keep neighbouring items close in time, whatever
  * the kernel's registers. A loop that may find no items has only enough to fill the card. */
@@ -43,26 +36,18 @@ static inline uint64_t gpci_loop_blocks(const gpci_handle *handle, uint64_t coun
 
 #else
 
-enum { GPCI_LOOP_GRAIN = 1 << 13 };
-
-#define GPCI_DEFINE_LOOP(item, job_type)                                                          \
-    gpc_status item##_on_gpu(gpci_handle *handle, const job_type *job, uint64_t count,            \
-                             const uint64_t *live);                                               \
-    static inline void item##_piece(void *context, uint64_t begin, uint64_t end, unsigned worker) \
-    {                                                                                             \
-        (void)worker;                                                                             \
-        const job_type job = *(const job_type *)context;                                          \
-        for (uint64_t i = begin; i < end; i++)                                                    \
-            item(&job, i);                                                                        \
-    }                                                                                             \
-    __attribute__((unused)) static inline gpc_status item##_loop(                                 \
-        gpci_handle *handle, const job_type *job, uint64_t count, const uint64_t *live)           \
-    {                                                                                             \
-        if (handle->device->kind == GPC_DEVICE_GPU)                                               \
-            return GPCI_ON_GPU(item##_on_gpu(handle, job, count, live));                          \
-        gpc_parallel_for(handle->device, gpci_live_count(count, live), GPCI_LOOP_GRAIN,           \
-                         item##_piece, (void *)job);                                              \
-        return GPC_OK;                                                                            \
+#define GPCI_DEFINE_LOOP(item, job_type)                                                \
+    gpc_status item##_on_gpu(gpci_handle *handle, const job_type *job, uint64_t count,  \
+                             const uint64_t *live);                                     \
+    GPCI_DEFINE_PIECE(item, job_type)                                                   \
+    __attribute__((unused)) static inline gpc_status item##_loop(                       \
+        gpci_handle *handle, const job_type *job, uint64_t count, const uint64_t *live) \
+    {                                                                                   \
+        if (handle->device->kind == GPC_DEVICE_GPU)                                     \
+            return GPCI_ON_GPU(item##_on_gpu(handle, job, count, live));                \
+        gpc_parallel_for(handle->device, gpci_live_count(count, live), GPCI_LOOP_GRAIN, \
+                         item##_piece, (void *)job);                                    \
+        return GPC_OK;                                                                  \
     }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef GPCI_MPI_ITEMS_H
 #define GPCI_MPI_ITEMS_H
 
-#include <gpucore/detail/portable.h>
+#include <gpucore/detail/loop.h>
 #include <gpucore/device.h>
 #include <gpucore/op.h>
 

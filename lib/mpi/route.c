@@ -31,17 +31,10 @@ typedef struct route {
     uint64_t *places;
 } route;
 
-static void run_items(void *step, uint64_t begin, uint64_t end, unsigned worker)
-{
-    const gpci_step own = *(const gpci_step *)step;
-    (void)worker;
-    for (; begin < end; begin++)
-        gpci_run_item(&own, begin);
-}
+GPCI_DEFINE_PIECE(gpci_run_item, gpci_step)
 
 static gpc_status run_step(const gpc_mpi *team, gpci_step step, uint64_t count, gpc_stream stream)
 {
-    enum { GRAIN = 1 << 14 };
     (void)stream;
     if (!step.to || step.bytes == 0 || count == 0)
         return GPC_OK;
@@ -51,7 +44,7 @@ static gpc_status run_step(const gpc_mpi *team, gpci_step step, uint64_t count, 
         return gpci_leave_device(team, outer,
                                  GPCI_ON_GPU(gpci_run_step_on_gpu(&step, count, stream)));
     }
-    gpc_parallel_for(team->device, count, GRAIN, run_items, &step);
+    gpc_parallel_for(team->device, count, GPCI_LOOP_GRAIN, gpci_run_item_piece, &step);
     return GPC_OK;
 }
 

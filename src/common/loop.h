@@ -11,6 +11,8 @@
 #include "common/bench.h"
 #include "common/bits.h"
 
+#include <gpucore/detail/loop.h>
+
 typedef struct loop_range {
     const bench *run;
     uint64_t count;
@@ -41,23 +43,13 @@ PORTABLE uint64_t loop_take_ticket(uint64_t *counter)
 
 #ifdef __CUDACC__
 
-template <class Job, void (*Item)(const Job *, uint64_t)>
-static __global__
-__launch_bounds__(LOOP_MAX_BLOCK_THREADS) void loop_kernel(const __grid_constant__ Job job,
-                                                           uint64_t count)
-{
-    uint64_t threads = uint64_t{gridDim.x} * blockDim.x;
-    for (uint64_t i = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += threads)
-        Item(&job, i);
-}
-
-#define DEFINE_LOOP(item, job_type)                                                   \
-    extern "C" void item##_on_gpu(const job_type *job, loop_range over)               \
-    {                                                                                 \
-        const launch_shape shape = loop_shape(over, LOOP_BLOCK_THREADS);              \
-        loop_kernel<job_type, item>                                                   \
-            <<<shape.blocks, shape.threads, 0, over.run->stream>>>(*job, over.count); \
-        device_require_cuda(cudaGetLastError(), "launch a kernel");                   \
+#define DEFINE_LOOP(item, job_type)                                                            \
+    extern "C" void item##_on_gpu(const job_type *job, loop_range over)                        \
+    {                                                                                          \
+        const launch_shape shape = loop_shape(over, LOOP_BLOCK_THREADS);                       \
+        gpci_loop_kernel<job_type, item, LOOP_MAX_BLOCK_THREADS>                               \
+            <<<shape.blocks, shape.threads, 0, over.run->stream>>>(*job, over.count, nullptr); \
+        device_require_cuda(cudaGetLastError(), "launch a kernel");                            \
     }
 
 #else

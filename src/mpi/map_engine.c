@@ -24,11 +24,10 @@ static uint64_t estimate(const engine_setup *setup)
     return tuned_engine.estimate(setup);
 }
 
-static void *create(const engine_setup *setup, gpc_skiplist_mode mode)
+static void *create(const engine_setup *setup)
 {
     sharded *self = allocate(1, sizeof *self);
-    const gpc_skiplist_options options = {sizeof options, mode, .entries = setup->entries,
-                                          .model = setup->model, .floats = GPC_FLOATS_BY_BITS};
+    const gpc_skiplist_options options = skiplist_options(setup);
     *self = (sharded){setup, .width = gpc_key_bytes(setup->type)};
     require(self, gpc_mpi_map_create(team_handle(), setup->type, &options, &self->map),
             "create the map");
@@ -37,16 +36,6 @@ static void *create(const engine_setup *setup, gpc_skiplist_mode mode)
                                 setup->run->stream),
             "reserve the map");
     return self;
-}
-
-static void *create_tuned(const engine_setup *setup)
-{
-    return create(setup, GPC_SKIPLIST_TUNED);
-}
-
-static void *create_lockfree(const engine_setup *setup)
-{
-    return create(setup, GPC_SKIPLIST_LOCKFREE);
 }
 
 static void destroy(void *map)
@@ -181,12 +170,13 @@ static void annotate(void *map, report_row *row)
         fields_real(&row->details, "sampling_seconds", sampling);
 }
 
-#define SHARDED_ENGINE(engine_name, creator)     \
+#define SHARDED_ENGINE(engine_name, its_mode)    \
     {.name = (engine_name),                      \
      .kinds = OP_BIT(GPC_OP_FIND) | OPS_WRITING, \
      .takes = TAKES_ENTRIES | TAKES_MODEL,       \
      .estimate = estimate,                       \
-     .create = (creator),                        \
+     .mode = (its_mode),                         \
+     .create = create,                           \
      .destroy = destroy,                         \
      .clear = clear,                             \
      .rebuild = rebuild,                         \
@@ -197,6 +187,6 @@ static void annotate(void *map, report_row *row)
      .annotate = annotate,                       \
      .shard_keys = shard_keys}
 
-static const engine_type tuned = SHARDED_ENGINE("tuned", create_tuned);
-static const engine_type lockfree = SHARDED_ENGINE("lockfree", create_lockfree);
+static const engine_type tuned = SHARDED_ENGINE("tuned", GPC_SKIPLIST_TUNED);
+static const engine_type lockfree = SHARDED_ENGINE("lockfree", GPC_SKIPLIST_LOCKFREE);
 const engine_type *const engine_types[MAX_ENGINES + 1] = {&tuned, &lockfree};

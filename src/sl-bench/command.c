@@ -195,6 +195,7 @@ bench_case command_case(const command *line, const engine_type *engine, size_t i
     setup->seed = line->common.seed;
     setup->levels = CLASSIC_DEFAULT_LEVELS;
     setup->plugin = engine->plugin;
+    setup->mode = engine->mode;
     size_t stride = command_case_count(line, engine);
     for (sweep option = 0; option < SWEEPS; option++) {
         size_t choices = choices_of(line, engine, option);

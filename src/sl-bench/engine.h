@@ -22,8 +22,9 @@ typedef struct engine_setup {
     gpc_key_type type;
     workload_sizes sizes;
     uint64_t seed;
-    const gpc_cdf *model; /* or NULL */
-    uint64_t entries;     /* as in gpc_skiplist_options */
+    gpc_skiplist_mode mode; /* the engine's */
+    const gpc_cdf *model;   /* or NULL */
+    uint64_t entries;       /* as in gpc_skiplist_options */
     unsigned levels;
     placement placement;
     launch_shape launch;
@@ -70,6 +71,7 @@ typedef struct engine_type {
     /* The operations that it offers after a load. With no writes, it takes one load, whole. */
     unsigned kinds;
     unsigned takes;
+    gpc_skiplist_mode mode;                          /* if it is the library's map */
     uint64_t (*estimate)(const engine_setup *setup); /* of device memory */
     /* Makes an empty map, and takes all its memory. The setup outlives it. */
     void *(*create)(const engine_setup *setup);
@@ -93,6 +95,8 @@ typedef struct engine_type {
 } engine_type;
 
 extern const engine_type tuned_engine, lockfree_engine, classic_engine, array_engine;
+
+gpc_skiplist_options skiplist_options(const engine_setup *setup);
 
 /* Loads a shared object, for good. */
 engine_type plugin_open(const char *path);

@@ -22,16 +22,19 @@ static uint64_t estimate(const engine_setup *setup)
     return bytes;
 }
 
-static void *create(const engine_setup *setup, gpc_skiplist_mode mode)
+gpc_skiplist_options skiplist_options(const engine_setup *setup)
+{
+    return (gpc_skiplist_options){sizeof(gpc_skiplist_options), setup->mode,
+                                  .entries = setup->entries, .model = setup->model,
+                                  .floats = GPC_FLOATS_BY_BITS};
+}
+
+static void *create(const engine_setup *setup)
 {
     const bench *run = setup->run;
     skiplist_map *self = allocate(1, sizeof *self);
     *self = (skiplist_map){run, gpc_key_bytes(setup->type), NULL};
-    gpc_skiplist_options options = {.struct_size = sizeof options,
-                                    .mode = mode,
-                                    .entries = setup->entries,
-                                    .model = setup->model,
-                                    .floats = GPC_FLOATS_BY_BITS};
+    const gpc_skiplist_options options = skiplist_options(setup);
     device_require(run->device,
                    gpc_skiplist_create(run->device, setup->type, &options, &self->list),
                    "create the skip list");
@@ -40,16 +43,6 @@ static void *create(const engine_setup *setup, gpc_skiplist_mode mode)
         gpc_skiplist_reserve(self->list, setup->sizes.room, setup->sizes.write_batch, run->stream),
         "reserve the skip list");
     return self;
-}
-
-static void *create_tuned(const engine_setup *setup)
-{
-    return create(setup, GPC_SKIPLIST_TUNED);
-}
-
-static void *create_lockfree(const engine_setup *setup)
-{
-    return create(setup, GPC_SKIPLIST_LOCKFREE);
 }
 
 static void destroy(void *map)
@@ -159,12 +152,13 @@ static void export_pairs(void *map, void *keys, void *values, uint64_t size)
                    "export the skip list");
 }
 
-#define SKIPLIST_ENGINE(engine_name, creator)              \
+#define SKIPLIST_ENGINE(engine_name, its_mode)             \
     {.name = (engine_name),                                \
      .kinds = OPS_READING | OPS_WRITING,                   \
      .takes = TAKES_ENTRIES | TAKES_MODEL | TAKES_MEASURE, \
      .estimate = estimate,                                 \
-     .create = (creator),                                  \
+     .mode = (its_mode),                                   \
+     .create = create,                                     \
      .destroy = destroy,                                   \
      .clear = clear,                                       \
      .rebuild = rebuild,                                   \
@@ -175,5 +169,5 @@ static void export_pairs(void *map, void *keys, void *values, uint64_t size)
      .describe = describe,                                 \
      .export_pairs = export_pairs}
 
-const engine_type tuned_engine = SKIPLIST_ENGINE("tuned", create_tuned);
-const engine_type lockfree_engine = SKIPLIST_ENGINE("lockfree", create_lockfree);
+const engine_type tuned_engine = SKIPLIST_ENGINE("tuned", GPC_SKIPLIST_TUNED);
+const engine_type lockfree_engine = SKIPLIST_ENGINE("lockfree", GPC_SKIPLIST_LOCKFREE);
