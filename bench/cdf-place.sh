@@ -3,19 +3,19 @@
 CDF_SETS=(uniform coast genome dictionary graph splats timestamps tables outliers)
 
 cdf_columns() {
-    columns keys "\`sort\`, ms" "\`tuned\`, ms" ratio floor "scratch / input"
+    columns keys "\`sort\`, ms" "\`tuned\`, ms" ratio "scratch / input"
 }
 
 # The seconds of tuned in the latest report, and sort's ratio to them.
 cdf_tuned() { echo "($(seconds tuned/fit) + $(seconds tuned/place))"; }
 cdf_ratio() { figure "$(seconds sort/place) / $(cdf_tuned)"; }
 
-# cdf_row FLOOR COUNT TYPE VALUE_BYTES LABEL GEN-TRACE-ARGUMENT...: stable, if it has values.
+# cdf_row COUNT TYPE VALUE_BYTES LABEL GEN-TRACE-ARGUMENT...: stable, if it has values.
 cdf_row() {
-    local floor=$1 n=$2 type=$3 values=$4 label="$2 $3, $5" options=()
+    local n=$1 type=$2 values=$3 label="$1 $2, $4" options=()
     [ "$values" = 0 ] || label+=", stable with $values-byte values" options=(--stable --values "$values")
-    measure "-n $n --type $type ${*:6}" cdf-place --engine tuned,sort "${options[@]}"
-    row "$label" "$(milliseconds sort/place)" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" "$floor" \
+    measure "-n $n --type $type ${*:5}" cdf-place --engine tuned,sort "${options[@]}"
+    row "$label" "$(milliseconds sort/place)" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" \
         "$(figure "$(median tuned/place '.bytes / .ops') / (${type:1} / 8 + $values)")"
 }
 
@@ -24,14 +24,14 @@ table_sort() {
     n=$(sized 2^26 2^20)
     heading "Sorting smooth keys" "\`tuned\`, fit included, beside the radix sort."
     cdf_columns
-    cdf_row 2.6 "$n" u64 0 normal
-    cdf_row 2.6 "$n" u64 0 uniform --dist uniform
-    cdf_row 2.6 "$n" f64 0 lognormal --dist lognormal
-    cdf_row 1.1 "$n" u32 0 normal
-    cdf_row 1.1 "$n" f32 0 normal
-    cdf_row 1.9 "$n" u64 4 normal
-    cdf_row 1.3 "$n" f32 4 normal
-    cdf_row 0.9 "$n" u64 8 normal
+    cdf_row "$n" u64 0 normal
+    cdf_row "$n" u64 0 uniform --dist uniform
+    cdf_row "$n" f64 0 lognormal --dist lognormal
+    cdf_row "$n" u32 0 normal
+    cdf_row "$n" f32 0 normal
+    cdf_row "$n" u64 4 normal
+    cdf_row "$n" f32 4 normal
+    cdf_row "$n" u64 8 normal
 }
 
 table_sets() {
@@ -49,7 +49,6 @@ table_sets() {
     done
     measure_files cdf-place --engine tuned,sort --stable --values 4 --bits 45 "$KEYS/splats.npy"
     row "splats, 45 bits" - - "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)" - -
-    row floor - 1.7 - 1.4 - 1.8
 }
 
 table_lumpy() {
@@ -57,42 +56,42 @@ table_lumpy() {
     n=$(sized 2^26 2^20)
     heading "Sorting lumpy, repeated and few keys"
     cdf_columns
-    cdf_row 0.9 "$n" u64 0 clustered --dist clustered
-    cdf_row 0.9 "$n" u64 0 Zipf --dist zipf:0.99,10M
-    cdf_row 0.9 "$n" u64 0 sorted --order sorted
-    cdf_row 0.9 "$n" u32 0 Zipf --dist zipf:0.99,10M
-    cdf_row 0.9 "$n" u32 4 "all equal" --dist uniform:7,7
+    cdf_row "$n" u64 0 clustered --dist clustered
+    cdf_row "$n" u64 0 Zipf --dist zipf:0.99,10M
+    cdf_row "$n" u64 0 sorted --order sorted
+    cdf_row "$n" u32 0 Zipf --dist zipf:0.99,10M
+    cdf_row "$n" u32 4 "all equal" --dist uniform:7,7
     for n in $(sized "2^22 2^18 2^14 2^10" 2^12); do
-        cdf_row 0.9 "$n" u64 0 normal
-        cdf_row 0.9 "$n" u32 0 normal
-        cdf_row 0.9 "$n" f32 4 normal
+        cdf_row "$n" u64 0 normal
+        cdf_row "$n" u32 0 normal
+        cdf_row "$n" f32 4 normal
     done
 }
 
-# form_row LABEL FLOOR FORM LOG2_COUNT
+# form_row LABEL FORM LOG2_COUNT
 form_row() {
-    local times arguments=("$3" "$(sized "$4" 20)" "${REPEAT:-5}")
+    local times arguments=("$2" "$(sized "$3" 20)" "${REPEAT:-5}")
     record sort-forms "${arguments[@]}"
     times=$(sort-forms "${arguments[@]}")
     read -ra times <<<"$times"
     row "2^${arguments[1]} $1" "$(figure "${times[0]}")" "$(figure "${times[1]}")" \
-        "$(figure "${times[0]} / ${times[1]}")" "$2"
+        "$(figure "${times[0]} / ${times[1]}")"
 }
 
 table_forms() {
     heading "Other forms of the sort" \
         "Uniform keys. Segments are set beside \`DeviceSegmentedSort\`, and the rest beside a whole radix sort."
     [ "$KIND" = gpu ] || { echo "Not run: it needs a GPU." && return; }
-    columns keys "CUB, ms" "gpucore, ms" ratio floor
-    form_row "of 128 bits, in two columns" 3 wide 26
-    form_row u64 0.9 plain 28
-    form_row u64 2 plain 31
-    form_row "f32, rows of 1024" 1 rows-f32 26
-    form_row "u64, rows of 1024" 1 rows-u64 26
-    form_row "u64, eight skewed segments" 2 skewed-u64 26
-    form_row "f32, the top 100" "0.3 ms" top 26
-    form_row "u64, the worst model" 0.5 misled-u64 26
-    form_row "u32, the worst model" 0.5 misled-u32 26
+    columns keys "CUB, ms" "gpucore, ms" ratio
+    form_row "of 128 bits, in two columns" wide 26
+    form_row u64 plain 28
+    form_row u64 plain 31
+    form_row "f32, rows of 1024" rows-f32 26
+    form_row "u64, rows of 1024" rows-u64 26
+    form_row "u64, eight skewed segments" skewed-u64 26
+    form_row "f32, the top 100" top 26
+    form_row "u64, the worst model" misled-u64 26
+    form_row "u32, the worst model" misled-u32 26
 }
 
 table_search() {
@@ -119,6 +118,25 @@ table_host() {
             DEVICE=cpu measure "-n $n --type $type" cdf-place --engine tuned,sort --threads "$threads"
             row $type "$threads" "$(milliseconds sort/place)" "$(figure "$(cdf_tuned) * 1e3")" "$(cdf_ratio)"
         done
+    done
+}
+
+table_ranks() {
+    local n ranks part cells
+    n=$(sized 2^26 2^20)
+    heading "Sorting across ranks" "$n normal u64 keys, on ranks that share one device; the slowest rank's milliseconds."
+    command -v cdf-place-mpi >/dev/null || { echo "Not run: it needs MPI." && return; }
+    columns ranks splitters partition exchange "local sort" all
+    gen-trace -n "$n" -o "$SCRATCH/keys.npy"
+    for ranks in 1 4; do
+        record mpirun -n $ranks cdf-place-mpi keys.npy
+        report=$KEEP/ranks-$ranks.json
+        mpirun -n $ranks cdf-place-mpi --device "$DEVICE" --report json "$SCRATCH/keys.npy" >"$report"
+        cells=()
+        for part in sampling partition exchange local; do
+            cells+=("$(figure "$(median tuned/place ".${part}_seconds") * 1e3")")
+        done
+        row $ranks "${cells[@]}" "$(milliseconds tuned/place)"
     done
 }
 

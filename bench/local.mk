@@ -1,7 +1,8 @@
 # make bench BENCH='--device cpu sl-bench' passes arguments to bench/run.
 # Each program's local.mk lists its own script in EXTRA_DIST.
 EXTRA_DIST += bench/run bench/helpers.bash bench/make-keys bench/make-strings \
-	bench/race-strings
+	bench/race-strings bench/python.sh bench/races bench/rivals.py bench/sizes bench/switch bench/tables \
+	bench/timing.py bench/traced
 
 # Only `make bench` builds these.
 EXTRA_PROGRAMS += bin/loop-costs bin/map-costs bin/map-operations bin/sort-forms
@@ -19,4 +20,5 @@ BENCH_HELPERS = bin/loop-costs bin/map-costs bin/map-operations bin/sort-forms
 endif
 
 bench: all $(BENCH_HELPERS)
-	@PATH='$(abs_builddir)/bin':"$$PATH" bash $(srcdir)/bench/run $(BENCH)
+	@PATH='$(abs_builddir)/bin':"$$PATH" PYTHONPATH='$(abs_builddir)/python'"$${PYTHONPATH:+:$$PYTHONPATH}" \
+		bash $(srcdir)/bench/run $(BENCH)

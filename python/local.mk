@@ -1,7 +1,7 @@
 # The build's python/gpucore is the whole package. pip installs that folder, by setup.py.
 PYTHON_FILES = $(wildcard $(addprefix $(srcdir)/python/gpucore/,*.py */*.py *.pyi py.typed))
-EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md docs/frameworks.md $(PYTHON_FILES) bench/races \
-	bench/switch bench/traced data/version-1.operators \
+EXTRA_DIST += pyproject.toml setup.py MANIFEST.in docs/python.md docs/frameworks.md $(PYTHON_FILES) \
+	data/version-1.operators \
 	$(wildcard $(srcdir)/data/*.pickle $(srcdir)/tests/python/*.py $(srcdir)/examples/*.py) \
 	python/build-wheel.sh python/exports.map python/wheel-notice.txt tests/python/package.sh \
 	tests/python/wheel.sh

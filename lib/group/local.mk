@@ -10,7 +10,7 @@ libgpucore_la_SOURCES += lib/group/inverse_gpu.cu lib/group/loops_gpu.cu lib/gro
 	lib/group/runs_gpu.cu
 endif
 dist_man_MANS += man/gpc_groups.3
-EXTRA_DIST += docs/groups.md bench/tables
+EXTRA_DIST += docs/groups.md
 
 if HAVE_CHECK
 check_PROGRAMS += tests/group/group.test
