@@ -29,13 +29,13 @@ endif
 
 # `make check-tsan` builds the structures and their suites again, for the CPU and under
 # ThreadSanitizer. The CPU runs the same protocol code as the GPU.
-TSAN_LIBRARY = $(filter-out lib/io/% lib/core/backend_gpu.c lib/core/bounce.c, \
-	$(libgpucore_la_SOURCES))
+CPU_LIBRARY = $(filter-out lib/core/backend_gpu.c lib/core/bounce.c,$(libgpucore_la_SOURCES))
+TSAN_LIBRARY = $(filter-out lib/io/%,$(CPU_LIBRARY))
 TSAN_SUITES = tests_pqueue_pqueue_test tests_skiplist_batches_test tests_skiplist_snapshots_test \
 	tests_skiplist_linearizable_test tests_skiplist_views_test tests_skiplist_order_test \
 	tests_core_core_test
 TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread
-tsan_objects = $(patsubst %,tsan/%.o,$(basename $(filter %.c %.cc,$(1))))
+objects_in = $(patsubst %,$(1)/%.o,$(basename $(filter %.c %.cc,$(2))))
 
 tsan/config.h: config.h
 	@rm -rf tsan && $(MKDIR_P) tsan
@@ -52,7 +52,7 @@ tsan/%.o: %.cc tsan/config.h
 # setarch turns address randomisation off, which older sanitizers need on recent kernels.
 .SECONDEXPANSION:
 $(TSAN_SUITES:%=tsan/%.log): tsan/%.log: \
-		$$(call tsan_objects,$(TSAN_LIBRARY) tests/harness.c $$($$*_SOURCES))
+		$$(call objects_in,tsan,$(TSAN_LIBRARY) tests/harness.c $$($$*_SOURCES))
 	@$(TSAN_COMPILE) -o tsan/$* $^ $(CHECK_LIBS) $(HWY_LIBS) $(XXHASH_LIBS) -lstdc++ -lm
 	@GPUCORE_TEST_DEVICE=cpu GPUCORE_TEST_FEWER=1 TSAN_OPTIONS=halt_on_error=1 \
 		$$(setarch -R true 2>/dev/null && echo setarch -R) tsan/$* >$@ || { cat $@; exit 1; }
@@ -63,6 +63,6 @@ check-tsan:
 	@$(MAKE) $(AM_MAKEFLAGS) $(TSAN_SUITES:%=tsan/%.log)
 
 clean-local:
-	rm -rf tsan
+	rm -rf tsan fuzz/lib fuzz/tests fuzz/config.h fuzz/reader fuzz/strings
 
 .PHONY: check-tsan

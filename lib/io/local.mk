@@ -31,24 +31,3 @@ tests_io_io_test_SOURCES = tests/io/main.c tests/io/suites.h tests/io/tables.c \
 	tests/io/times.c tests/io/graphs.c $(FUZZ_SOURCES)
 tests_io_io_test_LDADD = $(SUITE_LIBS) $(XXHASH_LIBS)
 endif
-
-# make fuzz: libFuzzer on the reader, under ASan and UBSan, starting from tests/io/corpus. What
-# it finds lands in fuzz/; once it is fixed, copy the input to the corpus, which make check runs.
-FUZZ_CC = clang
-FUZZ_SECONDS = 60
-# No input may cause an allocation beyond the largest window of zstd.
-FUZZ_FLAGS = -max_len=4000 -timeout=10 -malloc_limit_mb=130
-FUZZ_INPUTS = $(FUZZ_SOURCES) $(IO_SOURCES) lib/core/status.c lib/core/key.c lib/core/device.c \
-	lib/core/backend_cpu.c lib/core/threads.c lib/core/cores.c lib/core/remains.c lib/core/handle.c
-
-fuzz/reader: $(FUZZ_INPUTS) lib/io/real.o
-	$(AM_V_at)$(MKDIR_P) fuzz/corpus && sed '/HAVE_CUDA/s/1$$/0/' config.h >fuzz/config.h
-	$(AM_V_GEN)$(FUZZ_CC) $(DEFS) -Ifuzz $(AM_CPPFLAGS) -DGPCI_SHRINK=10 -std=c11 -g -O1 \
-		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^) \
-		lib/io/real.o $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lstdc++ -lm
-
-.PHONY: fuzz
-fuzz: fuzz/reader
-	fuzz/reader -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS) -artifact_prefix=fuzz/ fuzz/corpus \
-		$(srcdir)/tests/io/corpus
-CLEANFILES += fuzz/reader fuzz/config.h

@@ -44,7 +44,8 @@ static bool has_controls(const char *text, const char *allowed)
 /* A transcript of bare keys is their type and their text, so it must read as itself. */
 static bool reads_as_itself(const char *text)
 {
-    if (strchr(text, '@') || strncmp(text, "graph", strlen("graph")) == 0)
+    if (strchr(text, '@') || strncmp(text, "strings", strlen("strings")) == 0 ||
+        strncmp(text, "graph", strlen("graph")) == 0)
         return true;
     char type[4] = {text[0], text[1], text[2], '\0'};
     blob lines = {strdup(text + 3), strlen(text + 3)};
@@ -86,6 +87,8 @@ const char *fuzz_check(blob input)
         .undirected = choice(input, COLUMN, 32) / 4 % 2 == 1,
         .any_graph = choice(input, COLUMN, 32) / 8 % 2 == 1,
     };
+    if (choice(input, SEALING, 64) / 32)
+        options.keys = GPC_KEYS_TEXT;
     if (choice(input, COLUMN, 32) / 16 && options.keys == GPC_KEYS_NUMBER)
         options.time_format = "%d/%m/%y %T.%f";
     const char *name = names[choice(input, NAME, sizeof names / sizeof *names)];

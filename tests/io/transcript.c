@@ -132,6 +132,14 @@ static void print_arc(FILE *items, const gpc_reader *reader, const gpc_chunk *ch
         print_key(items, GPC_F64, chunk->real_weights, i);
 }
 
+static void print_string(FILE *items, const gpc_chunk *chunk, uint64_t i)
+{
+    (void)fputs(" \"", items);
+    for (int64_t at = chunk->offsets[i]; at < chunk->offsets[i + 1]; at++)
+        (void)fprintf(items, "%02x", ((const uint8_t *)chunk->keys)[at]);
+    (void)fputc('"', items);
+}
+
 static void print_item(FILE *items, const gpc_chunk *chunk, uint64_t i)
 {
     (void)fputc(' ', items);
@@ -170,6 +178,8 @@ static gpc_status read_chunks(gpc_reader *reader, scribe *writing)
         for (uint64_t i = 0; i < chunk.count; i++)
             if (chunk.kind == GPC_CHUNK_ARCS)
                 print_arc(writing->items, reader, &chunk, i);
+            else if (chunk.type == GPC_LARGE_STRING)
+                print_string(writing->items, &chunk, i);
             else
                 print_item(writing->items, &chunk, i);
     }
@@ -224,7 +234,9 @@ transcript transcribe(const blob *files, size_t count, const char *name, gpc_rea
     require(fclose(writing.items) == 0 && fclose(options.note_context) == 0);
 
     read.format = info.format;
-    const char *kind = gpc_format_is_graph(info.format) ? "graph" : gpc_key_type_name(info.type);
+    const char *kind = gpc_format_is_graph(info.format) ? "graph"
+                       : info.type == GPC_LARGE_STRING  ? "strings"
+                                                        : gpc_key_type_name(info.type);
     require(read.status == GPC_END ? asprintf(&read.text, "%s%s", kind, items.data) >= 0
                                    : asprintf(&read.text, "%s", gpc_reader_message(reader)) >= 0);
     gpc_reader_destroy(reader);

@@ -19,7 +19,8 @@ typedef struct transcript {
     gpc_status status; /* GPC_END if all went well */
     gpc_format format;
     /* The message of a failure. Otherwise the type and the items, whatever their chunks, as in
-     * "u32 5 7 @run | find:5 put:7=9 | scan:5*10" or "graph 1>2:30". A | starts a batch. */
+     * "u32 5 7 @run | find:5 put:7=9 | scan:5*10" or "graph 1>2:30". A | starts a batch.
+     * A string is its bytes in hexadecimal, in quotes. */
     char *text;
     char *notes; /* a line each */
 } transcript;
