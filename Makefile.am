@@ -32,8 +32,12 @@ libgpucore_la_LIBADD = $(CUDA_LIBS) $(HWY_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZS
 libgpucore_la_LDFLAGS = -version-info 2:0:0 -Wl,--version-script=$(srcdir)/lib/libgpucore.map
 EXTRA_libgpucore_la_DEPENDENCIES = lib/libgpucore.map
 
-# CUDA sources. A library's are compiled once, as position-independent code: the second tag
-# keeps libtool from compiling them again for the static archive.
+# A library's sources are compiled once, as position-independent code: the second tag keeps libtool
+# from compiling them again for the static archive.
+COMPILE_ONCE = --tag=disable-static --mode=compile
+LTCOMPILE = $(LIBTOOL) $(AM_V_lt) --tag=CC $(COMPILE_ONCE) $(COMPILE)
+LTCXXCOMPILE = $(LIBTOOL) $(AM_V_lt) --tag=CXX $(COMPILE_ONCE) $(CXXCOMPILE)
+
 NVCC_COMPILE = $(NVCC) -forward-unknown-to-host-compiler -std=c++20 $(DEFS) -I. \
 	-I$(srcdir)/lib/include -I$(srcdir)/lib -I$(srcdir)/src $(CPPFLAGS) $(CUDA_ARCH_FLAGS) \
 	$(WARN_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MT $@ -MF $@.d
@@ -42,8 +46,7 @@ AM_V_NVCC_ = $(AM_V_NVCC_@AM_DEFAULT_V@)
 AM_V_NVCC_0 = @echo "  NVCC    " $@;
 SUFFIXES = .cu
 .cu.lo:
-	$(AM_V_NVCC)$(LIBTOOL) $(AM_V_lt) --tag=CC --tag=disable-static --mode=compile \
-		$(NVCC_COMPILE) -c -o $@ $<
+	$(AM_V_NVCC)$(LIBTOOL) $(AM_V_lt) --tag=CC $(COMPILE_ONCE) $(NVCC_COMPILE) -c -o $@ $<
 .cu.o:
 	$(AM_V_NVCC)$(NVCC_COMPILE) -c -o $@ $<
 CUDA_DEPENDENCY_FILES = $(wildcard bench/*o.d lib/*/*o.d lib/*/*/*o.d src/*/*o.d tests/*o.d \
@@ -76,4 +79,5 @@ include bench/local.mk
 endif
 include cmake/local.mk
 include python/local.mk
+include tests/fuzz.mk
 include toolkit.mk
