@@ -21,8 +21,8 @@ fuzz/%.o: %.cc fuzz/config.h
 
 fuzz/reader: $(call objects_in,fuzz,$(FUZZ_SOURCES))
 fuzz/strings: fuzz/tests/column/fuzz_strings.o
-fuzz/reader fuzz/strings: $(call objects_in,fuzz,$(CPU_LIBRARY))
-	$(AM_V_GEN)$(FUZZ_CC) $(FUZZ_FLAGS) -o $@ $^ $(HWY_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) -lstdc++ -lm
+fuzz/reader fuzz/strings: $(call objects_in,fuzz,$(filter-out lib/skiplist/% lib/pqueue/%,$(CPU_LIBRARY)))
+	$(AM_V_GEN)$(FUZZ_CC) --driver-mode=g++ $(FUZZ_FLAGS) -o $@ $^ $(HWY_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS)
 
 .PHONY: fuzz
 fuzz: fuzz/reader fuzz/strings

@@ -53,6 +53,9 @@ static uint64_t word_at(gpci_span head, size_t index)
 /* A SOSD count can spell a magic number. Without the file's size, it is believed below 2^32. */
 static bool may_be_sosd(const gpc_reader *reader, gpci_span head)
 {
+    const gpci_format *named = reader->file.format;
+    if (gpci_reads_strings(reader) || (named && named->text))
+        return false;
     const uint64_t count = word_at(head, 0);
     const bool is_whole = reader->file.source->ended && gpci_span_size(head) < GPCI_HEAD_BYTES;
     const uint64_t size = is_whole ? gpci_span_size(head) : reader->file.source->size;

@@ -87,8 +87,10 @@ const char *fuzz_check(blob input)
         .undirected = choice(input, COLUMN, 32) / 4 % 2 == 1,
         .any_graph = choice(input, COLUMN, 32) / 8 % 2 == 1,
     };
-    if (choice(input, SEALING, 64) / 32)
+    if (choice(input, SEALING, 64) / 32) {
         options.keys = GPC_KEYS_TEXT;
+        options.type = GPC_KEY_NONE;
+    }
     if (choice(input, COLUMN, 32) / 16 && options.keys == GPC_KEYS_NUMBER)
         options.time_format = "%d/%m/%y %T.%f";
     const char *name = names[choice(input, NAME, sizeof names / sizeof *names)];
