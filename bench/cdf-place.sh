@@ -132,11 +132,11 @@ table_ranks() {
         record mpirun -n $ranks cdf-place-mpi keys.npy
         report=$KEEP/ranks-$ranks.json
         mpirun -n $ranks cdf-place-mpi --device "$DEVICE" --report json "$SCRATCH/keys.npy" >"$report"
-        cells=()
-        for part in sampling partition exchange local; do
+        cells=("$(milliseconds tuned/fit)")
+        for part in partition exchange local; do
             cells+=("$(figure "$(median tuned/place ".${part}_seconds") * 1e3")")
         done
-        row $ranks "${cells[@]}" "$(milliseconds tuned/place)"
+        row $ranks "${cells[@]}" "$(figure "$(cdf_tuned) * 1e3")"
     done
 }
 
