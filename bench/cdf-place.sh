@@ -127,7 +127,7 @@ table_ranks() {
     heading "Sorting across ranks" "$n normal u64 keys, on ranks that share one device; the slowest rank's milliseconds."
     command -v cdf-place-mpi >/dev/null || { echo "Not run: it needs MPI." && return; }
     columns ranks splitters partition exchange "local sort" all
-    gen-trace -n "$n" -o "$SCRATCH/keys.npy"
+    gen-trace -n "$n" --to npy -o "$SCRATCH/keys.npy"
     for ranks in 1 4; do
         record mpirun -n $ranks cdf-place-mpi keys.npy
         report=$KEEP/ranks-$ranks.json
