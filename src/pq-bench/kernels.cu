@@ -20,7 +20,7 @@ void paths_on_gpu(const bench *run, const paths_task *task, unsigned blocks)
     const bool real = task->round.arcs.real;
     const auto kernel = task->keys ? (real ? search<true, true> : search<true, false>)
                                    : (real ? search<false, true> : search<false, false>);
-    device_require_cuda(
-        cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments, 0, run->stream),
-        "launch a kernel");
+    device_require_cuda(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks,
+                                                    threads, arguments, 0, run->stream),
+                        "launch a kernel");
 }
