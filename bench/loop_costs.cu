@@ -226,7 +226,8 @@ void time_hold(uint64_t size, unsigned blocks)
         void *arguments[] = {&view, &keys, &values, &rounds};
         require(
             gpc_pqueue_view_begin(e.queue, GPC_PQUEUE_VIEW_VERSION, HOLD_BATCH, &view, nullptr));
-        require_cuda(cudaLaunchCooperativeKernel(hold_rounds, blocks, 2 * THREADS, arguments));
+        require_cuda(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(hold_rounds),
+                                                 blocks, 2 * THREADS, arguments));
         require(gpc_pqueue_view_end(e.queue, nullptr, nullptr, nullptr));
     });
     e.check();

@@ -66,7 +66,8 @@ int main()
 
     void *arguments[] = {&view};
     require(gpc_pqueue_view_begin(queue, GPC_PQUEUE_VIEW_VERSION, JOBS, &view, nullptr));
-    if (cudaLaunchCooperativeKernel(simulate, card.multiprocessors, 256, arguments) != cudaSuccess)
+    if (cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(simulate), card.multiprocessors,
+                                    256, arguments) != cudaSuccess)
         require(GPC_ERR_DEVICE);
     require(gpc_pqueue_view_end(queue, nullptr, nullptr, nullptr));
     require(gpc_stream_wait(device, nullptr));

@@ -44,5 +44,6 @@ __global__ static __launch_bounds__(1024) void rounds_kernel(rounds job)
 int launch_rounds(rounds job, unsigned blocks, unsigned threads)
 {
     void *arguments[] = {&job};
-    return cudaLaunchCooperativeKernel(rounds_kernel, blocks, threads, arguments);
+    return cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(rounds_kernel), blocks,
+                                       threads, arguments);
 }
