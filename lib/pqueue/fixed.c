@@ -93,8 +93,7 @@ gpc_status gpci_pqueue_fix(gpc_pqueue *queue, uint64_t capacity, uint64_t view_r
     const gpci_pq_state state = {.books = {queue->stack, queue->coding, capacity,
                                            queue->sides[0].capacity, .inbox = queue->inbox,
                                            .inbox_room = queue->view_room},
-                                 .perform = gpci_pqueue_perform,
-                                 .queue = queue};
+                                 .mover = {.perform = gpci_pqueue_perform, .queue = queue}};
     GPCI_TRY(gpci_copy(handle, queue->state, &state, sizeof state));
     handle->capturable = true;
     /* CUDA may wait while it loads a kernel, so the first launch of each is here. */
@@ -104,7 +103,7 @@ gpc_status gpci_pqueue_fix(gpc_pqueue *queue, uint64_t capacity, uint64_t view_r
     return gpci_wait(handle);
 }
 
-static bool are_apart(gpci_widths widths, const gpci_pq_call *call)
+bool gpci_pqueue_are_apart(gpci_widths widths, const gpci_pq_call *call)
 {
     const void *ins[] = {call->in.keys, call->in.values},
                *outs[] = {call->out.keys, call->out.values};
@@ -145,7 +144,7 @@ gpc_status gpci_pqueue_apply_fixed(gpc_pqueue *queue, const gpc_pqueue_batch *ba
         (gpci_pairs){gpci_output(handle, batch->pop_keys, pops, widths.key),
                      gpci_output(handle, batch->pop_values, pops, widths.value), queue->coding};
     call.popped = gpci_output(handle, batch->popped, 1, sizeof *call.popped);
-    call.apart = are_apart(widths, &call);
+    call.apart = gpci_pqueue_are_apart(widths, &call);
     GPCI_TRY(gpci_pqueue_run(queue, call));
     if (call.out.keys == batch->pop_keys && call.out.values == batch->pop_values)
         return GPC_OK;

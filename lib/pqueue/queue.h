@@ -19,6 +19,7 @@ struct gpc_pqueue {
     gpci_side sides[2];
     gpci_pq_stack stack; /* with a capacity, as it was at first */
     uint64_t view_room;
+    gpc_status move_status; /* the first failure among a call's moves, after which none is made */
 
     /* These are for a queue with a capacity. */
     uint64_t capacity;
@@ -48,13 +49,15 @@ gpc_status gpci_pqueue_make_room(gpc_pqueue *queue, uint64_t size);
 
 /* growing.c: the calls on a queue without a capacity, which the host plans. */
 
-gpc_status gpci_pqueue_perform(gpc_pqueue *queue, const gpci_pq_move *move);
+void gpci_pqueue_perform(gpc_pqueue *queue, const gpci_pq_move *move);
 /* It has no live counts. */
-gpc_status gpci_pqueue_apply_growing(gpc_pqueue *queue, const gpc_pqueue_batch *given);
+gpc_status gpci_pqueue_apply_growing(gpc_pqueue *queue, const gpc_pqueue_batch *batch);
 
 /* fixed.c: those on a queue with one. */
 
 gpc_status gpci_pqueue_fix(gpc_pqueue *queue, uint64_t capacity, uint64_t view_room);
+/* Whether the sort can read the pushed items where they are, while the pop is being written. */
+bool gpci_pqueue_are_apart(gpci_widths widths, const gpci_pq_call *call);
 /* Runs a call whose arrays are on the device. */
 gpc_status gpci_pqueue_run(gpc_pqueue *queue, gpci_pq_call call);
 gpc_status gpci_pqueue_apply_fixed(gpc_pqueue *queue, const gpc_pqueue_batch *batch);

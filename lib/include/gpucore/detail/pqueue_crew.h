@@ -1,6 +1,7 @@
-/* A queue with a capacity keeps its stack on the device, and a crew runs each call. Every block
- * plans on its own copy, and the last to take that copy writes it back. Users' kernels compile this
- * in, so any change here or to the runs needs a new GPC_PQUEUE_VIEW_VERSION.
+/* The queue's calls. A queue with a capacity keeps its stack on the device, and a crew runs each
+ * call. Every block plans on its own copy, and the last to take that copy writes it back. For any
+ * other queue the host runs gpci_pq_exchange, as a crew of one. Users' kernels compile this in, so
+ * any change here or to the runs needs a new GPC_PQUEUE_VIEW_VERSION.
  *
  * A crew sorts many items slowly, and the library's sort needs an address that the host knows. So
  * while the host expects many loose items it has them parked, at the start of the first side. */
@@ -39,6 +40,13 @@ typedef struct gpci_pq_sifting {
     uint64_t least_inverted; /* of those kept */
 } gpci_pq_sifting;
 
+/* The library's own moves. On the host they stand in for a crew's, unless they are NULL. */
+typedef struct gpci_pq_mover {
+    void (*perform)(gpc_pqueue *queue, const gpci_pq_move *move);
+    uint64_t (*count_below)(gpc_pqueue *queue, const gpci_pq_stack *stack, uint64_t bound);
+    gpc_pqueue *queue;
+} gpci_pq_mover;
+
 typedef struct gpci_pq_state {
     gpci_pq_books books;
     uint64_t attempts;
@@ -48,17 +56,16 @@ typedef struct gpci_pq_state {
     uint64_t popped;
     uint64_t roll; /* this and the next are for the library's own kernel */
     uint32_t barrier;
-    /* On the CPU, the library has faster moves than a crew of one. */
-    gpc_status (*perform)(gpc_pqueue *queue, const gpci_pq_move *move);
-    gpc_pqueue *queue;
+    gpci_pq_mover mover;
 } gpci_pq_state;
 
 /* A push and then a pop. Pointers to numbers may be NULL. */
 typedef struct gpci_pq_call {
     bool clears;
     bool from_inbox;
-    bool apart; /* the outputs don't overlap the inputs */
-    bool keeps; /* a peek */
+    bool apart;    /* the outputs don't overlap the inputs */
+    bool keeps;    /* a peek */
+    bool discards; /* no output is wanted */
     bool bounded;
     bool in_kernel;       /* it ends in a barrier, and a pop below a bound may come in any order */
     bool parks;           /* only without a pop */
@@ -142,23 +149,25 @@ GPCI_INLINE void gpci_pq_perform(gpci_widths widths, const gpci_pq_move *move)
 }
 
 /* Makes the desk's move, after any earlier one has ended. Returns that there has been one. */
-GPCI_OUTLINE bool gpci_pq_make_move(const gpci_pq_state *state, const gpci_pq_desk *desk,
+GPCI_OUTLINE bool gpci_pq_make_move(const gpci_pq_mover *mover, const gpci_pq_desk *desk,
                                     bool moved)
 {
     if (moved)
         GPCI_MEET();
 #ifndef __CUDA_ARCH__
-    if (state->perform)
-        return state->perform(state->queue, &desk->move) == GPC_OK;
+    if (mover->perform) {
+        mover->perform(mover->queue, &desk->move);
+        return true;
+    }
 #endif
-    (void)state;
+    (void)mover;
     GPCI_WITH_KEY(gpci_pq_perform, desk->books.stack.widths, &desk->move);
     return true;
 }
 
-GPCI_OUTLINE bool gpci_pq_serve(const gpci_pq_state *state, gpci_pq_desk *desk, bool moved)
+GPCI_OUTLINE bool gpci_pq_serve(const gpci_pq_mover *mover, gpci_pq_desk *desk, bool moved)
 {
-    for (;; moved = gpci_pq_make_move(state, desk, moved)) {
+    for (;; moved = gpci_pq_make_move(mover, desk, moved)) {
         GPCI_FOR_THE_BLOCK(desk->move = gpci_pq_plan(&desk->books.stack, &desk->request));
         if (desk->move.kind == GPCI_PQ_DONE)
             return moved;
@@ -166,8 +175,14 @@ GPCI_OUTLINE bool gpci_pq_serve(const gpci_pq_state *state, gpci_pq_desk *desk, 
 }
 
 /* The codes below a bound, and the least of all. By invariant 1, the top run mostly has them. */
-GPCI_INLINE uint64_t gpci_pq_count_below(const gpci_pq_stack *stack, uint64_t bound)
+GPCI_INLINE uint64_t gpci_pq_count_below(const gpci_pq_mover *mover, const gpci_pq_stack *stack,
+                                         uint64_t bound)
 {
+#ifndef __CUDA_ARCH__
+    if (mover->count_below)
+        return mover->count_below(mover->queue, stack, bound);
+#endif
+    (void)mover;
     uint64_t below = 0, height = stack->size;
     for (const gpci_run *run = stack->runs + stack->depth; run > stack->runs;
          height -= run->count) {
@@ -240,7 +255,7 @@ GPCI_INLINE bool gpci_pq_pops_in_place(const gpci_pq_desk *desk)
 }
 
 /* Parks the loose items or ends that, as the call wants. Returns whether that was its pop too. */
-GPCI_OUTLINE bool gpci_pq_settle(const gpci_pq_state *state, gpci_pq_desk *desk)
+GPCI_OUTLINE bool gpci_pq_settle(const gpci_pq_mover *mover, gpci_pq_desk *desk)
 {
     const gpci_pq_call *call = &desk->call;
     const gpci_pq_books *books = &desk->books;
@@ -250,16 +265,16 @@ GPCI_OUTLINE bool gpci_pq_settle(const gpci_pq_state *state, gpci_pq_desk *desk)
     if (pops) {
         GPCI_FOR_THE_BLOCK(desk->move = gpci_pq_move_of(GPCI_PQ_COPY, gpci_pq_parked(books, 0),
                                                         call->out, call->pop_count));
-        gpci_pq_make_move(state, desk, false);
+        gpci_pq_make_move(mover, desk, false);
     }
     GPCI_FOR_THE_BLOCK(are_sorted ? gpci_pq_plan_parked_run(desk, pops ? call->pop_count : 0)
                                   : gpci_pq_plan_parking(desk));
     if (desk->move.job.upper_count == 0)
         return pops;
-    gpci_pq_make_move(state, desk, false);
+    gpci_pq_make_move(mover, desk, false);
     /* For invariant 3, even if nothing is popped. */
     if (are_sorted)
-        gpci_pq_serve(state, desk, true);
+        gpci_pq_serve(mover, desk, true);
     if (!pops)
         GPCI_MEET();
     return pops;
@@ -294,28 +309,31 @@ GPCI_INLINE gpci_pairs gpci_pq_outputs(const gpci_pq_stack *stack, gpci_pairs ou
     return out;
 }
 
-GPCI_INLINE void gpci_pq_exchange(const gpci_pq_state *state, gpci_pq_desk *desk)
+/* The push and the pop. The call is left with the true count and the true places of its outputs. */
+GPCI_INLINE void gpci_pq_exchange(const gpci_pq_mover *mover, gpci_pq_desk *desk)
 {
     const gpci_pq_call *call = &desk->call;
     gpci_pq_stack *stack = &desk->books.stack;
     gpci_pq_request *request = &desk->request;
     GPCI_FOR_THE_BLOCK(gpci_pq_plan_push(desk));
-    bool moved = desk->move.kind != GPCI_PQ_DONE && gpci_pq_make_move(state, desk, false);
+    bool moved = desk->move.kind != GPCI_PQ_DONE && gpci_pq_make_move(mover, desk, false);
     if (call->bounded) {
-        gpci_pq_serve(state, desk, moved);
+        gpci_pq_serve(mover, desk, moved);
         /* Also so that all have read the bound, which may lie in the output. */
         GPCI_MEET();
         moved = false;
-        const uint64_t below = gpci_pq_count_below(stack, call->bound);
+        const uint64_t below = gpci_pq_count_below(mover, stack, call->bound);
         GPCI_FOR_THE_BLOCK(desk->call.pop_count = gpci_min(call->pop_count, below));
     }
     if (call->pop_count == 0)
         return;
     GPCI_FOR_THE_BLOCK(request->count = call->pop_count);
     if (!gpci_pq_pops_in_place(desk))
-        moved = gpci_pq_serve(state, desk, moved);
-    GPCI_FOR_THE_BLOCK(request->popped = gpci_pq_outputs(stack, call->out));
-    gpci_pq_serve(state, desk, moved);
+        moved = gpci_pq_serve(mover, desk, moved);
+    if (!call->discards) {
+        GPCI_FOR_THE_BLOCK(request->popped = desk->call.out = gpci_pq_outputs(stack, call->out));
+        gpci_pq_serve(mover, desk, moved);
+    }
     GPCI_FOR_THE_BLOCK(gpci_pq_drop(stack, call->keeps ? 0 : call->pop_count));
 }
 
@@ -421,14 +439,15 @@ GPCI_OUTLINE gpc_pqueue_popped gpci_pq_run(gpci_pq_state *state, const gpci_pq_c
         return result;
     if (GPCI_MEMBER == 0)
         ticket = gpci_crew_ticket(&state->readers);
-    const bool is_done = call->parks != (desk.books.parked != 0) && gpci_pq_settle(state, &desk);
+    const bool is_done =
+        call->parks != (desk.books.parked != 0) && gpci_pq_settle(&state->mover, &desk);
     const bool sifts = call->in_kernel && call->bounded && stack->depth == 0 &&
                        stack->size + call->push_count <= GPCI_PQ_MOST_SIFTED;
     gpci_pq_sifting *tally = &state->siftings[desk.books.sifts % 2];
     if (sifts)
         GPCI_WITH_KEY(gpci_pq_sift, stack->widths, &desk, tally);
     else if (!is_done)
-        gpci_pq_exchange(state, &desk);
+        gpci_pq_exchange(&state->mover, &desk);
     GPCI_FOR_THE_BLOCK(
         gpci_pq_reopen(state, &desk, stack->size + (sifts ? call->push_count : 0), ticket));
     if (call->in_kernel)
