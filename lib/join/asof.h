@@ -116,15 +116,15 @@ typedef struct gpci_order_check {
 
 GPCI_INLINE void gpci_check_order(const gpci_order_check *job, uint64_t stretch)
 {
-    uint64_t items[GPCI_CHECKED_AT_ONCE + 1];
+    uint64_t rows[GPCI_CHECKED_AT_ONCE + 1], codes[GPCI_CHECKED_AT_ONCE + 1];
     GPCI_UNROLL
     for (unsigned i = 0; i <= GPCI_CHECKED_AT_ONCE; i++)
-        items[i] = gpci_item_at(
-            &job->times, gpci_min(stretch * GPCI_CHECKED_AT_ONCE + i, job->times.length - 1));
+        rows[i] = gpci_min(stretch * GPCI_CHECKED_AT_ONCE + i, job->times.length - 1);
+    gpci_read_codes(&job->times, rows, GPCI_CHECKED_AT_ONCE + 1, codes);
     bool falls = false;
     GPCI_UNROLL
     for (unsigned i = 0; i < GPCI_CHECKED_AT_ONCE; i++)
-        falls |= gpci_code_of(&job->times, items[i]) > gpci_code_of(&job->times, items[i + 1]);
+        falls |= codes[i] > codes[i + 1];
     if (falls && GPCI_LOAD(job->ascend, RELAXED))
         GPCI_STORE(job->ascend, 0, RELAXED);
 }

@@ -70,7 +70,8 @@ static gpc_status code_digits(gpci_call *call, const gpci_digit *digits, size_t 
     side->rows = digits->column.length;
     side->codes = gpci_scratch(call, side->rows, sizeof *side->codes);
     GPCI_TRY(call->status);
-    return gpci_code_side_loop(&call->handle, &(gpci_side_coding){*side, strays}, side->rows, NULL);
+    return gpci_code_side_loop(&call->handle, &(gpci_side_coding){*side, strays},
+                               gpci_side_coders(side->rows), NULL);
 }
 
 static gpc_status sort_codes(gpci_call *call, gpci_side *side, bool needs_order)

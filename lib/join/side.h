@@ -70,6 +70,25 @@ GPCI_INLINE bool gpci_has_nans(const gpci_column *column)
     return gpci_is_float(column) || column->type == GPC_TIME;
 }
 
+/* The codes of a few rows. Integers of 64 bits, the usual keys and times, take a shorter way. */
+GPCI_INLINE void gpci_read_codes(const gpci_column *column, const uint64_t *rows, unsigned count,
+                                 uint64_t *codes)
+{
+    if (column->bytes == 8 && !gpci_is_float(column)) {
+        const gpci_coding *coding = &column->order.coding;
+        GPCI_UNROLL
+        for (unsigned i = 0; i < count; i++)
+            codes[i] = (gpci_item_at(column, rows[i]) ^ coding->always) + coding->rotation;
+        return;
+    }
+    GPCI_UNROLL
+    for (unsigned i = 0; i < count; i++)
+        codes[i] = gpci_item_at(column, rows[i]);
+    GPCI_UNROLL
+    for (unsigned i = 0; i < count; i++)
+        codes[i] = gpci_code_of(column, codes[i]);
+}
+
 GPCI_INLINE bool gpci_is_skipped(const uint8_t *skipped, uint64_t row)
 {
     return skipped && skipped[row];

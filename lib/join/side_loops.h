@@ -23,31 +23,46 @@ typedef struct gpci_side_coding {
     uint32_t *strays; /* if not NULL, it is set to 1 if an item is outside its digit's range */
 } gpci_side_coding;
 
-GPCI_INLINE void gpci_code_side(const gpci_side_coding *job, uint64_t row)
+/* One call codes a few rows, which share the work of reading each column's type. They lie a warp's
+ * width apart, so that a GPU's lanes read neighbours. */
+enum { GPCI_CODED_AT_ONCE = 4, GPCI_CODED_APART = 32 };
+
+GPCI_INLINE uint64_t gpci_side_coders(uint64_t rows)
+{
+    return gpci_divide_up(rows, (uint64_t)GPCI_CODED_AT_ONCE * GPCI_CODED_APART) * GPCI_CODED_APART;
+}
+
+GPCI_INLINE void gpci_code_side(const gpci_side_coding *job, uint64_t coder)
 {
     const gpci_side *side = &job->side;
-    uint64_t digits[GPCI_MOST_DIGITS] = {0};
+    const uint64_t lane = coder % GPCI_CODED_APART,
+                   first = (coder - lane) * GPCI_CODED_AT_ONCE + lane;
+    uint64_t rows[GPCI_CODED_AT_ONCE], codes[GPCI_CODED_AT_ONCE] = {0};
+    unsigned strays = 0;
     GPCI_UNROLL
-    for (unsigned d = 0; d < GPCI_MOST_DIGITS; d++)
-        if (d <= side->last && side->digits[d].column.data)
-            digits[d] = gpci_item_at(&side->digits[d].column, row);
-    uint64_t code = 0;
-    bool strays = false;
-    GPCI_UNROLL
-    for (unsigned d = 0; d < GPCI_MOST_DIGITS; d++) {
+    for (uint64_t i = 0; i < GPCI_CODED_AT_ONCE; i++)
+        rows[i] = gpci_min(first + i * GPCI_CODED_APART, side->rows - 1);
+    for (unsigned d = 0; d <= side->last; d++) {
         const gpci_digit *digit = &side->digits[d];
-        if (d > side->last)
-            break;
-        digits[d] =
-            digit->column.data ? gpci_code_of(&digit->column, digits[d]) - digit->least : row;
-        strays |= digits[d] > digit->span;
-        code += digits[d] * digit->weight;
+        uint64_t digits[GPCI_CODED_AT_ONCE] = {0};
+        if (digit->column.data)
+            gpci_read_codes(&digit->column, rows, GPCI_CODED_AT_ONCE, digits);
+        GPCI_UNROLL
+        for (unsigned i = 0; i < GPCI_CODED_AT_ONCE; i++) {
+            const uint64_t value = digit->column.data ? digits[i] - digit->least : rows[i];
+            strays |= (unsigned)(value > digit->span) << i;
+            codes[i] += value * digit->weight;
+        }
     }
-    if (gpci_is_skipped(side->skipped, row))
-        code = UINT64_MAX;
-    else if (strays && job->strays)
-        gpci_raise_flag(job->strays);
-    side->codes[row] = side->seed ? gpci_hash_of(side->seed, code) : code;
+    GPCI_UNROLL
+    for (uint64_t i = 0; i < GPCI_CODED_AT_ONCE; i++) {
+        if (gpci_is_skipped(side->skipped, rows[i]))
+            codes[i] = UINT64_MAX;
+        else if (strays >> i & 1 && job->strays)
+            gpci_raise_flag(job->strays);
+        if (first + i * GPCI_CODED_APART < side->rows)
+            side->codes[rows[i]] = side->seed ? gpci_hash_of(side->seed, codes[i]) : codes[i];
+    }
 }
 
 typedef struct gpci_side_ranking {
