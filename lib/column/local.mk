@@ -1,7 +1,7 @@
 pkginclude_HEADERS += lib/include/gpucore/column.h
 libgpucore_la_SOURCES += lib/column/column.c lib/column/column.h lib/column/number.h \
 	lib/column/copy.c lib/column/copy.h lib/column/strings.c lib/column/strings.h \
-	lib/column/string_loops.h
+	lib/column/string_loops.h lib/column/reader.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/column/copy_gpu.cu
 endif

@@ -1,6 +1,7 @@
 /* Batches of searches on a GPU. In a large one the knots stand in shared memory, and neighbouring
  * lanes fetch each line of keys in one access. */
 #include "core/items.h"
+#include "core/search_tree.cuh"
 #include "search/index.h"
 
 #include <cub/thread/thread_load.cuh>
@@ -17,11 +18,12 @@ constexpr unsigned BLOCKS_PER_MULTIPROCESSOR = 2;
 constexpr unsigned ALONE_THREADS = 256;
 /* A smaller batch does not pay for copying the knots to every multiprocessor. */
 constexpr uint64_t LEAST_SHARED = 1 << 18;
-constexpr uint64_t MOST_QUARTERED = 1 << 15;
+constexpr uint64_t MOST_QUARTERED = 1 << 15, MOST_SHORT = 1 << 16;
 /* A warp takes this many rows of keys at a time. If they ascend, and their bounds lie within NEAR
  * places, only the first and the last go through the index. */
 constexpr unsigned ROWS = 8;
 constexpr uint64_t NEAR = 1 << 13;
+constexpr unsigned MOST_TREE_DEPTH = 12;                       /* for an array without an index */
 constexpr unsigned SHARERS = GPCI_SEARCH_LINE / sizeof(uint4); /* lanes that fetch one line */
 
 template <class Key> struct Target {
@@ -85,6 +87,48 @@ __global__ __launch_bounds__(ALONE_THREADS) void search_by_quarters(
         rank = min(rank + below * step, size);
     }
     target.answer(batch, gpci_thread_index(), rank);
+}
+
+/* For many keys in an array that has no index. A tree holds every `step`-th of its codes. */
+template <class Key>
+__global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void search_in_tree(
+    const __grid_constant__ gpci_search_batch batch, unsigned depth)
+{
+    __shared__ SearchTree<Key, MOST_TREE_DEPTH> tree;
+    const auto size = static_cast<uint32_t>(batch.view.size), step = (size >> depth) + 1;
+    const auto code_at = [&](uint32_t place) {
+        return place < size ? static_cast<Key>(gpci_search_code(&batch.view, sizeof(Key), place))
+                            : ~Key{0};
+    };
+#pragma unroll 4
+    for (unsigned cell = threadIdx.x; cell < 1U << depth; cell += THREADS)
+        tree.plant(cell, depth, code_at(cell * step - 1));
+    __syncthreads();
+    for (uint64_t first = uint64_t{blockIdx.x} * THREADS * ROWS + threadIdx.x; first < batch.count;
+         first += uint64_t{gridDim.x} * THREADS * ROWS) {
+        Target<Key> targets[ROWS];
+        Key lesser[ROWS]; /* the greatest code below each target's */
+        uint32_t ranks[ROWS];
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; row++)
+            targets[row] = Target<Key>(batch, first + row * THREADS);
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; row++)
+            lesser[row] = targets[row].code - 1;
+        tree.classify(depth, lesser, ranks);
+#pragma unroll
+        for (uint32_t &rank : ranks)
+            rank *= step;
+        for (uint32_t span = step - 1; span > 0; span /= 2) {
+#pragma unroll
+            for (unsigned row = 0; row < ROWS; row++)
+                ranks[row] += code_at(ranks[row] + span / 2) <= lesser[row] ? span - span / 2 : 0;
+        }
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; row++)
+            targets[row].answer(batch, first + row * THREADS,
+                                lesser[row] == ~Key{0} ? 0 : ranks[row]);
+    }
 }
 
 /* The keys of a part of a line that are below the code. */
@@ -213,17 +257,22 @@ gpc_status gpci_search_gpu(gpci_handle *handle, const gpci_search_batch *batch)
 {
     return with_key(batch->view.key_bytes, [&](auto key) {
         using Key = decltype(key);
+        const uint64_t size = batch->view.size;
+        const bool has_index = batch->view.index.levels > 0;
         const bool are_few = batch->count < LEAST_SHARED;
-        const bool is_short = batch->view.size > 0 && batch->view.size <= MOST_QUARTERED;
-        if (are_few || batch->view.index.levels == 0)
+        const bool is_short = !has_index && size > 0 && size <= MOST_SHORT;
+        if (are_few || (!has_index && !is_short))
             return gpci_launch(
                 handle,
-                are_few && is_short && batch->view.index.levels == 0 ? search_by_quarters<Key>
-                                                                     : search_alone<Key>,
+                is_short && size <= MOST_QUARTERED ? search_by_quarters<Key> : search_alone<Key>,
                 gpci_divide_up(batch->count, ALONE_THREADS), ALONE_THREADS, 0, *batch);
         const uint64_t blocks =
             gpci_min(gpci_divide_up(batch->count, THREADS * ROWS),
                      BLOCKS_PER_MULTIPROCESSOR * handle->device->multiprocessors);
+        if (is_short)
+            return gpci_launch(
+                handle, search_in_tree<Key>, blocks, THREADS, 0, *batch,
+                static_cast<unsigned>(gpci_min(gpci_log2(size) + 1, MOST_TREE_DEPTH)));
         return gpci_launch(handle,
                            batch->view.order.coding.negative || batch->view.order.coding.rotation
                                ? search_together<Key, false>

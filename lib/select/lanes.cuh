@@ -1,12 +1,42 @@
-/* What the kernels of selection share: sums over a few lanes, and a sort in shared memory. */
+/* What the kernels of selection share: batches of codes, sums over a few lanes, and a sort in
+ * shared memory. */
 #ifndef GPCI_SELECT_LANES_CUH
 #define GPCI_SELECT_LANES_CUH
 
+#include "column/reader.h"
 #include "core/block_sum.cuh"
-#include "select/reader.h"
+#include "select/rows.h"
 
 namespace gpci
 {
+
+template <class Code, unsigned N> struct Batch {
+    Code codes[N];
+    unsigned nulls = 0;
+};
+
+/* It is long, and inlined it would crowd the registers of its callers. */
+template <class Code, unsigned N>
+__device__ __noinline__ Batch<Code, N> read_any_batch(const gpci_column &source, uint64_t first,
+                                                      unsigned step, uint64_t end)
+{
+    const gpci_column column = source;
+    Batch<Code, N> batch;
+    batch.nulls = Reader<Code>{column}.read_any(first, step, end, batch.codes);
+    return batch;
+}
+
+/* As Reader::read. */
+template <class Code, unsigned N>
+__device__ __forceinline__ Batch<Code, N> read_batch(const gpci_column &source, uint64_t first,
+                                                     unsigned step, uint64_t end)
+{
+    if (!gpci_is_words(&source))
+        return read_any_batch<Code, N>(source, first, step, end);
+    Batch<Code, N> batch;
+    Reader<Code>{source}.read_dense(first, step, end, batch.codes);
+    return batch;
+}
 
 /* Neighbouring lanes, a power of 2 of them. The whole warp calls each function, and each lane gets
  * its group's result. */
@@ -33,9 +63,13 @@ struct Lanes {
     template <class T> __device__ __forceinline__ T least(T mine) const
     {
 #if __CUDA_ARCH__ >= 800
-        if constexpr (sizeof mine == 4)
-            if (count == GPCI_WARP)
-                return __reduce_min_sync(GPCI_ALL_LANES, mine);
+        if (count == GPCI_WARP) {
+            const auto own_upper = static_cast<unsigned>(Code64{mine} >> 32);
+            const unsigned upper =
+                sizeof mine == 4 ? 0 : __reduce_min_sync(GPCI_ALL_LANES, own_upper);
+            const unsigned lower = own_upper == upper ? static_cast<unsigned>(mine) : UINT32_MAX;
+            return static_cast<T>(Code64{upper} << 32 | __reduce_min_sync(GPCI_ALL_LANES, lower));
+        }
 #endif
         return fold(mine, [](T a, T b) { return min(a, b); });
     }

@@ -1,7 +1,7 @@
 pkginclude_HEADERS += lib/include/gpucore/select.h
 libgpucore_la_SOURCES += lib/select/calls.c lib/select/batches.c lib/select/batches.h \
 	lib/select/batch_loops.h lib/select/workers.h lib/select/select.h lib/select/rows.h \
-	lib/select/reader.h lib/select/interpolation.h \
+	lib/select/interpolation.h \
 	lib/select/sorted.c lib/select/sorted.h lib/select/sorted_loops.h \
 	lib/select/quantile.c lib/select/quantile.h lib/select/sample_loops.h \
 	lib/select/narrow.h lib/select/narrow_cpu.cc \
@@ -12,7 +12,8 @@ libgpucore_la_SOURCES += lib/select/calls.c lib/select/batches.c lib/select/batc
 if HAVE_CUDA
 libgpucore_la_SOURCES += lib/select/lanes.cuh lib/select/narrow_gpu.cu lib/select/top_gpu.cu \
 	lib/select/short_rows_gpu.cu lib/select/locate_gpu.cu lib/select/rolling_gpu.cu \
-	lib/select/loops_gpu.cu lib/select/knots.cuh lib/select/ranking_gpu.cu
+	lib/select/loops_gpu.cu lib/select/cells_gpu.cu lib/select/ranking_gpu.cu \
+	lib/select/network_gpu.cu lib/select/collect_gpu.cu
 endif
 dist_man_MANS += man/gpc_select.3
 EXTRA_DIST += docs/select.md

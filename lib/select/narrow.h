@@ -4,8 +4,8 @@
 #ifndef GPCI_SELECT_NARROW_H
 #define GPCI_SELECT_NARROW_H
 
+#include "column/reader.h"
 #include "select/quantile.h"
-#include "select/reader.h"
 
 namespace gpci
 {

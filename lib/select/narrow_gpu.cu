@@ -5,8 +5,9 @@
  */
 #include "core/items.h"
 #include "core/overlap.cuh"
-#include "select/knots.cuh"
+#include "core/search_tree.cuh"
 #include "select/lanes.cuh"
+#include "select/narrow.h"
 
 using namespace gpci;
 
@@ -68,25 +69,9 @@ struct Pass {
     unsigned depth; /* of a search among them */
     unsigned mine;  /* the range of this thread's target */
     bool keeps;
-    bool by_knots; /* the one range has their cells for its bins */
 };
 
-template <class Code> struct Batch {
-    Code codes[BATCH<Code>];
-    unsigned nulls = 0;
-};
-
-/* It is long, and inlined it would crowd the registers of every pass. */
-template <class Code>
-__device__ __noinline__ Batch<Code> read_any_batch(const gpci_column &source, uint64_t tile,
-                                                   uint64_t end)
-{
-    const gpci_column column = source;
-    Batch<Code> batch;
-    batch.nulls =
-        Reader<Code>{column}.read_any(tile + threadIdx.x % GPCI_WARP, GPCI_WARP, end, batch.codes);
-    return batch;
-}
+template <class Code> using RangeTree = SearchTree<Code, GPCI_TARGET_BITS>;
 
 template <class Code> struct Narrower {
     const gpci_quantile_job &job;
@@ -102,7 +87,7 @@ template <class Code> struct Narrower {
     Target *targets;
     Code *lows;
     Code *spans;
-    Code *tree; /* of the lows */
+    RangeTree<Code> *tree; /* of the lows; it has only as many nodes as there are slots */
     /* For each range the greatest ~code and code + 1, to which 0 and ABSENT add nothing. */
     Code *extremes;
 
@@ -122,27 +107,12 @@ template <class Code> struct Narrower {
         return job.rows.length > UINT32_MAX / 2;
     }
 
-    __device__ Knots<Code> knots() const
-    {
-        return {job, plan.brackets.sorted, row};
-    }
-
     __device__ Pass list_brackets() const
     {
         const unsigned count = max(plan.brackets.count, 1U);
         if (threadIdx.x < count)
             read_bracket(job, plan.brackets, row, threadIdx.x, lows, spans);
-        Pass pass = {count, gpci_log2_up(count), 0, plan.brackets.narrow, false};
-        if (pass.keeps || plan.brackets.count == 0)
-            return pass;
-        __syncthreads();
-        pass.by_knots = knots().are_crowded(lows[0], spans[0], bin_shift(spans[0], plan.bin_bits),
-                                            GPCI_ROW_SAMPLE / KEPT_SHARE / job.share_count);
-        if (pass.by_knots && threadIdx.x == 0) {
-            lows[0] = 0;
-            spans[0] = static_cast<Code>(job.greatest);
-        }
-        return pass;
+        return {count, gpci_log2_up(count), 0, plan.brackets.narrow};
     }
 
     /* Lists the distinct ranges that hold more than one code, in order. */
@@ -170,9 +140,9 @@ template <class Code> struct Narrower {
         }
         pass.depth = gpci_log2_up(pass.ranges);
         if (leads && pass.mine > 0)
-            tree[gpci_tree_node(pass.mine, pass.depth)] = static_cast<Code>(mine.low);
+            tree->plant(pass.mine, pass.depth, static_cast<Code>(mine.low));
         if (me > 0 && me >= pass.ranges && me >> pass.depth == 0)
-            tree[gpci_tree_node(me, pass.depth)] = ABSENT<Code>;
+            tree->plant(me, pass.depth, ABSENT<Code>);
         pass.keeps = !progress.has_kept && items <= plan.room;
         return pass;
     }
@@ -193,11 +163,13 @@ template <class Code> struct Narrower {
         __builtin_assume(__isGlobal(words));
         unsigned nulls = 0;
         for (unsigned i = part * warps + threadIdx.x / GPCI_WARP; i < tiles; i += parts * warps) {
-            Batch<Code> batch;
+            Batch<Code, BATCH<Code>> batch;
             if (i < word_tiles)
                 Reader<Code>{copy}.read_words(words + uint64_t{i} * tile, GPCI_WARP, batch.codes);
             else
-                batch = read_any_batch<Code>(source, start + uint64_t{i} * tile, start + length);
+                batch = read_any_batch<Code, BATCH<Code>>(
+                    source, start + uint64_t{i} * tile + threadIdx.x % GPCI_WARP, GPCI_WARP,
+                    start + length);
             nulls += batch.nulls;
             use(batch.codes);
         }
@@ -216,7 +188,7 @@ template <class Code> struct Narrower {
     __device__ __forceinline__ void search(const Pass &pass, const Code (&codes)[BATCH<Code>],
                                            unsigned (&ranges)[BATCH<Code>]) const
     {
-        search_tree(tree, pass.depth, codes, ranges);
+        tree->classify(pass.depth, codes, ranges);
 #pragma unroll
         for (unsigned &range : ranges)
             range = min(range, pass.ranges - 1);
@@ -251,32 +223,6 @@ template <class Code> struct Narrower {
             atomicMax(&extremes[0], ~least);
             atomicMax(&extremes[1], beyond);
         }
-    }
-
-    /* The knots borrow the bins that their cells leave over. */
-    __device__ void count_by_knots() const
-    {
-        static_assert(KNOT_CELLS * (sizeof *bins + sizeof(Code)) <= sizeof *bins << MOST_BIN_BITS);
-        Code *floors = reinterpret_cast<Code *>(bins + KNOT_CELLS);
-        for (unsigned cell = threadIdx.x + 1; cell < KNOT_CELLS; cell += blockDim.x)
-            floors[gpci_tree_node(cell, KNOT_DEPTH)] = knots().floor_of(cell);
-        __syncthreads();
-        const auto greatest = static_cast<Code>(job.greatest);
-        unsigned numbers = 0;
-        for_each_batch([&](const auto &codes) {
-            unsigned cells[BATCH<Code>];
-            search_tree(floors, KNOT_DEPTH, codes, cells);
-#pragma unroll
-            for (unsigned i = 0; i < BATCH<Code>; i++)
-                if (codes[i] <= greatest) {
-                    numbers++;
-                    atomicAdd(&bins[cells[i]], 1);
-                }
-        });
-        add_up(NUMBERS, numbers);
-        __syncthreads();
-        for (unsigned i = threadIdx.x; i < KNOT_CELLS; i += blockDim.x)
-            floors[i] = 0;
     }
 
     __device__ void count_in_many(const Pass &pass) const
@@ -404,9 +350,7 @@ template <class Code> struct Narrower {
         if (threadIdx.x < COUNTERS)
             counters[threadIdx.x] = 0;
         __syncthreads();
-        if (pass.by_knots)
-            count_by_knots();
-        else if (!pass.keeps && pass.ranges == 1)
+        if (!pass.keeps && pass.ranges == 1)
             count_in_one();
         else if (!pass.keeps)
             count_in_many(pass);
@@ -493,11 +437,8 @@ template <class Code> struct Narrower {
                 found = i, target.rank = rank - sum, target.size = size;
             sum += size;
         }
-        if (pass.by_knots)
-            knots().narrow_to_cell(target, found);
-        else
-            narrow_to_bin<Code>(target, found - first, bits, ~extremes[2 * pass.mine],
-                                extremes[2 * pass.mine + 1]);
+        narrow_to_bin<Code>(target, found - first, bits, ~extremes[2 * pass.mine],
+                            extremes[2 * pass.mine + 1]);
     }
 
     __device__ void narrow(const Pass &pass, bool alone) const
@@ -585,7 +526,7 @@ __global__ void __launch_bounds__(MOST_THREADS, BLOCKS_EACH)
                             targets,
                             lows,
                             lows + plan.slots,
-                            lows + 2 * plan.slots,
+                            reinterpret_cast<RangeTree<Code> *>(lows + 2 * plan.slots),
                             lows + 3 * plan.slots};
     block.restore();
     if (progress.done)

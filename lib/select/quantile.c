@@ -3,16 +3,26 @@
 
 #include "select/sample_loops.h"
 #include "select/sorted.h"
+#include "sort/by_columns.h"
 #include "sort/seed.h"
 
 #include <stdlib.h>
 
 /* Tuned on an H100. A sample saves a pass, which is cheap while the items fit the cache. */
-enum { LEAST_SAMPLED_ROW = 1 << 22, LEAST_SAMPLED_BYTES = 1 << 25, MOST_SHARES_IN_WARP = 4 };
-enum { ITEMS_FOR_EACH_SHARE = 1024 };
-/* On a GPU each pass costs 10 to 50 microseconds however few its items, and more with more shares.
- * So one row is sorted if it is short: for a few shares as long as that takes under 1 MiB. */
-enum { MOST_SORTED_BYTES = 7 << 16, MOST_SORTED_ITEMS = 1 << 23, SORTED_FOR_EACH_SHARE = 1 << 18 };
+enum { LEAST_SAMPLED_ROW = 1 << 22, LEAST_SAMPLED_BYTES = 1 << 25 };
+enum { ITEMS_FOR_EACH_SHARE = 1024, MOST_UNSORTED_SHARES = 4 };
+/* The rest are tuned on an H200. */
+enum { LEAST_NETWORK = 8, LEAST_WIDE_NETWORK = 12, LONGEST_NETWORK_FOR_ONE = 1 << 10 };
+enum { MOST_SEARCHES = 256 };
+/* Cells take the fewest launches, but read the items twice, and need a table for each row. */
+enum { MOST_ROWS_IN_CELLS = 16, LEAST_BYTES_FOR_EACH_TABLE = 1 << 22 };
+enum {
+    MOST_BYTES_IN_CELLS = 1 << 26,
+    MOST_ITEMS_IN_CELLS = 1 << 24,
+    MOST_8_BIT_IN_CELLS = 1 << 21
+};
+/* Up to here one row is sorted sooner than those launches end, and within 1 MiB. */
+enum { MOST_SORTED_ITEMS = 7 << 13, MOST_SORTED_FOR_KTH = 5 << 14 };
 /* A bracket reaches so many standard deviations each way, and misses once in 5,000 times. */
 static const double BRACKET_DEVIATIONS = 3.7;
 static const double MOST_KEPT_SHARE = 0.08;
@@ -61,9 +71,9 @@ static gpc_status find_brackets(gpci_call *call, gpci_quantile_job job, gpci_bra
     *brackets = plan_brackets(&job);
     GPCI_TRY(gpci_scratch_like(call, &items, job.rows.count * GPCI_ROW_SAMPLE, &sampling.to));
     GPCI_TRY(gpci_draw_from_row_loop(&call->handle, &sampling, sampling.to.length, NULL));
-    GPCI_TRY(gpci_sorted_copy(call, sampling.to, &rows, &brackets->sorted, NULL));
+    gpci_column sorted;
+    GPCI_TRY(gpci_sorted_copy(call, sampling.to, &rows, &sorted, NULL));
     gpci_free_scratch(call, sampling.to.data);
-    gpci_column sorted = brackets->sorted;
     /* NaNs have a place in the order of a k-th item, so all its items are read as integers. */
     if (job.has_rank)
         items = sorted =
@@ -71,7 +81,9 @@ static gpc_status find_brackets(gpci_call *call, gpci_quantile_job job, gpci_bra
     items.validity = NULL;
     GPCI_TRY(gpci_scratch_like(call, &items, job.rows.count * job.share_count, &brackets->ends));
     const gpci_shares ends = {job.shares, job.share_count, GPC_QUANTILE_NEAREST, GPC_NANS_OMIT};
-    return gpci_read_quantiles(&call->handle, &sorted, &rows, &ends, &brackets->ends);
+    GPCI_TRY(gpci_read_quantiles(&call->handle, &sorted, &rows, &ends, &brackets->ends));
+    gpci_free_scratch(call, sorted.data);
+    return GPC_OK;
 }
 
 static bool is_sampled(const gpci_rows *rows)
@@ -81,26 +93,66 @@ static bool is_sampled(const gpci_rows *rows)
            items->length * items->bytes >= LEAST_SAMPLED_BYTES;
 }
 
-static bool is_ranked(const gpc_device *device, const gpci_rows *rows)
+static bool has_narrow_brackets(gpci_quantile_job job)
 {
-    return device->kind == GPC_DEVICE_GPU && rows->count == 1 &&
-           rows->length <= GPCI_MOST_RANKED_ITEMS;
+    return plan_brackets(&job).narrow;
+}
+
+typedef enum way { BY_RANKING, BY_NETWORK, IN_CELLS, BY_NARROWING } way;
+
+/* It pads a row to a power of 2, while the other ways slow down with each share. */
+static bool suits_network(const gpci_quantile_job *job)
+{
+    const uint64_t length = job->rows.length;
+    if (length > GPCI_LONGEST_NETWORK || job->share_count == 1)
+        return length <= LONGEST_NETWORK_FOR_ONE;
+    return length <= GPCI_LONGEST_NETWORK / 2 || length > GPCI_LONGEST_NETWORK / 4 * 3 ||
+           job->share_count > MOST_UNSORTED_SHARES;
+}
+
+static bool suits_cells(const gpci_quantile_job *job)
+{
+    const gpci_rows *rows = &job->rows;
+    const uint64_t row_bytes = rows->length * rows->items.bytes;
+    if (gpci_are_searched_whole(rows))
+        return rows->count * job->share_count <= MOST_SEARCHES;
+    if (rows->length > UINT32_MAX ||
+        (rows->count > MOST_ROWS_IN_CELLS && row_bytes < LEAST_BYTES_FOR_EACH_TABLE))
+        return false;
+    if (rows->items.bits < 32)
+        return rows->items.length <=
+               (rows->items.bits > 8 ? MOST_ITEMS_IN_CELLS : MOST_8_BIT_IN_CELLS);
+    return rows->count * row_bytes <= MOST_BYTES_IN_CELLS || !has_narrow_brackets(*job);
+}
+
+static way way_of(const gpc_device *device, const gpci_quantile_job *job)
+{
+    const gpci_rows *rows = &job->rows;
+    if (device->kind != GPC_DEVICE_GPU)
+        return BY_NARROWING;
+    if (rows->length < (rows->items.bits > 32 ? LEAST_WIDE_NETWORK : LEAST_NETWORK) ||
+        gpci_warps_rank(rows->items.length, rows->length))
+        return BY_RANKING;
+    if (suits_network(job))
+        return BY_NETWORK;
+    return suits_cells(job) ? IN_CELLS : BY_NARROWING;
 }
 
 static gpc_status run(gpci_call *call, const gpci_quantile_job *job)
 {
     gpci_brackets brackets = {0};
-    if (is_ranked(call->handle.device, &job->rows))
+    const way chosen = way_of(call->handle.device, job);
+    if (chosen == BY_RANKING)
         return GPCI_ON_GPU(gpci_rank_quantiles_gpu(&call->handle, job));
-    if (call->handle.device->kind == GPC_DEVICE_GPU && job->rows.length <= GPCI_SHORT_ROW &&
-        job->share_count <= MOST_SHARES_IN_WARP)
-        return GPCI_ON_GPU(gpci_short_quantiles_gpu(&call->handle, job));
+    if (chosen == BY_NETWORK)
+        return GPCI_ON_GPU(gpci_network_quantiles_gpu(&call->handle, job));
+    if (chosen == IN_CELLS)
+        return GPCI_ON_GPU(gpci_cell_quantiles_gpu(call, job));
     if (is_sampled(&job->rows))
         GPCI_TRY(find_brackets(call, *job, &brackets));
     GPCI_TRY(call->handle.device->kind == GPC_DEVICE_CPU
                  ? gpci_narrow_cpu(call, job, &brackets)
                  : GPCI_ON_GPU(gpci_narrow_gpu(call, job, &brackets)));
-    gpci_free_scratch(call, brackets.sorted.data);
     gpci_free_scratch(call, brackets.ends.data);
     return GPC_OK;
 }
@@ -122,18 +174,28 @@ gpc_status gpci_output_quantiles(gpci_call *call, const gpc_column *given, const
                : GPC_ERR_ARGUMENT;
 }
 
-/* Many shares are found sooner by sorting in short rows, since each costs a search of its own. */
-static bool is_sorted_sooner(const gpc_device *device, uint64_t shares, const gpci_rows *rows)
+static void take_shares(gpci_quantile_job *job, const gpci_shares *shares, uint64_t first)
 {
+    job->share_count = (uint32_t)gpci_min(shares->count - first, GPCI_MOST_SHARES);
+    memcpy(job->shares, shares->shares + first, job->share_count * sizeof *job->shares);
+}
+
+/* Narrowing finds many shares of short rows slowly, since each has a range of its own. */
+static bool is_sorted_sooner(const gpc_device *device, const gpci_shares *shares,
+                             gpci_quantile_job *job)
+{
+    const gpci_rows *rows = &job->rows;
     if (rows->items.length > GPC_SORT_MAX_BATCH)
         return false;
-    if (shares > GPCI_MOST_SHARES || is_ranked(device, rows))
-        return shares > GPCI_MOST_SHARES;
-    if (device->kind == GPC_DEVICE_GPU && rows->count == 1 && gpci_is_words(&rows->items))
-        return shares > GPCI_MOST_BRACKETS
-                   ? rows->length <= MOST_SORTED_ITEMS + shares * SORTED_FOR_EACH_SHARE
-                   : rows->length * rows->items.bytes <= MOST_SORTED_BYTES;
-    return shares > gpci_max(rows->length / ITEMS_FOR_EACH_SHARE, MOST_SHARES_IN_WARP);
+    if (shares->count > GPCI_MOST_SHARES)
+        return true;
+    take_shares(job, shares, 0);
+    const way chosen = way_of(device, job);
+    if (chosen == IN_CELLS)
+        return rows->count == 1 && gpci_is_words(&rows->items) && !gpci_are_searched_whole(rows) &&
+               rows->length <= MOST_SORTED_ITEMS;
+    return chosen == BY_NARROWING &&
+           shares->count > gpci_max(rows->length / ITEMS_FOR_EACH_SHARE, MOST_UNSORTED_SHARES);
 }
 
 gpc_status gpci_quantiles(gpci_call *call, const gpci_column *items, const gpci_segments *segments,
@@ -147,38 +209,45 @@ gpc_status gpci_quantiles(gpci_call *call, const gpci_column *items, const gpci_
     if (to->length == 0)
         return GPC_OK;
     if (segments->offsets || items->length == 0 ||
-        is_sorted_sooner(call->handle.device, shares->count, &job.rows))
+        is_sorted_sooner(call->handle.device, shares, &job))
         return gpci_quantiles_by_sorting(call, items, segments, shares, to);
     /* Only one row that is too long for a sort has more than a turn. */
     for (uint64_t first = 0; first < shares->count; first += job.share_count) {
-        job.share_count = (uint32_t)gpci_min(shares->count - first, GPCI_MOST_SHARES);
+        take_shares(&job, shares, first);
         job.to = gpci_slice(*to, first, job.rows.count * job.share_count);
-        memcpy(job.shares, shares->shares + first, job.share_count * sizeof *job.shares);
         GPCI_TRY(run(call, &job));
     }
     return GPC_OK;
 }
 
+gpc_status gpci_find_kth(gpci_call *call, const gpci_rows *rows, uint64_t rank,
+                         const gpci_column *to)
+{
+    const gpci_quantile_job job = {.rows = {gpci_rotated(rows->items), rows->count, rows->length},
+                                   .greatest = gpci_last_code(&rows->items),
+                                   .method = GPC_QUANTILE_LOWER,
+                                   .has_rank = true,
+                                   .rank = rank,
+                                   .to = *to,
+                                   .share_count = 1,
+                                   .shares = {(double)rank / (double)rows->length}};
+    return run(call, &job);
+}
+
 gpc_status gpci_select_kth(gpci_call *call, const gpci_column *items, const gpci_segments *segments,
                            uint64_t k, const gpci_picks *to)
 {
-    const gpci_column rotated = gpci_rotated(*items);
     gpci_locating locating = {gpci_rows_of(items, segments), k, to->values, to->indices};
     if (to->values.length == 0 && to->indices.length == 0)
         return GPC_OK;
-    if (segments->offsets || items->validity)
+    if (segments->offsets || items->validity ||
+        gpci_are_rows_ranked(call->handle.device, items, locating.rows.length) ||
+        (locating.rows.count == 1 && items->length <= MOST_SORTED_FOR_KTH &&
+         gpci_sorts_places(call->handle.device, items, items->length)))
         return gpci_pick_by_sorting(call, items, segments, k, 1, to);
     if (!to->values.data)
         GPCI_TRY(gpci_scratch_like(call, items, locating.rows.count, &locating.values));
-    const gpci_quantile_job job = {.rows = gpci_rows_of(&rotated, segments),
-                                   .greatest = gpci_last_code(items),
-                                   .method = GPC_QUANTILE_LOWER,
-                                   .has_rank = true,
-                                   .rank = k,
-                                   .to = locating.values,
-                                   .share_count = 1,
-                                   .shares = {(double)k / (double)locating.rows.length}};
-    GPCI_TRY(run(call, &job));
+    GPCI_TRY(gpci_find_kth(call, &locating.rows, k, &locating.values));
     /* Equal floats may differ in their bits. */
     if (!to->indices.data && !gpci_is_float(items))
         return GPC_OK;

@@ -1,13 +1,45 @@
-/* The quantiles of a few thousand items, in one launch: a warp ranks each item, and writes those
- * that start at it. */
+/* The quantiles of short rows, in one launch: each item counts those that come before it. */
 #include "select/lanes.cuh"
 #include "select/quantile.h"
+#include "sort/ranked_rows.cuh"
 #include "sort/ranking.cuh"
 
 using namespace gpci;
 
 namespace
 {
+
+/* A block sorts its rows, and a thread then reads each quantile off. */
+template <class Code>
+__global__ void __launch_bounds__(RowTiles::THREADS)
+    rank_by_threads(const __grid_constant__ gpci_quantile_job job, const RowTiles tiles)
+{
+    __shared__ Code codes[RowTiles::MOST_ITEMS], sorted[RowTiles::MOST_ITEMS];
+    const gpci_column &column = job.rows.items;
+    const uint64_t first = tiles.first_row() * tiles.length;
+    const Reader<Code> reader = {column};
+    Code items[RowTiles::EACH];
+    const unsigned count = tiles.fetch(reader, items);
+#pragma unroll
+    for (unsigned i = 0, at = threadIdx.x; i < RowTiles::EACH; i++, at += RowTiles::THREADS)
+        codes[at] = at < count && gpci_is_null(&column, first + at) ? ABSENT<Code>
+                                                                    : reader.code_of(items[i]);
+    __syncthreads();
+    for (unsigned at = threadIdx.x; at < count; at += RowTiles::THREADS) {
+        const unsigned start = tiles.row_of(at) * tiles.length;
+        sorted[start + tiles.rank(codes + start, at - start)] = codes[at];
+    }
+    __syncthreads();
+    for (unsigned i = threadIdx.x; i < tiles.own_rows() * job.share_count; i += RowTiles::THREADS) {
+        const unsigned row = i / job.share_count, share = i % job.share_count;
+        const Code *own = sorted + row * tiles.length;
+        unsigned present = tiles.length;
+        for (unsigned at = 0; column.validity && at < tiles.length; at++)
+            present -= gpci_is_null(&column, first + row * tiles.length + at);
+        finish_sorted_share(job, tiles.first_row() + row, share, present,
+                            [&](unsigned place) { return own[place]; });
+    }
+}
 
 /* The code that follows the one of that rank. */
 template <class Code>
@@ -22,23 +54,26 @@ __device__ Code next_after(const Code *codes, unsigned length, Code code, unsign
     return Lanes{}.sum(through) > rank + 1 ? code : Lanes{}.least(next);
 }
 
+/* A warp ranks one item, and writes the quantiles that start at it. */
 template <class Code>
 __global__ void __launch_bounds__(RANK_THREADS)
-    rank_kernel(const __grid_constant__ gpci_quantile_job job)
+    rank_by_warps(const __grid_constant__ gpci_quantile_job job, unsigned blocks_each)
 {
     __shared__ BlockSum<uint32_t, RANK_WARPS> sum;
     const gpci_column &items = job.rows.items;
-    const auto length = static_cast<unsigned>(items.length);
+    const auto length = static_cast<unsigned>(job.rows.length);
+    const unsigned row = blockIdx.x / blocks_each;
     uint32_t mine = 0, all = 0; /* nulls in the upper half, and numbers in the lower */
     const Code *codes = share_keys<Code>(length, [&](unsigned i) {
-        const Code code = Reader<Code>{items}.code_of(static_cast<Code>(gpci_item_at(&items, i)));
-        const bool is_null = gpci_is_null(&items, i);
+        const auto item = static_cast<Code>(gpci_item_at(&items, row * length + i));
+        const Code code = Reader<Code>{items}.code_of(item);
+        const bool is_null = gpci_is_null(&items, row * length + i);
         mine += is_null ? 1U << 16 : code <= job.greatest;
         return is_null ? ABSENT<Code> : code;
     });
     sum.before(mine, all);
     const gpci_row_counts counts = {length - (all >> 16), all & UINT16_MAX};
-    const auto index = static_cast<unsigned>(gpci_thread_index() / GPCI_WARP);
+    const unsigned index = blockIdx.x % blocks_each * RANK_WARPS + threadIdx.x / GPCI_WARP;
     if (index >= length)
         return;
     const unsigned rank = warp_rank(codes, length, index);
@@ -51,7 +86,7 @@ __global__ void __launch_bounds__(RANK_THREADS)
                               ? next_after(codes, length, codes[index], rank)
                               : 0;
         if (is_own)
-            gpci_finish_share(&job, 0, share, counts, codes[index],
+            gpci_finish_share(&job, row, share, counts, codes[index],
                               ranks.high == rank ? codes[index] : next);
     }
 }
@@ -60,9 +95,16 @@ __global__ void __launch_bounds__(RANK_THREADS)
 
 gpc_status gpci_rank_quantiles_gpu(gpci_handle *handle, const gpci_quantile_job *job)
 {
-    return with_code(job->rows.items, [&](auto code) {
-        static_assert(GPCI_MOST_RANKED_ITEMS <= MOST_RANKED<decltype(code)>);
-        return gpci_launch(handle, rank_kernel<decltype(code)>,
-                           gpci_divide_up(job->rows.length, RANK_WARPS), RANK_THREADS, 0, *job);
+    const gpci_rows &rows = job->rows;
+    return with_code(rows.items, [&](auto code) {
+        using Code = decltype(code);
+        if (rows.length > GPCI_ALWAYS_RANKED_ROW) {
+            const auto each = static_cast<unsigned>(gpci_divide_up(rows.length, RANK_WARPS));
+            return gpci_launch(handle, rank_by_warps<Code>, rows.count * each, RANK_THREADS, 0,
+                               *job, each);
+        }
+        const RowTiles tiles(handle->device, rows.items.length, rows.length);
+        return gpci_launch(handle, rank_by_threads<Code>, tiles.blocks(), RowTiles::THREADS, 0,
+                           *job, tiles);
     });
 }

@@ -43,4 +43,19 @@ GPCI_INLINE uint64_t gpci_clamped(uint64_t value, uint64_t least, uint64_t most)
     return gpci_min(gpci_max(value, least), most);
 }
 
+#ifdef __cplusplus
+
+namespace gpci
+{
+
+/* The least shift that puts the offsets up to `span` into 2^bits bins. */
+template <class Code> GPCI_INLINE unsigned bin_shift(Code span, unsigned bits)
+{
+    return span >> bits ? gpci_log2(span) + 1 - bits : 0;
+}
+
+} // namespace gpci
+
+#endif
+
 #endif

@@ -1,6 +1,9 @@
 #include "select/sorted_loops.h"
 #include "sort/by_columns.h"
 
+/* On an H200, sorting the items too costs less than fetching a quarter of a row this long. */
+enum { LEAST_UNCACHED_ROW = 1 << 22, ITEMS_FOR_EACH_FETCHED = 4 };
+
 gpc_status gpci_scratch_like(gpci_call *call, const gpci_column *like, uint64_t length,
                              gpci_column *column)
 {
@@ -80,10 +83,26 @@ gpc_status gpci_pick_by_sorting(gpci_call *call, const gpci_column *items,
                                 const gpci_picks *to)
 {
     uint32_t *order = NULL;
-    GPCI_TRY(sort_into(call, items, segments, NULL, &order));
-    const gpci_sorted_places job = {*items, *segments, order, first, count, *to};
+    const gpci_row_places places = {
+        *items, gpci_rows_of(items, segments).length, first, count, to->values, to->indices};
+    if (!segments->offsets && gpci_sorts_places(call->handle.device, items, places.row_length))
+        return gpci_sort_places(call, &places);
+    const bool is_plain = !segments->offsets && !items->validity;
+    if (is_plain && count == places.row_length)
+        return gpci_sort_columns(
+            call, &(gpci_column_sort){.keys = {.columns = items, .count = 1},
+                                      .segments = *segments,
+                                      .sorted_keys = to->values.data ? &to->values : NULL,
+                                      .indices = to->indices.data ? &to->indices : NULL});
+    gpci_column sorted = {0};
+    const bool sorts_items = is_plain && to->values.data && gpci_is_words(items) &&
+                             places.row_length >= LEAST_UNCACHED_ROW &&
+                             count >= places.row_length / ITEMS_FOR_EACH_FETCHED;
+    GPCI_TRY(sort_into(call, items, segments, sorts_items ? &sorted : NULL, &order));
+    const gpci_sorted_places job = {*items, *segments, order, sorted, first, count, *to};
     GPCI_TRY(gpci_read_sorted_place_loop(&call->handle, &job, gpci_segment_count(segments) * count,
                                          NULL));
     gpci_free_scratch(call, order);
+    gpci_free_scratch(call, sorted.data);
     return GPC_OK;
 }

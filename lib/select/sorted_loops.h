@@ -56,6 +56,7 @@ typedef struct gpci_sorted_places {
     gpci_column items;
     gpci_segments segments;
     const uint32_t *order;
+    gpci_column sorted; /* if it has data, the items in that order, which have no nulls */
     uint64_t first;
     uint64_t count;
     gpci_picks to;
@@ -72,7 +73,9 @@ GPCI_INLINE void gpci_read_sorted_place(const gpci_sorted_places *job, uint64_t 
         gpci_set_item(&job->to.indices, index, found ? position - at.begin : UINT64_MAX);
     if (!job->to.values.data)
         return;
-    if (found && !gpci_is_null(&job->items, position))
+    if (found && job->sorted.data)
+        gpci_set_item(&job->to.values, index, gpci_item_at(&job->sorted, at.begin + place));
+    else if (found && !gpci_is_null(&job->items, position))
         gpci_set_item(&job->to.values, index, gpci_item_at(&job->items, position));
     else
         gpci_set_null(&job->to.values, index);

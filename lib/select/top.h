@@ -7,12 +7,7 @@
 
 GPC_BEGIN_DECLS
 
-enum {
-    GPCI_MOST_IN_BLOCK = 2048,
-    GPCI_MOST_IN_WARP = 32,
-    GPCI_TINY_COLUMN = 1024,
-    GPCI_MOST_CHUNK_BITS = 7
-};
+enum { GPCI_MOST_IN_BLOCK = 2048, GPCI_MOST_IN_WARP = 32, GPCI_MOST_CHUNK_BITS = 7 };
 
 /* The rows have at least `k` items, which is not 0. Either output may have no data. The functions
  * here take no nulls.
@@ -29,8 +24,6 @@ gpc_status gpci_top_cpu(gpci_call *call, const gpci_top_job *job);
 gpc_status gpci_top_gpu(gpci_call *call, const gpci_top_job *job);
 /* For rows of at most GPCI_SHORT_ROW items, and a `k` of at most GPCI_MOST_IN_WARP. */
 gpc_status gpci_short_top_gpu(gpci_handle *handle, const gpci_top_job *job);
-/* For at most GPCI_TINY_COLUMN items in all. */
-gpc_status gpci_tiny_top_gpu(gpci_handle *handle, const gpci_top_job *job);
 
 /* Writes the least code of each chunk of 2^bits items, which are 4 or more, to rows of codes. A
  * row's first k items lie in the chunks of the first k of these. */

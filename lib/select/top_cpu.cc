@@ -1,6 +1,6 @@
 /* The first items of rows on the CPU, and the place of a k-th item. */
+#include "column/reader.h"
 #include "select/quantile.h"
-#include "select/reader.h"
 #include "select/top.h"
 #include "select/workers.h"
 

@@ -4,6 +4,7 @@
 
 #include "column/copy.h"
 #include "sort/counting.h"
+#include "sort/methods.h"
 #include "sort/positions.h"
 #include "sort/rounds.h"
 
@@ -257,6 +258,54 @@ gpc_status gpci_column_sort_run(gpci_handle *handle, const gpci_column_sort *job
     return gpci_write_position_loop(handle, &numbering, how.count, job->live);
 }
 
+bool gpci_sorts_places(const gpc_device *device, const gpci_column *items, uint64_t row_length)
+{
+    return gpci_are_rows_ranked(device, items, row_length) ||
+           (items->length == row_length && gpci_is_words(items) &&
+            gpci_sort_method_of(device, &(gpci_sort_job){.count = row_length}) == GPC_SORT_MERGE);
+}
+
+gpc_status gpci_sort_places(gpci_call *call, const gpci_row_places *job)
+{
+    if (gpci_are_rows_ranked(call->handle.device, &job->items, job->row_length))
+        return GPCI_ON_GPU(gpci_rank_rows_gpu(&call->handle, job));
+    const gpci_sort_job sort = gpci_column_sort_job(
+        &(gpci_column_sort){.keys = {.columns = &job->items, .count = 1},
+                            .sorted_keys = job->values.data ? &job->values : NULL,
+                            .indices = job->indices.data ? &job->indices : NULL});
+    gpci_layout layout = {NULL, 0};
+    gpci_carve_pairs(&layout, sort.widths, sort.count);
+    layout = (gpci_layout){gpci_scratch(call, layout.bytes, 1), 0};
+    GPCI_TRY(call->status);
+    GPCI_TRY(GPCI_ON_GPU(gpci_sort_small_gpu(&call->handle, &sort,
+                                             gpci_carve_pairs(&layout, sort.widths, sort.count),
+                                             job->first, job->count)));
+    gpci_free_scratch(call, layout.base);
+    return GPC_OK;
+}
+
+static uint64_t row_length_of(const gpci_column_sort *job)
+{
+    return job->segments.length ? job->segments.length : job->keys.columns->length;
+}
+
+static bool is_ranked(const gpc_device *device, const gpci_column_sort *job)
+{
+    return job->keys.count == 1 && !job->values && !job->live && !job->segments.offsets &&
+           job->method == GPC_SORT_AUTO && !job->in_place &&
+           gpci_are_rows_ranked(device, job->keys.columns, row_length_of(job));
+}
+
+static gpc_status rank_rows(gpci_call *call, const gpci_column_sort *job)
+{
+    gpci_row_places all = {*job->keys.columns, row_length_of(job), .count = row_length_of(job)};
+    if (is_wanted(job, 0))
+        all.values = job->sorted_keys[0];
+    if (job->indices)
+        all.indices = *job->indices;
+    return gpci_sort_places(call, &all);
+}
+
 gpc_status gpci_sort_columns(gpci_call *call, const gpci_column_sort *job)
 {
     const plan how = plan_of(job);
@@ -265,6 +314,8 @@ gpc_status gpci_sort_columns(gpci_call *call, const gpci_column_sort *job)
     GPCI_TRY(call->status);
     if (how.count == 0 || (!how.writes_keys && !job->indices && !job->values))
         return GPC_OK;
+    if (is_ranked(call->handle.device, job))
+        return rank_rows(call, job);
     if (!how.packs && how.carries != POSITIONS &&
         gpci_sort_needs_no_space(call->handle.device, &sort))
         return gpci_sort(&call->handle, &sort, (gpci_sort_space){0});

@@ -3,6 +3,7 @@
 #define GPCI_SORT_BY_COLUMNS_H
 
 #include "sort/keys.h"
+#include "sort/ranked_rows.h"
 #include "sort/sort.h"
 
 GPC_BEGIN_DECLS
@@ -28,6 +29,11 @@ typedef struct gpci_column_sort {
 
 /* It takes one block of scratch or none, gives it back, and never waits. */
 gpc_status gpci_sort_columns(gpci_call *call, const gpci_column_sort *job);
+
+/* Only some places of a sort, with no launch to pick them out. The first tells whether the second
+ * takes such rows: on a GPU, those that are ranked, and one of words for the small sort. */
+bool gpci_sorts_places(const gpc_device *device, const gpci_column *items, uint64_t row_length);
+gpc_status gpci_sort_places(gpci_call *call, const gpci_row_places *job);
 
 /* Checks a caller's segments, which may be NULL, of a column of that length. One stretch gives all
  * zeros. Offsets are copied to scratch as sound uint64_t: bad ones give GPC_ERR_ARGUMENT, after a

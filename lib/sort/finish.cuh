@@ -150,7 +150,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
                 write(mine, to, runs.target, runs.count);
             } else {
                 const Order order = sort_by_line(slots, mine, runs.count, piece.low, piece.high);
-                slots.write_out(order, mine, to, room, piece.is_chunk, runs.target, runs.count);
+                slots.write_out(order, mine, to, room, piece.is_chunk, runs.target, runs.count,
+                                piece.low);
             }
         }
         if (i + gridDim.x < pieces)

@@ -8,7 +8,7 @@
 #ifndef GPCI_SORT_LEVELS_CUH
 #define GPCI_SORT_LEVELS_CUH
 
-#include "sort/tree.cuh"
+#include "sort/tiles.cuh"
 
 namespace gpci::tiles
 {

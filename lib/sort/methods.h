@@ -21,7 +21,9 @@ gpci_cpu_sort gpci_sort_learned_cpu, gpci_sort_segments_cpu, gpci_sort_radix_cpu
 gpci_cpu_sort gpci_sort_serial_cpu; /* one thread, and no tables */
 uint64_t gpci_sort_table_bytes_cpu(const gpc_device *device, uint64_t count); /* for any of them */
 
-gpc_status gpci_sort_small_gpu(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs spare);
+/* It writes `count` places of the order, from `first` on. */
+gpc_status gpci_sort_small_gpu(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs spare,
+                               uint64_t first, uint64_t count);
 /* The rest take ties only if they drop the keys. `room` is the output, or stands in for it until
  * the last pass. `live` stands in for the job's, which still tells whether few items are likely. */
 gpc_status gpci_sort_learned_gpu(gpci_handle *handle, const gpci_sort_job *job,

@@ -5,7 +5,7 @@
 
 #include "core/partition.cuh"
 #include "sort/ranking.cuh"
-#include "sort/tree.cuh"
+#include "sort/tiles.cuh"
 
 namespace gpci::tiles
 {

@@ -1,10 +1,10 @@
 #include "sort/rounds.h"
 
-#include "sort/select.h"
+#include "sort/filter.h"
 
 gpci_rounds gpci_carve_rounds(gpci_layout *layout, uint64_t count)
 {
-    const uint64_t blocks = gpci_select_blocks(count);
+    const uint64_t blocks = gpci_filter_blocks(count);
     gpci_rounds rounds = {.limit = count};
     rounds.before.places = gpci_carve(layout, count * sizeof(uint32_t));
     rounds.before.count = gpci_carve(layout, sizeof(uint64_t));
@@ -12,7 +12,7 @@ gpci_rounds gpci_carve_rounds(gpci_layout *layout, uint64_t count)
     rounds.now.places = gpci_carve(layout, count * sizeof(uint32_t));
     rounds.now.count = gpci_carve(layout, sizeof(uint64_t));
     rounds.positions = gpci_carve(layout, count * sizeof(uint32_t));
-    rounds.marks = gpci_carve(layout, blocks * GPCI_SELECT_BLOCK / 8);
+    rounds.marks = gpci_carve(layout, blocks * GPCI_FILTER_BLOCK / 8);
     rounds.starts = gpci_carve(layout, (blocks + 1) * sizeof(uint64_t));
     return rounds;
 }
@@ -28,7 +28,7 @@ static gpc_status run_round(gpci_handle *handle, const gpci_keys *keys, const gp
                                 .from.pairs = items,
                                 .to = items};
     GPCI_TRY(gpci_begin_round_loop(handle, job, 1, NULL));
-    GPCI_TRY(gpci_select(handle, &(gpci_selection){.keys = job->before.codes,
+    GPCI_TRY(gpci_filter(handle, &(gpci_filtering){.keys = job->before.codes,
                                                    .key_bytes = sort.widths.key,
                                                    .count = job->limit,
                                                    .live = job->before.count,

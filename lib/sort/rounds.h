@@ -23,7 +23,7 @@ typedef struct gpci_rounds {
     gpci_tied now;
     uint32_t *order;     /* the position of the item at each place */
     uint32_t *positions; /* of the round's items */
-    uint32_t *marks;     /* these two are as in gpci_selection */
+    uint32_t *marks;     /* these two are as in gpci_filtering */
     uint64_t *starts;
     /* Before the first round, all items are at their own places, in these segments. */
     bool is_first;

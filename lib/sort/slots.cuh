@@ -18,12 +18,13 @@ constexpr unsigned LONG_SLOT = 128;
 constexpr unsigned SPARSE_SLOT = 8;
 constexpr unsigned NEAR = 2;
 
-/* How a slot's items find their order. In the last two, each slot's items are less than the next
+/* How a slot's items find their order. In the last three, each slot's items are less than the next
  * one's and sentinels lie beyond both ends, so comparing with another slot does no harm. */
 enum class Order {
     SEGMENTS, /* each is compared with the others, which the heads show */
     DENSE,    /* the same, several at a time */
-    SPARSE    /* there are no heads, and each is compared with its neighbours */
+    SPARSE,   /* there are no heads, and each is compared with its neighbours */
+    PACKED    /* the same, and one word holds a code's distance from the least, and its origin */
 };
 
 /* Positions [begin, end) of a tile. */
@@ -43,6 +44,7 @@ __device__ __forceinline__ unsigned turn_of(uint32_t place)
 template <class S> struct Slots {
     using Code = typename S::Code;
     static constexpr unsigned ROWS = S::TILE / GPCI_WARP; /* of 32 positions */
+    static constexpr bool PACKS = S::PAIRS && sizeof(Code) == 4;
     /* The comparisons in flight in a dense slot. */
     static constexpr unsigned AT_ONCE = sizeof(Code) > 8 ? 2 : 4;
 
@@ -216,10 +218,14 @@ template <class S> struct Slots {
             mark_head(at);
     }
 
+    template <bool PACKED = false>
     __device__ __forceinline__ void land_in_sparse(uint32_t located, Code code, unsigned origin)
     {
         const unsigned start = located >> 16, turn = turn_of(located);
-        put(start + turn, code, origin);
+        if constexpr (PACKED)
+            items.codes[start + turn + SPARSE_SLOT] = code;
+        else
+            put(start + turn, code, origin);
         if (turn <= NEAR)
             return;
         atomicMax(&reaches[start / GPCI_WARP], turn);
@@ -267,6 +273,7 @@ template <class S> struct Slots {
         return begin - 1 - tally;
     }
 
+    template <bool HAS_ORIGINS>
     __device__ __forceinline__ unsigned rank_among_neighbours(unsigned at, Code code,
                                                               unsigned origin) const
     {
@@ -274,7 +281,7 @@ template <class S> struct Slots {
         uint32_t tally = 0;
         const auto compare = [&](unsigned step) {
             const Code left = code_at(at - step), right = code_at(at + step);
-            if constexpr (S::PAIRS) {
+            if constexpr (HAS_ORIGINS) {
                 const unsigned turns[] = {origin_at(at - step), origin_at(at + step)};
                 tally_if_after(tally, left, turns[0], code, origin);
                 tally_if_after(tally, right, turns[1], code, origin);
@@ -296,7 +303,7 @@ template <class S> struct Slots {
     __device__ __forceinline__ unsigned rank_of(unsigned at, Code code, unsigned origin) const
     {
         if constexpr (ORDER == Order::SPARSE)
-            return rank_among_neighbours(at, code, origin);
+            return rank_among_neighbours<S::PAIRS>(at, code, origin);
         const auto heads_after = [&](int row) {
             const uint32_t *words = heads + at / GPCI_WARP + row;
             return __funnelshift_rc(words[0], words[1], at % GPCI_WARP + 1);
@@ -318,25 +325,32 @@ template <class S> struct Slots {
 
     /* Calls visit(rank, code, origin) for each of the first `count` items, once the slots are
      * refined. A rank is close to its position, and a warp starts at a whole line of the output,
-     * which is at `first`. */
+     * which is at `first`. Packed codes count from `low`. */
     template <Order ORDER, class Visit>
-    __device__ __forceinline__ void for_each_in_order(uint32_t first, unsigned count,
-                                                      Visit visit) const
+    __device__ __forceinline__ void for_each_in_order(uint32_t first, unsigned count, Visit visit,
+                                                      Code low = 0) const
     {
 #pragma unroll 2
         for (unsigned at = (threadIdx.x - first % GPCI_WARP) % THREADS; at < count; at += THREADS) {
             const Code code = code_at(at);
-            const unsigned origin = origin_at(at);
-            visit(rank_of<ORDER>(at, code, origin), code, origin);
+            if constexpr (ORDER == Order::PACKED) {
+                visit(rank_among_neighbours<false>(at, code, 0), low + code / S::TILE,
+                      static_cast<unsigned>(code % S::TILE));
+            } else {
+                const unsigned origin = origin_at(at);
+                visit(rank_of<ORDER>(at, code, origin), code, origin);
+            }
         }
     }
 
     /* The same for an order that is known only now. */
     template <class Visit>
     __device__ __forceinline__ void for_each_in_order(Order order, uint32_t first, unsigned count,
-                                                      Visit visit) const
+                                                      Visit visit, Code low = 0) const
     {
-        if (order == Order::SEGMENTS)
+        if (PACKS && order == Order::PACKED)
+            for_each_in_order<Order::PACKED>(first, count, visit, low);
+        else if (order == Order::SEGMENTS)
             for_each_in_order<Order::SEGMENTS>(first, count, visit);
         else if (order == Order::DENSE)
             for_each_in_order<Order::DENSE>(first, count, visit);
@@ -348,7 +362,7 @@ template <class S> struct Slots {
      * to be merged goes to the room. */
     __device__ __forceinline__ void write_out(Order order, const Share<S> &mine, const Outlet &to,
                                               const gpci_pairs &room, bool is_chunk, uint32_t first,
-                                              unsigned count)
+                                              unsigned count, Code low = 0)
     {
         if constexpr (S::PAIRS) {
             for_each_item<S>(count,
@@ -356,9 +370,12 @@ template <class S> struct Slots {
             __syncthreads();
         }
         const auto write_to = [&](const auto &arrays) {
-            for_each_in_order(order, first, count, [&](unsigned rank, Code code, unsigned origin) {
-                store(arrays, first + rank, typename S::It{code, table.values[origin]});
-            });
+            for_each_in_order(
+                order, first, count,
+                [&](unsigned rank, Code code, unsigned origin) {
+                    store(arrays, first + rank, typename S::It{code, table.values[origin]});
+                },
+                low);
         };
         if (!S::PAIRS || is_chunk || (to.pairs.keys && !to.widens))
             write_to(room);

@@ -19,9 +19,22 @@ constexpr unsigned WARPS = THREADS / GPCI_WARP;
 /* Tiles that one thread searches at once. */
 constexpr unsigned SEARCHES = 4;
 
+/* An outlet for some places of the order. */
+struct Window {
+    Outlet to;
+    unsigned first;
+    unsigned count;
+
+    template <class It> __device__ void put(unsigned rank, It item) const
+    {
+        if (rank - first < count)
+            store(to, rank - first, item);
+    }
+};
+
 /* A warp places one item. */
 template <class It>
-__global__ __launch_bounds__(RANK_THREADS) void rank_items(gpci_sort_input from, Outlet to,
+__global__ __launch_bounds__(RANK_THREADS) void rank_items(gpci_sort_input from, Window to,
                                                            uint64_t limit, const uint64_t *live)
 {
     gpci_await_earlier();
@@ -36,7 +49,7 @@ __global__ __launch_bounds__(RANK_THREADS) void rank_items(gpci_sort_input from,
     const It item = load<It>(from, index);
     const unsigned rank = warp_rank(keys, count, index);
     if (threadIdx.x % GPCI_WARP == 0)
-        store(to, rank, item);
+        to.put(rank, item);
 }
 
 /* Sorts each tile in shared memory, by stretches that double in length. The last tile is padded
@@ -114,7 +127,7 @@ __device__ unsigned rank_in_tiles(const Key *__restrict__ keys, unsigned count, 
  * the same path, and its warps share out the tiles. */
 template <class It>
 __global__ __launch_bounds__(THREADS) void interleave_tiles(gpci_pairs from,
-                                                            Ties<typename It::Key> ties, Outlet to,
+                                                            Ties<typename It::Key> ties, Window to,
                                                             uint64_t limit, const uint64_t *live)
 {
     gpci_await_earlier();
@@ -137,28 +150,30 @@ __global__ __launch_bounds__(THREADS) void interleave_tiles(gpci_pairs from,
         return;
     for (unsigned other = 1; other < WARPS; other++)
         rank += ranks[other][lane];
-    store(to, rank + index % TILE<Key>, item);
+    to.put(rank + index % TILE<Key>, item);
 }
 
-template <class It> gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare)
+template <class It>
+gpc_status sort(gpci_handle *handle, const gpci_sort_job &job, gpci_pairs spare, Window to)
 {
     using Key = typename It::Key;
     const gpci_pairs &from = job.from.pairs;
     const bool in_place = from.keys == job.to.keys || (It::PAIR && from.values == job.to.values);
     if (job.count <= MOST_RANKED<Key> && !in_place)
         return gpci_launch_early(handle, rank_items<It>, gpci_divide_up(job.count, RANK_WARPS),
-                                 RANK_THREADS, 0, job.from, outlet_of(job), job.count, job.live);
+                                 RANK_THREADS, 0, job.from, to, job.count, job.live);
     GPCI_TRY(gpci_launch_early(handle, sort_tiles<It>, gpci_divide_up(job.count, TILE<Key>),
                                SORT_THREADS, 0, job.from, spare, job.count, job.live));
     return gpci_launch_early(handle, interleave_tiles<It>, gpci_divide_up(job.count, GPCI_WARP),
-                             THREADS, 0, spare, Ties<Key>(job.from), outlet_of(job), job.count,
-                             job.live);
+                             THREADS, 0, spare, Ties<Key>(job.from), to, job.count, job.live);
 }
 
 } // namespace
 
-gpc_status gpci_sort_small_gpu(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs spare)
+gpc_status gpci_sort_small_gpu(gpci_handle *handle, const gpci_sort_job *job, gpci_pairs spare,
+                               uint64_t first, uint64_t count)
 {
-    return with_item<true>(job->widths,
-                           [&](auto item) { return sort<decltype(item)>(handle, *job, spare); });
+    const Window to = {outlet_of(*job), static_cast<unsigned>(first), static_cast<unsigned>(count)};
+    return with_item<true>(
+        job->widths, [&](auto item) { return sort<decltype(item)>(handle, *job, spare, to); });
 }

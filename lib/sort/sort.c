@@ -158,7 +158,7 @@ static gpc_status run_on_gpu(gpci_handle *handle, gpc_sort_method method, const 
     const gpci_pairs spare = spare_in(job, space, &layout);
     void *tables = gpci_carve(&layout, 0);
     if (method == GPC_SORT_MERGE)
-        return gpci_sort_small_gpu(handle, job, spare);
+        return gpci_sort_small_gpu(handle, job, spare, 0, job->count);
     if (method == GPC_SORT_SEGMENTS && !job->segments.offsets && !job->live &&
         job->segments.length >= LEAST_LONE_ROW && (!job->from.numbered || job->from.period))
         return sort_each_row(handle, job, room, spare, tables);

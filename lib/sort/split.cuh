@@ -152,7 +152,7 @@ template <class S, bool STABLE> struct Splitter {
         if constexpr (STABLE) {
             take_turns_in_order(feed.depth, count, mine, places);
         } else {
-            tree.classify(feed.depth, mine, places);
+            tree.classify(feed.depth, mine.codes, places);
             take_any_turns(count, places);
         }
         __syncthreads();

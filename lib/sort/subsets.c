@@ -2,12 +2,12 @@
  */
 #include "sort/subsets.h"
 
+#include "sort/filter.h"
 #include "sort/positions.h"
-#include "sort/select.h"
 #include "sort/sorter.h"
 
 enum {
-    /* A selection before the sort pays for this many items, if at most this share is wanted. */
+    /* A filtering before the sort pays for this many items, if at most this share is wanted. */
     LEAST_SELECTED = 1 << 15,
     MOST_SELECTED_SHARE = 4
 };
@@ -16,7 +16,7 @@ typedef struct workspace {
     gpci_pairs items;
     void *sample;
     void *sorted_sample;
-    gpci_selection selection; /* its arrays */
+    gpci_filtering filtering; /* its arrays */
     void *rest;               /* for the sort, and before and after that for picks */
 } workspace;
 
@@ -40,18 +40,18 @@ gpci_sort_job gpci_subset_job(const gpci_column_sort *job, const gpc_sort_batch 
 
 static workspace lay_out(const gpci_sort_job *sort, gpci_layout *layout)
 {
-    const uint64_t blocks = gpci_select_blocks(sort->count);
+    const uint64_t blocks = gpci_filter_blocks(sort->count);
     workspace work = {
         .items = gpci_carve_pairs(layout, sort->widths, sort->count),
-        .selection = {.key_bytes = sort->widths.key, .count = sort->count, .live = sort->live}};
+        .filtering = {.key_bytes = sort->widths.key, .count = sort->count, .live = sort->live}};
     if (sort->widths.value == 0)
         work.items.values = NULL;
     work.sample = gpci_carve(layout, GPCI_SORT_SAMPLE * sort->widths.key);
     work.sorted_sample = gpci_carve(layout, GPCI_SORT_SAMPLE * sort->widths.key);
-    work.selection.keys = work.items.keys;
-    work.selection.marks = gpci_carve(layout, blocks * GPCI_SELECT_BLOCK / 8);
-    work.selection.starts = gpci_carve(layout, (blocks + 1) * sizeof(uint64_t));
-    work.selection.passed = gpci_carve(layout, sizeof(uint64_t));
+    work.filtering.keys = work.items.keys;
+    work.filtering.marks = gpci_carve(layout, blocks * GPCI_FILTER_BLOCK / 8);
+    work.filtering.starts = gpci_carve(layout, (blocks + 1) * sizeof(uint64_t));
+    work.filtering.passed = gpci_carve(layout, sizeof(uint64_t));
     work.rest = gpci_carve(layout, 0);
     return work;
 }
@@ -85,13 +85,13 @@ static gpc_status select_top(gpci_handle *handle, const gpci_keys *keys, const g
                                   .count = GPCI_SORT_SAMPLE,
                                   .from.pairs.keys = work->sample,
                                   .to.keys = work->sorted_sample};
-    gpci_selection selection = work->selection;
-    selection.sample = work->sorted_sample;
-    selection.wanted = wanted;
-    selection.positions = work->items.values;
+    gpci_filtering filtering = work->filtering;
+    filtering.sample = work->sorted_sample;
+    filtering.wanted = wanted;
+    filtering.positions = work->items.values;
     if (is_whole(keys)) {
-        selection.keys = keys->columns[0].data;
-        selection.order = keys->columns[0].order;
+        filtering.keys = keys->columns[0].data;
+        filtering.order = keys->columns[0].order;
     } else {
         GPCI_TRY(gpci_pack_keys(
             handle, keys, (gpci_codes){work->items.keys, bytes, sort->count, sort->live, NULL}));
@@ -100,7 +100,7 @@ static gpc_status select_top(gpci_handle *handle, const gpci_keys *keys, const g
     GPCI_TRY(gpci_pack_keys(
         handle, keys, (gpci_codes){work->sample, bytes, GPCI_SORT_SAMPLE, NULL, picking.picks}));
     GPCI_TRY(gpci_sort(handle, &sample, (gpci_sort_space){.scratch = work->rest}));
-    return gpci_select(handle, &selection);
+    return gpci_filter(handle, &filtering);
 }
 
 /* Leaves sorted codes in work->items, and their count in sort->live if it was selected. */
@@ -115,7 +115,7 @@ static gpc_status sort_codes(gpci_handle *handle, const gpci_keys *keys,
         batch->top <= batch->count / MOST_SELECTED_SHARE) {
         GPCI_TRY(select_top(handle, keys, sort, work, batch->top));
         codes.positions = work->items.values;
-        codes.live = sort->live = work->selection.passed;
+        codes.live = sort->live = work->filtering.passed;
         sort->from.numbered = false;
     }
     if (!codes.positions && is_whole(keys) && !gpci_is_float(first))
@@ -126,10 +126,10 @@ static gpc_status sort_codes(gpci_handle *handle, const gpci_keys *keys,
 }
 
 static gpc_status pick_unique(gpci_handle *handle, const gpc_sort_batch *batch,
-                              gpci_selection selection, const gpci_picking *picking)
+                              gpci_filtering filtering, const gpci_picking *picking)
 {
-    selection.positions = picking->picks;
-    GPCI_TRY(gpci_select(handle, &selection));
+    filtering.positions = picking->picks;
+    GPCI_TRY(gpci_filter(handle, &filtering));
     GPCI_TRY(gpci_count_repeats_loop(handle, picking, batch->repeats ? batch->count : 0,
                                      picking->picked));
     return gpci_copy(handle, batch->distinct, picking->picked, sizeof *batch->distinct);
@@ -146,13 +146,13 @@ gpc_status gpci_subset_run(gpci_handle *handle, const gpci_column_sort *job,
     const gpci_picking picking = {sort.count,
                                   sort.live,
                                   picks ? work.rest : NULL,
-                                  work.selection.passed,
+                                  work.filtering.passed,
                                   .row_length = (uint32_t)batch->row_length,
                                   .row_picks = (uint32_t)gpci_min(batch->top, batch->row_length),
                                   .repeats = batch->repeats};
     GPCI_TRY(sort_codes(handle, &job->keys, batch, &work, &sort));
     GPCI_TRY(batch->distinct
-                 ? pick_unique(handle, batch, work.selection, &picking)
+                 ? pick_unique(handle, batch, work.filtering, &picking)
                  : gpci_pick_row_start_loop(handle, &picking, picks ? results : 0, NULL));
     const gpci_codes codes = {work.items.keys, sort.widths.key, results,
                               picks ? picking.picked : sort.live, work.items.values};

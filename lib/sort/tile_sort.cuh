@@ -66,12 +66,20 @@ template <unsigned N> __device__ __forceinline__ unsigned all_turns(const uint32
  * one. */
 template <class S>
 __device__ __forceinline__ void fill_slots(Slots<S> &slots, Share<S> &mine, unsigned count,
-                                           uint32_t (&places)[S::ITEMS], Order order)
+                                           uint32_t (&places)[S::ITEMS], Order order,
+                                           typename S::Code low = 0)
 {
     slots.template turn_counts_to_starts<S::ITEMS>();
     slots.put_sentinels(count);
     __syncthreads();
     for_each_item<S>(count, [&](unsigned k, unsigned) { places[k] = slots.locate(places[k]); });
+    if (Slots<S>::PACKS && order == Order::PACKED) {
+        for_each_item<S>(count, [&](unsigned k, unsigned i) {
+            slots.template land_in_sparse<true>(places[k], (mine.codes[k] - low) * S::TILE + i, 0);
+        });
+        __syncthreads();
+        return;
+    }
     if (order == Order::SPARSE) {
         for_each_item<S>(count, [&](unsigned k, unsigned i) {
             slots.land_in_sparse(places[k], mine.codes[k], i);
@@ -102,9 +110,10 @@ __device__ __forceinline__ Order sort_by_line(Slots<S> &slots, Share<S> &mine, u
     for_each_item<S>(count, [&](unsigned k, unsigned i) {
         places[k] = slots.join(line.slot_of(mine.codes[k], i));
     });
-    const Order order =
-        __syncthreads_or(all_turns(places) >= SPARSE_SLOT) ? Order::DENSE : Order::SPARSE;
-    fill_slots(slots, mine, count, places, order);
+    const Order order = __syncthreads_or(all_turns(places) >= SPARSE_SLOT)       ? Order::DENSE
+                        : Slots<S>::PACKS && high - low <= S::MAX_CODE / S::TILE ? Order::PACKED
+                                                                                 : Order::SPARSE;
+    fill_slots(slots, mine, count, places, order, low);
     return order;
 }
 
@@ -116,7 +125,7 @@ __device__ __forceinline__ void sort_by_polyline(Slots<S> &slots, Share<S> &mine
     uint32_t places[S::ITEMS];
     __syncthreads();
     slots.polyline.fit(mine, count, low, high);
-    slots.polyline.tree.classify(MAX_DEPTH, mine, places);
+    slots.polyline.tree.classify(MAX_DEPTH, mine.codes, places);
     for_each_item<S>(count, [&](unsigned k, unsigned i) {
         places[k] = slots.polyline.slot_of(places[k], mine.codes[k], i);
     });

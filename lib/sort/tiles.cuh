@@ -4,6 +4,7 @@
 
 #include "core/block_sum.cuh"
 #include "core/overlap.cuh"
+#include "core/search_tree.cuh"
 #include "sort/methods.h"
 
 namespace gpci::tiles
@@ -19,6 +20,11 @@ constexpr unsigned WARPS = THREADS / GPCI_WARP;
 constexpr unsigned LEAD = 128;
 
 template <class Number> using Sum = BlockSum<Number, WARPS>;
+
+constexpr unsigned MAX_DEPTH = 9; /* a thread for each cell */
+constexpr unsigned MAX_CELLS = 1U << MAX_DEPTH;
+static_assert(MAX_CELLS == THREADS);
+template <class S> using Tree = SearchTree<typename S::Code, MAX_DEPTH>;
 
 /* A tile takes at most 64 KiB, and a block 99 KiB. Before sm_80 a block has only 64 KiB, so tiles
  * are HALVED. */

@@ -143,6 +143,15 @@ START_TEST(sizes_around_every_boundary)
 }
 END_TEST
 
+/* A GPU holds such an array, or every few of its keys, in a tree. */
+START_TEST(many_keys_in_a_short_array)
+{
+    static const uint64_t sizes[] = {1, 2, 7, 8, 1000, 4095, 4096, 8192, 32767, 65535};
+    check_scene(make_scene(_i, (key_pattern)(_i % KEY_PATTERNS), sizes[_i], (1 << 18) + 1),
+                ONE_CALL, (uint64_t)_i);
+}
+END_TEST
+
 START_TEST(two_levels_of_nodes)
 {
     static const key_pattern patterns[] = {KEYS_BURSTS, KEYS_LOGARITHMIC, KEYS_COMPOSITE};
@@ -221,6 +230,7 @@ Suite *test_suite(bool gpu)
     Suite *suite = suite_create("search");
     test_add_loop(suite, every_pattern, KEY_PATTERNS);
     test_add_loop(suite, sizes_around_every_boundary, 2 * TYPES);
+    test_add_loop(suite, many_keys_in_a_short_array, 10);
     test_add_loop(suite, two_levels_of_nodes, 3);
     test_add_loop(suite, an_unsorted_array_gives_ranks_within_it, 2);
     test_add(suite, a_refusal_keeps_the_index);

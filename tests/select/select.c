@@ -11,10 +11,11 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static const uint64_t sizes[][2] = {{1, 1},     {1, 33},    {1, 4096},  {1, 1000},  {7, 100},
-                                    {400, 3},   {70, 16},   {41, 17},   {33, 200},  {9, 512},
-                                    {5, 513},   {300, 700}, {3, 4097},  {1, 16384}, {2, 16385},
-                                    {1, 32768}, {5, 40001}, {1, 140003}};
+static const uint64_t sizes[][2] = {{1, 1},      {1, 33},    {1, 4096},   {1, 1000},  {7, 100},
+                                    {400, 3},    {70, 16},   {41, 17},    {33, 200},  {9, 512},
+                                    {5, 513},    {300, 700}, {3, 4097},   {1, 16384}, {2, 16385},
+                                    {1, 32768},  {5, 40001}, {1, 140003}, {2100, 32}, {300, 64},
+                                    {1100, 256}, {30, 300},  {17, 20000}, {9, 2048},  {5, 4096}};
 
 static uint64_t rounds_for(uint64_t items)
 {
@@ -264,22 +265,24 @@ __attribute__((visibility("default"))) int timespec_get(struct timespec *ts, int
     return base;
 }
 
-/* Ties overflow a bracket, and items built against the sample make it miss. */
+/* Ties overflow a bracket, and items built against the sample make it miss, or overflow a cell. */
 START_TEST(a_sample_misleads_no_quantile)
 {
-    enum { LENGTH = (1 << 22) + 77, SAMPLE = 1 << 15 };
-    uint64_t *items = test_allocate(LENGTH, sizeof *items), state = 5;
-    for (uint64_t i = 0; i < LENGTH; i++) {
+    const bool on_gpu = test_device_kind == GPC_DEVICE_GPU, in_cells = _i >= 12;
+    const uint64_t length = in_cells ? 300007 : (on_gpu ? 1 << 23 : 1 << 22) + 77;
+    const uint64_t sample = in_cells ? 1 << 11 : 1 << 15;
+    uint64_t *items = test_allocate(length, sizeof *items), state = 5;
+    for (uint64_t i = 0; i < length; i++) {
         const uint64_t random = test_random(&state);
         const uint64_t shapes[] = {
             random, random % 3, random % 200, i, UINT64_MAX - random % 2, random >> random % 64};
         items[i] = shapes[_i % 6];
     }
-    for (uint64_t i = 0; _i >= 6 && i < SAMPLE; i++)
-        items[gpci_sample_position(LENGTH, SAMPLE, gpci_new_seed(), i)] =
+    for (uint64_t i = 0; _i % 12 >= 6 && i < sample; i++)
+        items[gpci_sample_position(length, sample, gpci_new_seed(), i)] =
             _i % 2 ? UINT64_MAX - i : i;
-    void *on_device = test_upload(items, LENGTH * sizeof *items);
-    check_by_counting(items, LENGTH, on_device);
+    void *on_device = test_upload(items, length * sizeof *items);
+    check_by_counting(items, length, on_device);
     gpc_device_free(test_device, on_device);
     free(items);
 }
@@ -289,13 +292,13 @@ END_TEST
 START_TEST(sampled_rows_match_a_sort)
 {
     static const case_plan plans[] = {
-        {GPC_F32, SHAPE_RISING, 2, (1 << 22) + 1, .descending = true},
-        {GPC_TIME, SHAPE_RISING, 1, (1 << 22) + 3, .step = -1, .null_percent = 10},
-        {GPC_F64, SHAPE_ANY_BITS, 1, 1 << 22, .seed = 1},
-        /* These crowd, and so are counted between knots. */
-        {GPC_F64, SHAPE_NESTED, 1, (1 << 22) + 5, .null_percent = 10},
-        {GPC_F32, SHAPE_ENDS, 2, (1 << 22) + 5, .seed = 2},
-        {GPC_I64, SHAPE_MOSTLY_ONE_VALUE, 1, (1 << 22) + 5, .seed = 3}};
+        {GPC_F32, SHAPE_RISING, 2, (1 << 23) + 1, .descending = true},
+        {GPC_TIME, SHAPE_RISING, 1, (1 << 23) + 3, .step = -1, .null_percent = 10},
+        /* These are counted in cells, for any shares. */
+        {GPC_F64, SHAPE_ANY_BITS, 1, 1 << 21, .seed = 1},
+        {GPC_F64, SHAPE_NESTED, 1, (1 << 21) + 5, .null_percent = 10},
+        {GPC_F32, SHAPE_ENDS, 2, (1 << 20) + 5, .seed = 2},
+        {GPC_I64, SHAPE_MOSTLY_ONE_VALUE, 1, (1 << 21) + 5, .seed = 3}};
     static const double shares[] = {0.5, 0.999, 0.1, 0.2, 0.3, 0.4};
     test_case c;
     open_case(&c, plans[_i]);
@@ -309,6 +312,9 @@ START_TEST(sampled_rows_match_a_sort)
     check_quantiles(&c, many, MANY, GPC_QUANTILE_LINEAR, GPC_NANS_OMIT);
     check_picks(&c, c.plan.length / 3, true);
     check_picks(&c, 2049, false);
+    /* By a threshold, and off a sorted copy. */
+    for (uint64_t quarters = 1; _i == 0 && quarters < 4; quarters += 2)
+        check_picks(&c, c.plan.length / 4 * quarters + 1, false);
     close_case(&c);
 }
 END_TEST
@@ -429,7 +435,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, rows_match_a_sort, (int)COUNT(sizes));
     test_add(suite, segments_match_a_sort);
     test_add_loop(suite, long_rows_match_a_sort, gpu ? SHAPES : 3);
-    test_add_loop(suite, a_sample_misleads_no_quantile, 12);
+    test_add_loop(suite, a_sample_misleads_no_quantile, gpu ? 24 : 12);
     if (gpu)
         test_add_loop(suite, sampled_rows_match_a_sort, 6);
     test_add_loop(suite, windows_match_a_sorted_array, 8);

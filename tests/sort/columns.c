@@ -77,6 +77,23 @@ START_TEST(one_dense_column_of_each_type)
 }
 END_TEST
 
+/* On a GPU, a thread or a warp ranks each item. */
+START_TEST(short_rows_of_each_type)
+{
+    static const uint64_t shapes[][2] = {{5000, 1}, {999, 3},  {9000, 32}, {100, 33},
+                                         {300, 77}, {99, 256}, {2, 4096},  {1, 20}};
+    uint64_t random = (uint64_t)_i;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        table_plan plan = {random, .length = shapes[i][0] * shapes[i][1],
+                           .row_length = shapes[i][1], .index_type = i % 2 ? GPC_I64 : GPC_U32};
+        plan.keys[0] = random_column(&random);
+        plan.keys[0].type = (gpc_type)(GPC_U32 + _i);
+        plan.keys[0].null_percent = 0;
+        check_table(&plan);
+    }
+}
+END_TEST
+
 /* Long enough that a GPU counts them. */
 START_TEST(narrow_columns)
 {
@@ -215,6 +232,7 @@ Suite *test_suite(bool gpu)
     test_add(suite, each_allocation_fails_in_turn);
     test_add_loop(suite, any_columns, 10);
     test_add_loop(suite, one_dense_column_of_each_type, GPC_TIME);
+    test_add_loop(suite, short_rows_of_each_type, GPC_TIME);
     test_add_loop(suite, narrow_columns, GPC_BITS - GPC_U8 + 1);
     test_add_loop(suite, ties_past_128_bits, 9);
     test_add_loop(suite, long_rows, 3);

@@ -1,6 +1,6 @@
 #include "core/block_sum.cuh"
 #include "core/totals.h"
-#include "sort/select.h"
+#include "sort/filter.h"
 
 using namespace gpci;
 
@@ -8,7 +8,7 @@ namespace
 {
 
 /* A thread has one word of its block's marks, and a warp the keys of its own words. */
-constexpr unsigned THREADS = GPCI_SELECT_BLOCK / GPCI_WARP;
+constexpr unsigned THREADS = GPCI_FILTER_BLOCK / GPCI_WARP;
 
 /* The bits that stand for items, in the word of marks from `start` on. */
 __device__ uint32_t live_bits(uint64_t start, uint32_t count)
@@ -19,14 +19,14 @@ __device__ uint32_t live_bits(uint64_t start, uint32_t count)
 }
 
 template <class Key, bool BY_THRESHOLD>
-__global__ __launch_bounds__(THREADS) void mark(gpci_selection job)
+__global__ __launch_bounds__(THREADS) void mark(gpci_filtering job)
 {
     constexpr unsigned LOADS = 64 / sizeof(Key); /* in flight */
     __shared__ BlockSum<uint32_t, THREADS / GPCI_WARP> sum;
     const auto count = static_cast<uint32_t>(gpci_live_count(job.count, job.live));
     if (threadIdx.x == 0)
         job.starts[0] = job.starts[blockIdx.x + 1] = 0;
-    if (blockIdx.x * GPCI_SELECT_BLOCK >= count)
+    if (blockIdx.x * GPCI_FILTER_BLOCK >= count)
         return;
     const unsigned lane = threadIdx.x % GPCI_WARP;
     const uint32_t first = static_cast<uint32_t>(gpci_thread_index() - lane) * GPCI_WARP + lane;
@@ -65,11 +65,11 @@ __global__ __launch_bounds__(THREADS) void mark(gpci_selection job)
         job.starts[blockIdx.x + 1] = marked;
 }
 
-__global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
+__global__ __launch_bounds__(THREADS) void expand(gpci_filtering job)
 {
     __shared__ BlockSum<uint32_t, THREADS / GPCI_WARP> sum;
     const auto count = static_cast<uint32_t>(gpci_live_count(job.count, job.live));
-    const uint32_t first = blockIdx.x * GPCI_SELECT_BLOCK;
+    const uint32_t first = blockIdx.x * GPCI_FILTER_BLOCK;
     const uint64_t marked = job.starts[gridDim.x];
     const uint64_t passed = all_must_pass(job, marked) ? count : marked;
     if (gpci_thread_index() == 0)
@@ -77,7 +77,7 @@ __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
     if (first >= count)
         return;
     if (passed == count) {
-        for (uint32_t i = first + threadIdx.x; i < min(first + GPCI_SELECT_BLOCK, count);
+        for (uint32_t i = first + threadIdx.x; i < min(first + GPCI_FILTER_BLOCK, count);
              i += THREADS)
             job.positions[i] = i;
         return;
@@ -99,9 +99,9 @@ __global__ __launch_bounds__(THREADS) void expand(gpci_selection job)
 
 } // namespace
 
-gpc_status gpci_select_gpu(gpci_handle *handle, const gpci_selection *job)
+gpc_status gpci_filter_gpu(gpci_handle *handle, const gpci_filtering *job)
 {
-    const uint64_t blocks = gpci_select_blocks(job->count);
+    const uint64_t blocks = gpci_filter_blocks(job->count);
     GPCI_TRY(with_key<true>(job->key_bytes, [&](auto key) {
         using Key = decltype(key);
         return gpci_launch(handle, job->sample ? mark<Key, true> : mark<Key, false>, blocks,

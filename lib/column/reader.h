@@ -1,8 +1,8 @@
 /* Reads a column's codes in batches, in the arithmetic of their own width. For C++ and CUDA. */
-#ifndef GPCI_SELECT_READER_H
-#define GPCI_SELECT_READER_H
+#ifndef GPCI_COLUMN_READER_H
+#define GPCI_COLUMN_READER_H
 
-#include "select/rows.h"
+#include "column/column.h"
 
 #include <type_traits>
 
@@ -53,21 +53,26 @@ template <class Code, bool TIES = false> struct Reader {
     template <unsigned N>
     GPCI_MEMBER unsigned read(uint64_t first, unsigned step, uint64_t end, Code (&codes)[N]) const
     {
-        if (!gpci_is_words(&column) || first >= end)
+        if (!gpci_is_words(&column))
             return read_any(first, step, end, codes);
-        const Code *items = reinterpret_cast<const Code *>(column.data) + first;
-        const auto left = static_cast<unsigned>(gpci_min(end - first, N * step));
-        if (left > (N - 1) * step) {
-            read_words(items, step, codes);
-            return 0;
-        }
+        read_dense(first, step, end, codes);
+        return 0;
+    }
+
+    /* The same for a column of words. */
+    template <unsigned N>
+    GPCI_MEMBER void read_dense(uint64_t first, unsigned step, uint64_t end, Code (&codes)[N]) const
+    {
+        const Code *items = reinterpret_cast<const Code *>(column.data) + gpci_min(first, end);
+        const auto left = static_cast<unsigned>(first < end ? gpci_min(end - first, N * step) : 0);
+        if (left > (N - 1) * step)
+            return read_words(items, step, codes);
         GPCI_UNROLL
         for (unsigned i = 0; i < N; i++)
             codes[i] = i * step < left ? items[i * step] : 0;
         GPCI_UNROLL
         for (unsigned i = 0; i < N; i++)
             codes[i] = i * step < left ? code_of_word(codes[i]) : ABSENT<Code>;
-        return 0;
     }
 
     template <unsigned N>
@@ -101,13 +106,19 @@ template <class Code, bool TIES = false> struct Reader {
                 codes[i] = found >> i & 1 ? code_of_word(codes[i]) : ABSENT<Code>;
             return found;
         }
-        const unsigned found = column.bits == 16  ? load<uint16_t>(codes, place)
-                               : column.bits == 8 ? load<uint8_t>(codes, place)
-                                                  : load<bool>(codes, place);
+        const unsigned found = load_narrow(codes, place);
         GPCI_UNROLL
         for (unsigned i = 0; i < N; i++)
             codes[i] = found >> i & 1 ? code_of(codes[i]) : ABSENT<Code>;
         return found;
+    }
+
+    /* The same, but for the items themselves. */
+    template <unsigned N, class Place>
+    GPCI_MEMBER unsigned fetch(Code (&items)[N], Place place) const
+    {
+        return sizeof(Code) == 8 || column.bits == 32 ? load<Code>(items, place)
+                                                      : load_narrow(items, place);
     }
 
   private:
@@ -149,6 +160,14 @@ template <class Code, bool TIES = false> struct Reader {
         return found;
     }
 
+    template <unsigned N, class Place>
+    GPCI_MEMBER unsigned load_narrow(Code (&items)[N], Place place) const
+    {
+        return column.bits == 16  ? load<uint16_t>(items, place)
+               : column.bits == 8 ? load<uint8_t>(items, place)
+                                  : load<bool>(items, place);
+    }
+
     template <unsigned N>
     GPCI_MEMBER unsigned hide_nulls(uint64_t first, unsigned step, unsigned left,
                                     Code (&codes)[N]) const
@@ -171,12 +190,6 @@ template <class Code>
 GPCI_INLINE uint64_t numbers_among(uint64_t present, uint64_t within, uint64_t greatest)
 {
     return greatest == ABSENT<Code> ? present : within;
-}
-
-/* The least shift that puts the offsets up to `span` into 2^bits bins. */
-template <class Code> GPCI_INLINE unsigned bin_shift(Code span, unsigned bits)
-{
-    return span >> bits ? gpci_log2(span) + 1 - bits : 0;
 }
 
 } // namespace gpci

@@ -1,6 +1,6 @@
 #include "core/totals.h"
+#include "sort/filter.h"
 #include "sort/run_sort.h"
-#include "sort/select.h"
 
 using namespace gpci;
 
@@ -10,7 +10,7 @@ namespace
 constexpr unsigned WORD = 32;
 
 template <class Key>
-uint32_t mark(const gpci_selection job, Key threshold, uint64_t count, uint64_t begin, uint64_t end)
+uint32_t mark(const gpci_filtering job, Key threshold, uint64_t count, uint64_t begin, uint64_t end)
 {
     const auto *keys = static_cast<const Key *>(job.keys);
     const auto passes = [&](uint64_t i) {
@@ -30,9 +30,9 @@ uint32_t mark(const gpci_selection job, Key threshold, uint64_t count, uint64_t 
     return marked;
 }
 
-void expand(const gpci_selection &job, bool all, uint64_t begin, uint64_t end)
+void expand(const gpci_filtering &job, bool all, uint64_t begin, uint64_t end)
 {
-    uint32_t *next = job.positions + (all ? begin : job.starts[begin / GPCI_SELECT_BLOCK]);
+    uint32_t *next = job.positions + (all ? begin : job.starts[begin / GPCI_FILTER_BLOCK]);
     for (; all && begin < end; begin++)
         *next++ = static_cast<uint32_t>(begin);
     for (; begin < end; begin += WORD)
@@ -42,24 +42,24 @@ void expand(const gpci_selection &job, bool all, uint64_t begin, uint64_t end)
 
 } // namespace
 
-gpc_status gpci_select_cpu(gpci_handle *handle, const gpci_selection *job)
+gpc_status gpci_filter_cpu(gpci_handle *handle, const gpci_filtering *job)
 {
     gpc_device *device = handle->device;
     const uint64_t count = gpci_live_count(job->count, job->live);
     with_key<true>(job->key_bytes, [&](auto threshold) {
         if (job->sample && count > 0)
             threshold = threshold_of<decltype(threshold)>(*job, count);
-        in_parallel(device, count, GPCI_SELECT_BLOCK, [&](uint64_t begin, uint64_t end) {
-            job->starts[begin / GPCI_SELECT_BLOCK + 1] = mark(*job, threshold, count, begin, end);
+        in_parallel(device, count, GPCI_FILTER_BLOCK, [&](uint64_t begin, uint64_t end) {
+            job->starts[begin / GPCI_FILTER_BLOCK + 1] = mark(*job, threshold, count, begin, end);
         });
     });
-    const uint64_t blocks = gpci_divide_up(count, GPCI_SELECT_BLOCK);
+    const uint64_t blocks = gpci_divide_up(count, GPCI_FILTER_BLOCK);
     job->starts[0] = 0;
     GPCI_TRY(gpci_sum_totals(handle, job->starts, blocks, nullptr));
     const uint64_t marked = job->starts[blocks];
     const bool all = all_must_pass(*job, marked);
     *job->passed = all ? count : marked;
-    in_parallel(device, count, GPCI_SELECT_BLOCK,
+    in_parallel(device, count, GPCI_FILTER_BLOCK,
                 [&](uint64_t begin, uint64_t end) { expand(*job, all, begin, end); });
     return GPC_OK;
 }

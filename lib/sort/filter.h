@@ -1,22 +1,22 @@
 /* Lists, in order, the positions of the keys that pass a test: one pass marks them in a bitmap, the
  * counts of its blocks are summed, and the marks are expanded. */
-#ifndef GPCI_SORT_SELECT_H
-#define GPCI_SORT_SELECT_H
+#ifndef GPCI_SORT_FILTER_H
+#define GPCI_SORT_FILTER_H
 
 #include "sort/sort.h"
 
 GPC_BEGIN_DECLS
 
-enum { GPCI_SELECT_BLOCK = 1 << 13 };
+enum { GPCI_FILTER_BLOCK = 1 << 13 };
 
 /* There is always one, which writes the number that passed. */
-static inline uint64_t gpci_select_blocks(uint64_t count)
+static inline uint64_t gpci_filter_blocks(uint64_t count)
 {
-    return count / GPCI_SELECT_BLOCK + 1;
+    return count / GPCI_FILTER_BLOCK + 1;
 }
 
 /* Every pointer is one that the device can use. */
-typedef struct gpci_selection {
+typedef struct gpci_filtering {
     const void *keys;
     unsigned key_bytes;
     gpci_ordering order;
@@ -32,15 +32,15 @@ typedef struct gpci_selection {
     uint32_t *positions;
     uint64_t *passed;
     bool lists_ties; /* without a sample, a key passes instead if it equals a neighbour */
-} gpci_selection;
+} gpci_filtering;
 
-gpc_status gpci_select_cpu(gpci_handle *handle, const gpci_selection *job);
-gpc_status gpci_select_gpu(gpci_handle *handle, const gpci_selection *job);
+gpc_status gpci_filter_cpu(gpci_handle *handle, const gpci_filtering *job);
+gpc_status gpci_filter_gpu(gpci_handle *handle, const gpci_filtering *job);
 
-static inline gpc_status gpci_select(gpci_handle *handle, const gpci_selection *job)
+static inline gpc_status gpci_filter(gpci_handle *handle, const gpci_filtering *job)
 {
-    return handle->device->kind == GPC_DEVICE_GPU ? GPCI_ON_GPU(gpci_select_gpu(handle, job))
-                                                  : gpci_select_cpu(handle, job);
+    return handle->device->kind == GPC_DEVICE_GPU ? GPCI_ON_GPU(gpci_filter_gpu(handle, job))
+                                                  : gpci_filter_cpu(handle, job);
 }
 
 GPC_END_DECLS
@@ -65,7 +65,7 @@ template <class Key> GPCI_INLINE Key code_of(gpci_ordering order, Key key)
 }
 
 /* Four standard deviations beyond the sample's estimate, so that it is seldom too low. */
-template <class Key> GPCI_INLINE Key threshold_of(const gpci_selection &job, uint64_t count)
+template <class Key> GPCI_INLINE Key threshold_of(const gpci_filtering &job, uint64_t count)
 {
     const auto size = static_cast<float>(GPCI_SORT_SAMPLE);
     const float expected = static_cast<float>(job.wanted) / static_cast<float>(count) * size;
@@ -75,7 +75,7 @@ template <class Key> GPCI_INLINE Key threshold_of(const gpci_selection &job, uin
 }
 
 /* Whether the threshold was too low. */
-GPCI_INLINE bool all_must_pass(const gpci_selection &job, uint64_t marked)
+GPCI_INLINE bool all_must_pass(const gpci_filtering &job, uint64_t marked)
 {
     return job.sample && marked < job.wanted;
 }

@@ -1,22 +1,17 @@
-/* Knots in shared memory, as a search tree that finds each item's cell. */
-#ifndef GPCI_SORT_TREE_CUH
-#define GPCI_SORT_TREE_CUH
+/* A search tree in shared memory, which finds the cells of a thread's codes. */
+#ifndef GPCI_CORE_SEARCH_TREE_CUH
+#define GPCI_CORE_SEARCH_TREE_CUH
 
-#include "sort/tiles.cuh"
+#include "core/launch.cuh"
 
-namespace gpci::tiles
+namespace gpci
 {
 
-constexpr unsigned MAX_DEPTH = 9; /* a thread for each cell */
-constexpr unsigned MAX_CELLS = 1U << MAX_DEPTH;
-static_assert(MAX_CELLS == THREADS);
-
-/* It lies level by level, so the upper ones don't share a memory bank. A path is a byte offset in a
- * level, with its first turn as its lowest bit. So a step is a load, a comparison and an addition,
- * and a whole path is its cell backwards. */
-template <class S> struct Tree {
-    using Code = typename S::Code;
-    Code nodes[MAX_CELLS];
+/* A tree of some depth, from 1, has 2^depth cells. It lies level by level, so the upper ones don't
+ * share a memory bank. A path is a byte offset in a level, with its first turn as its lowest bit.
+ * So a step is a load, a comparison and an addition, and a whole path is its cell backwards. */
+template <class Code, unsigned MOST_DEPTH> struct SearchTree {
+    Code nodes[1U << MOST_DEPTH];
 
     /* The least code of a cell, from 1. */
     __device__ __forceinline__ void plant(unsigned cell, unsigned depth, Code floor)
@@ -40,21 +35,23 @@ template <class S> struct Tree {
         return __brev(path) >> (32 - depth - gpci_log2(sizeof(Code)));
     }
 
-    __device__ __forceinline__ void classify(unsigned depth, const Share<S> &mine,
-                                             uint32_t (&cells)[S::ITEMS]) const
+    /* Finds the last cell whose floor is at most each code. */
+    template <unsigned N>
+    __device__ __forceinline__ void classify(unsigned depth, const Code (&codes)[N],
+                                             uint32_t (&cells)[N]) const
     {
 #pragma unroll
         for (uint32_t &path : cells)
             path = 0;
 #pragma unroll
-        for (unsigned level = 0; level < MAX_DEPTH; level++) {
+        for (unsigned level = 0; level < MOST_DEPTH; level++) {
             if (level > 0 && level >= depth)
                 break;
 #pragma unroll
-            for (unsigned k = 0; k < S::ITEMS; k++)
+            for (unsigned k = 0; k < N; k++)
                 asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
                     : "+r"(cells[k])
-                    : "r"(turns_right(level, cells[k], mine.codes[k])), "r"(right_turn(level)));
+                    : "r"(turns_right(level, cells[k], codes[k])), "r"(right_turn(level)));
         }
 #pragma unroll
         for (uint32_t &path : cells)
@@ -62,6 +59,6 @@ template <class S> struct Tree {
     }
 };
 
-} // namespace gpci::tiles
+} // namespace gpci
 
 #endif
