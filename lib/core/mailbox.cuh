@@ -1,4 +1,5 @@
-/* Lets a kernel bring one word to the host itself, which saves the launch in gpci_read_back. */
+/* Lets a kernel bring a word, or a letter of a few, to the host itself, which saves the launch in
+ * gpci_read_back. */
 #ifndef GPCI_CORE_MAILBOX_CUH
 #define GPCI_CORE_MAILBOX_CUH
 
@@ -20,23 +21,30 @@ gpci_mailbox *gpci_take_mailbox(gpc_device *device);
 gpc_status gpci_collect_mail(gpc_device *device, gpc_status launched, void *host, uint64_t bytes,
                              gpc_stream stream);
 
-/* For one thread, once the letter is written. */
+/* These three are for one thread; the first once the letter is written. */
 static __device__ __forceinline__ void gpci_send_mail(gpci_mailbox *box)
 {
     cuda::atomic_ref<uint32_t, cuda::thread_scope_system>(box->has_come)
         .store(1, cuda::memory_order_release);
 }
 
-static __device__ __forceinline__ void gpci_post_word(gpci_mailbox *box, uint64_t word)
+template <class Letter>
+static __device__ __forceinline__ void gpci_post(gpci_mailbox *box, const Letter &letter)
 {
-    *reinterpret_cast<uint64_t *>(box->letter) = word;
+    static_assert(sizeof letter <= gpci_mailbox::ROOM);
+    *reinterpret_cast<Letter *>(box->letter) = letter;
     gpci_send_mail(box);
 }
 
-/* Calls launch(box), whose kernel leaves a word at `own` and posts it if there is a box. With a
- * `word`, on the host, this waits for it. */
-template <class Launch>
-static gpc_status gpci_launch_for_word(gpci_handle *handle, const uint64_t *own, uint64_t *word,
+static __device__ __forceinline__ void gpci_post_word(gpci_mailbox *box, uint64_t word)
+{
+    gpci_post(box, word);
+}
+
+/* Calls launch(box), whose kernel leaves a word or a letter at `own` and posts it if there is a
+ * box. With a `word`, on the host, this waits for it. */
+template <class Word, class Launch>
+static gpc_status gpci_launch_for_word(gpci_handle *handle, const Word *own, Word *word,
                                        Launch launch)
 {
     gpci_mailbox *box = word && !handle->capturing ? gpci_take_mailbox(handle->device) : nullptr;
