@@ -33,22 +33,14 @@ static gpc_status stage(gpc_skiplist *list, gpci_sl_batch *batch)
 typedef gpc_status batch_work(gpc_skiplist *list, const gpci_sl_batch *batch);
 
 /* `is_whole` says that the caller gave each array that the work needs. */
-static gpc_status work_staged(gpc_skiplist *list, gpci_sl_batch *batch, bool is_whole,
-                              batch_work *work)
-{
-    if (batch->arrays.count == 0)
-        return GPC_OK;
-    if (!is_whole)
-        return GPC_ERR_ARGUMENT;
-    GPCI_TRY(stage(list, batch));
-    return work(list, batch);
-}
-
 static gpc_status call_read(gpc_skiplist *list, gpci_sl_batch batch, bool is_whole,
                             batch_work *work, gpc_stream stream)
 {
     GPCI_TRY(gpci_sl_begin(list, false, stream));
-    return gpci_end(&list->handle, work_staged(list, &batch, is_whole, work));
+    if (batch.arrays.count == 0)
+        return gpci_end(&list->handle, GPC_OK);
+    const gpc_status status = is_whole ? stage(list, &batch) : GPC_ERR_ARGUMENT;
+    return gpci_end(&list->handle, status == GPC_OK ? work(list, &batch) : status);
 }
 
 /* A mixed batch's scans run after all else. */
@@ -64,7 +56,10 @@ static gpc_status finish_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
 static gpc_status write_growing(gpc_skiplist *list, gpci_sl_batch *batch)
 {
     const uint64_t before = list->state.size;
-    const gpc_status status = work_staged(list, batch, true, gpci_sl_apply);
+    gpc_status status =
+        batch->arrays.count > GPCI_SL_MAX_WRITE ? GPC_ERR_LIMIT : stage(list, batch);
+    if (status == GPC_OK && batch->arrays.count > 0)
+        status = gpci_sl_apply(list, batch);
     if (batch->arrays.changed)
         *batch->arrays.changed = gpci_sl_distance(before, list->state.size);
     return status;
@@ -79,12 +74,12 @@ static gpc_status write_fixed(gpc_skiplist *list, gpci_sl_batch *batch)
         arrays->count = gpci_live_count(arrays->count, arrays->live_count);
         arrays->live_count = NULL;
     }
-    if (arrays->count > list->room.batch)
+    if (arrays->count > list->work.room.batch)
         return GPC_ERR_LIMIT;
     arrays->live_count = gpci_input(handle, arrays->live_count, 1, sizeof *arrays->live_count);
     arrays->changed = gpci_output(handle, arrays->changed, 1, sizeof *arrays->changed);
     GPCI_TRY(stage(list, batch));
-    GPCI_TRY(gpci_sl_apply_fixed(list, batch));
+    GPCI_TRY(gpci_sl_apply(list, batch));
     /* So that the scans of a refused batch miss too. */
     arrays->live_count = &list->work.resident->served;
     return GPC_OK;
@@ -118,14 +113,6 @@ static gpc_status call_write(gpc_skiplist *list, gpc_skiplist_batch arrays, gpc_
     return gpci_end(&list->handle, status);
 }
 
-/* With nowhere for them to go, there is no work. */
-static gpc_status count_batch(gpc_skiplist *list, const gpci_sl_batch *batch)
-{
-    if (!batch->arrays.scan_counts)
-        return GPC_OK;
-    return (batch->arrays.highs ? gpci_sl_count_ranges : gpci_sl_read)(list, batch);
-}
-
 static gpc_skiplist_batch write_of(gpc_skiplist_call call, const void *keys, const void *values,
                                    uint64_t count, uint8_t *hits)
 {
@@ -142,11 +129,6 @@ static gpci_sl_batch read_of(unsigned op, const void *keys, uint64_t count, void
                             .result_keys = result_keys,
                             .result_values = values},
                            .op = op};
-}
-
-static gpci_sl_batch ranges_of(gpc_op op, const void *lows, const void *highs, uint64_t count)
-{
-    return (gpci_sl_batch){{.count = count, .keys = lows, .highs = highs}, .op = op};
 }
 
 static gpc_status read_keys(gpc_skiplist *list, gpci_sl_batch batch, gpc_stream stream)
@@ -226,14 +208,13 @@ gpc_status gpc_skiplist_erase_range(gpc_skiplist *list, const void *lows, const 
 /* A snapshot takes a mixed batch too, if the device shows that it has no write. */
 static gpc_status read_mixed(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
-    const gpci_sl_map map = gpci_sl_map_of(list);
-    gpci_sl_control seen;
+    gpci_sl_counters seen;
     if (list->handle.capturing)
         return GPC_ERR_CAPTURE;
     GPCI_TRY(gpci_sl_count_absent(list, batch, &seen));
-    if (seen.tally[GPCI_SL_ADDED] || seen.tally[GPCI_SL_DEFERRED] || seen.tally[GPCI_SL_REMOVED])
+    if (seen.of[GPCI_SL_ADDED] || seen.of[GPCI_SL_DEFERRED] || seen.of[GPCI_SL_REMOVED])
         return GPC_ERR_READ_ONLY;
-    GPCI_TRY(list->steps->apply_in_place(&list->handle, &map, batch, batch->arrays.count));
+    GPCI_TRY(GPCI_SL_RUN(list, pass, batch, batch->arrays.count, GPCI_SL_APPLY_IN_PLACE));
     return finish_mixed(list, batch);
 }
 
@@ -309,7 +290,7 @@ gpc_status gpc_skiplist_least(gpc_skiplist *list, void *key, void *value, uint8_
                               gpc_stream stream)
 {
     GPCI_RANGE;
-    return call_read(list, read_of(GPCI_SL_OP_LEAST, NULL, 1, key, value, found), true,
+    return call_read(list, read_of(GPCI_SL_OP_CEILING, NULL, 1, key, value, found), true,
                      gpci_sl_read, stream);
 }
 
@@ -317,7 +298,7 @@ gpc_status gpc_skiplist_greatest(gpc_skiplist *list, void *key, void *value, uin
                                  gpc_stream stream)
 {
     GPCI_RANGE;
-    return call_read(list, read_of(GPCI_SL_OP_GREATEST, NULL, 1, key, value, found), true,
+    return call_read(list, read_of(GPCI_SL_OP_FLOOR, NULL, 1, key, value, found), true,
                      gpci_sl_read, stream);
 }
 
@@ -325,9 +306,9 @@ gpc_status gpc_skiplist_rank(gpc_skiplist *list, const void *keys, uint64_t coun
                              gpc_stream stream)
 {
     GPCI_RANGE;
-    gpci_sl_batch batch = read_of(GPCI_SL_OP_RANK, keys, count, NULL, NULL, NULL);
-    batch.arrays.scan_counts = ranks;
-    return call_read(list, batch, keys, count_batch, stream);
+    const gpci_sl_batch batch = {{.count = count, .keys = keys, .scan_counts = ranks},
+                                 .op = GPCI_SL_OP_RANK};
+    return call_read(list, batch, keys, gpci_sl_read_by_rank, stream);
 }
 
 gpc_status gpc_skiplist_select(gpc_skiplist *list, const uint64_t *ranks, uint64_t count,
@@ -336,15 +317,7 @@ gpc_status gpc_skiplist_select(gpc_skiplist *list, const uint64_t *ranks, uint64
     GPCI_RANGE;
     gpci_sl_batch batch = read_of(GPC_OP_FIND, NULL, count, keys, values, found);
     batch.ranks = ranks;
-    return call_read(list, batch, ranks, gpci_sl_select, stream);
-}
-
-static gpci_sl_batch with_scans(gpci_sl_batch batch, void *keys, void *values, uint64_t room)
-{
-    batch.arrays.scan_keys = keys;
-    batch.arrays.scan_values = values;
-    batch.arrays.scan_room = room;
-    return batch;
+    return call_read(list, batch, ranks, gpci_sl_read_by_rank, stream);
 }
 
 gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t count, uint64_t limit,
@@ -352,23 +325,25 @@ gpc_status gpc_skiplist_scan(gpc_skiplist *list, const void *keys, uint64_t coun
                              gpc_stream stream)
 {
     GPCI_RANGE;
-    gpci_sl_batch batch = read_of(GPC_OP_SCAN, keys, count, NULL, NULL, NULL);
-    uint64_t room = 0;
-    if (__builtin_mul_overflow(count, limit, &room))
+    gpci_sl_batch batch = {{.count = count,
+                            .keys = keys,
+                            .scan_keys = scan_keys,
+                            .scan_values = scan_values,
+                            .scan_counts = counts},
+                           .op = GPC_OP_SCAN,
+                           .scan_limit = limit};
+    if (__builtin_mul_overflow(count, limit, &batch.arrays.scan_room))
         return GPC_ERR_LIMIT;
-    batch.scan_limit = limit;
-    batch.arrays.scan_counts = counts;
-    return call_read(list, with_scans(batch, scan_keys, scan_values, room), keys, gpci_sl_run_scans,
-                     stream);
+    return call_read(list, batch, keys, gpci_sl_run_scans, stream);
 }
 
 gpc_status gpc_skiplist_count_range(gpc_skiplist *list, const void *lows, const void *highs,
                                     uint64_t count, uint64_t *counts, gpc_stream stream)
 {
     GPCI_RANGE;
-    gpci_sl_batch batch = ranges_of(GPC_OP_FIND, lows, highs, count);
-    batch.arrays.scan_counts = counts;
-    return call_read(list, batch, lows && highs, count_batch, stream);
+    const gpci_sl_batch batch = {
+        .arrays = {.count = count, .keys = lows, .highs = highs, .scan_counts = counts}};
+    return call_read(list, batch, lows && highs, gpci_sl_read_by_rank, stream);
 }
 
 static gpc_status scan_ranges(gpc_skiplist *list, gpci_sl_batch batch, uint64_t *offsets)
@@ -377,7 +352,7 @@ static gpc_status scan_ranges(gpc_skiplist *list, gpci_sl_batch batch, uint64_t 
         return GPC_ERR_ARGUMENT;
     offsets = gpci_output(&list->handle, offsets, batch.arrays.count + 1, sizeof *offsets);
     GPCI_TRY(stage(list, &batch));
-    return gpci_sl_scan_ranges(list, &batch, offsets);
+    return gpci_sl_scan_ranges(list, batch, offsets);
 }
 
 gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *highs,
@@ -385,10 +360,15 @@ gpc_status gpc_skiplist_range(gpc_skiplist *list, const void *lows, const void *
                               uint64_t room, gpc_stream stream)
 {
     GPCI_RANGE;
-    const gpci_sl_batch batch = ranges_of(GPC_OP_SCAN, lows, highs, count);
+    const gpci_sl_batch batch = {{.count = count,
+                                  .keys = lows,
+                                  .highs = highs,
+                                  .scan_room = room,
+                                  .scan_keys = keys,
+                                  .scan_values = values},
+                                 .op = GPC_OP_SCAN};
     GPCI_TRY(gpci_sl_begin(list, false, stream));
-    return gpci_end(&list->handle,
-                    scan_ranges(list, with_scans(batch, keys, values, room), offsets));
+    return gpci_end(&list->handle, scan_ranges(list, batch, offsets));
 }
 
 static gpc_status export_staged(gpc_skiplist *list, void *keys, void *values, uint64_t room)

@@ -1,67 +1,21 @@
-/* The skip list's primitives on the CPU: each thread takes a piece of a step's items. */
+/* The skip list's steps on the CPU: each thread takes a grain of a step's items at a time. */
 #include "skiplist/items.h"
 
 enum {
-    /* Items in a piece: enough to hide the cost of taking one, but few enough for every thread. */
-    PIECE = 2048,
-    LEAST_PIECE = 128,
-    SEGMENTS_A_PIECE = 4,
+    /* Items in a grain: enough to hide the cost of taking one, but few enough for every thread. */
+    GRAIN = 2048,
+    LEAST_GRAIN = 128,
+    SEGMENTS_A_GRAIN = 4,
     /* Operations whose cache misses overlap: about what a core can have outstanding. */
     GROUP = 16,
-    CACHE_LINE = 64,
-    /* Measured on a 16-core Xeon: a key costs about this many times more to insert than to copy. */
-    MERGE_RATIO = 8
+    CACHE_LINE = 64
 };
-
-/* The outcomes of one piece. */
-typedef struct tally {
-    uint64_t counts[GPCI_SL_DEFERRED + 1];
-    uint32_t deferred[PIECE];
-} tally;
-
-static inline void note(const gpci_sl_map *map, tally *seen, uint32_t segment,
-                        gpci_sl_outcome outcome, uint64_t operation)
-{
-    if (outcome < GPCI_SL_DEFERRED)
-        gpci_sl_add(&map->census[segment], gpci_sl_census_change(outcome));
-    if (outcome == GPCI_SL_DEFERRED)
-        seen->deferred[seen->counts[outcome]] = (uint32_t)operation;
-    if (outcome <= GPCI_SL_DEFERRED)
-        seen->counts[outcome]++;
-}
-
-static void hand_in(const gpci_sl_map *map, const gpci_sl_batch *batch, const tally *seen)
-{
-    for (size_t outcome = 0; outcome <= GPCI_SL_DEFERRED; outcome++) {
-        uint64_t count = seen->counts[outcome];
-        if (count == 0)
-            continue;
-        uint64_t first = GPCI_FETCH_ADD(&map->tally[outcome], count, RELAXED);
-        if (outcome == GPCI_SL_DEFERRED)
-            memcpy(batch->deferred + first, seen->deferred, count * sizeof *seen->deferred);
-    }
-}
 
 typedef struct call {
     const gpci_sl_map *map;
     const void *argument;
+    gpci_sl_pass kind;
 } call;
-
-static uint64_t grain_for(const gpci_handle *handle, uint64_t count)
-{
-    return gpci_min(gpci_max(count / handle->device->threads / 2, LEAST_PIECE), PIECE);
-}
-
-static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count)
-{
-    (void)handle;
-    for (uint64_t i = 0, total = 0; i < count; i++) {
-        uint64_t number = numbers[i];
-        numbers[i] = total;
-        total += number;
-    }
-    return GPC_OK;
-}
 
 static gpc_status rank_segments(gpci_handle *handle, const gpci_sl_map *map)
 {
@@ -72,31 +26,38 @@ static gpc_status rank_segments(gpci_handle *handle, const gpci_sl_map *map)
     return GPC_OK;
 }
 
-static gpc_status take_tally(gpci_handle *handle, gpci_sl_control *control, gpci_sl_control *seen)
+static gpc_status take_counters(gpci_handle *handle, const gpci_sl_map *map, gpci_sl_counters *seen)
 {
     (void)handle;
-    *seen = *control;
-    memset(control->tally, 0, sizeof control->tally);
+    *seen = gpci_sl_take_counters(&map->list);
     return GPC_OK;
 }
 
-typedef enum pass { FIND, QUERY, UPDATE, IN_PLACE, FILL, LOCKFREE, SCAN } pass;
+/* Each grain works on its own copy of the arguments, which the compiler then knows that no store
+ * can change. */
+#define STEP(name, type, grain)                                                                    \
+    static void GPCI_W(name##_range)(void *context, uint64_t begin, uint64_t end, unsigned worker) \
+    {                                                                                              \
+        (void)worker;                                                                              \
+        const gpci_sl_map map = *((const call *)context)->map;                                     \
+        const gpci_sl_##type argument =                                                            \
+            *(const gpci_sl_##type *)((const call *)context)->argument;                            \
+        for (uint64_t item = begin; item < end; item++)                                            \
+            GPCI_W(name)(&map, &argument, item);                                                   \
+    }                                                                                              \
+    static GPCI_SL_STEP(GPCI_W(name##_step), type)                                                 \
+    {                                                                                              \
+        gpc_parallel_for(handle->device, count, grain, GPCI_W(name##_range),                       \
+                         &(call){map, .argument = argument});                                      \
+        return GPC_OK;                                                                             \
+    }
+#define THREAD_STEP(name, type) STEP(name, type, GRAIN)
+#define BLOCK_STEP(name, type) STEP(name, type, SEGMENTS_A_GRAIN)
+#define ROW(name, type) .name = GPCI_W(name##_step),
 
-/* clang-format off */
 #define GPCI_WIDTH 32
-#include "skiplist/repair/merge_cpu.h"
-#include "skiplist/pass/pass_cpu.h"
+#include "skiplist/cpu_steps.h"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
-#include "skiplist/repair/merge_cpu.h"
-#include "skiplist/pass/pass_cpu.h"
+#include "skiplist/cpu_steps.h"
 #undef GPCI_WIDTH
-/* clang-format on */
-
-const gpci_sl_backend gpci_sl_cpu = {.width32 = &primitives32,
-                                     .width64 = &primitives64,
-                                     .sum = sum,
-                                     .rank_segments = rank_segments,
-                                     .take_tally = take_tally,
-                                     .merge_ratio = MERGE_RATIO,
-                                     .least_hot_batch = UINT64_MAX};

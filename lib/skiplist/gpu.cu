@@ -1,126 +1,73 @@
-/* The skip list's primitives on a GPU. */
+/* The skip list's steps on a GPU, each as a launch of its own. */
 #include "skiplist/gpu.cuh"
-#include "skiplist/sums.cuh"
 
-/* On an H100, a longer write gains more from kernels of its own than it loses by their launches. */
-constexpr uint64_t MOST_FOR_A_CREW = 1 << 18;
-
-constexpr unsigned SUM_THREADS = 256;
-using tile_sums = block_sums_of<SUM_THREADS>;
+constexpr unsigned RANKING_THREADS = 1024;
 /* Each of these reads all segments before its own, so their number bounds the work. */
 constexpr unsigned MOST_RANKING_BLOCKS = 64;
-
-/* The sums within each tile. The first, which is 0, gives way to the tile's total. */
-static __global__ __launch_bounds__(SUM_THREADS) void sum_tiles(uint64_t *numbers, uint64_t count)
-{
-    const uint64_t begin = blockIdx.x * tile_sums::TILE;
-    const uint64_t total = tile_sums::run([&](uint64_t i) { return numbers[i]; },
-                                          [&](uint64_t i, uint64_t sum) { numbers[i] = sum; },
-                                          begin, gpci_min(count, begin + tile_sums::TILE), 0);
-    if (threadIdx.x == 0 && gridDim.x > 1)
-        numbers[begin] = total;
-}
-
-static __global__ __launch_bounds__(SUM_THREADS) void sum_totals(uint64_t *numbers, uint64_t tiles)
-{
-    tile_sums::run([&](uint64_t i) { return numbers[i * tile_sums::TILE]; },
-                   [&](uint64_t i, uint64_t sum) { numbers[i * tile_sums::TILE] = sum; }, 0, tiles,
-                   0);
-}
-
-static __global__ __launch_bounds__(SUM_THREADS) void add_totals(uint64_t *numbers, uint64_t count)
-{
-    const uint64_t i = gpci_thread_index();
-    if (i < count && i % tile_sums::TILE > 0)
-        numbers[i] += numbers[i - i % tile_sums::TILE];
-}
-
-static gpc_status sum(gpci_handle *handle, uint64_t *numbers, uint64_t count)
-{
-    const uint64_t tiles = gpci_divide_up(count, tile_sums::TILE);
-    GPCI_TRY(gpci_launch(handle, sum_tiles, tiles, SUM_THREADS, 0, numbers, count));
-    if (tiles < 2)
-        return GPC_OK;
-    GPCI_TRY(gpci_launch(handle, sum_totals, 1, SUM_THREADS, 0, numbers, tiles));
-    return gpci_launch(handle, add_totals, gpci_divide_up(count, SUM_THREADS), SUM_THREADS, 0,
-                       numbers, count);
-}
+/* For each multiprocessor, of blocks that stride over a step's items. */
+constexpr unsigned MANY_BLOCKS = 128;
 
 /* Each block adds up all segments before its share, so no partial sum is ever stored. */
-static __global__ __launch_bounds__(4 * SUM_THREADS) void sum_ranks(const uint64_t *census,
-                                                                    uint64_t *ranks, uint64_t count)
+KERNEL(RANKING_THREADS, 1) sum_ranks(const uint64_t *counts, uint64_t *ranks, uint64_t segments)
 {
-    using Sums = block_sums_of<4 * SUM_THREADS>;
-    const uint64_t share = gpci_divide_up(count, gridDim.x);
-    const uint64_t begin = gpci_min(count, blockIdx.x * share);
-    const auto pairs = [&](uint64_t i) {
-        return i + 1 < count ? census[i] % GPCI_SL_ONE_EMPTIED : 0;
-    };
-    Sums::run(
-        pairs, [&](uint64_t i, uint64_t sum) { ranks[i] = sum; }, begin,
-        gpci_min(count, begin + share), Sums::total(pairs, 0, begin));
+    const uint64_t share = gpci_divide_up(segments, gridDim.x);
+    const uint64_t begin = gpci_min(segments, blockIdx.x * share);
+    const auto pairs = [&](uint64_t i) { return counts[i] % GPCI_SL_ONE_EMPTIED; };
+    if (gpci_thread_index() == 0)
+        ranks[0] = 0;
+    gpci::sum_through<RANKING_THREADS>(
+        pairs, [&](uint64_t i, uint64_t sum) { ranks[i + 1] = sum; }, begin,
+        gpci_min(segments, begin + share), sum_of<RANKING_THREADS>(pairs, 0, begin));
 }
 
 static gpc_status rank_segments(gpci_handle *handle, const gpci_sl_map *map)
 {
-    const uint64_t count = map->segments + 1;
-    return gpci_launch(handle, sum_ranks,
-                       gpci_min(gpci_divide_up(count, tile_sums::TILE), MOST_RANKING_BLOCKS),
-                       4 * SUM_THREADS, 0, map->census, map->ranks, count);
+    const uint64_t blocks = gpci_divide_up(map->segments, 2 * RANKING_THREADS);
+    return gpci_launch(handle, sum_ranks, gpci_min(blocks, MOST_RANKING_BLOCKS), RANKING_THREADS, 0,
+                       map->counts, map->ranks, map->segments);
 }
 
-static __global__ void post_tally(gpci_sl_control *control, gpci_mailbox *box)
+KERNEL(1, 1) post_counters(const __grid_constant__ gpci_sl_list list, gpci_mailbox *box)
 {
-    const gpci_sl_control seen = *control;
-    memset(control->tally, 0, sizeof control->tally);
-    gpci_sl_post(box, &seen);
+    gpci_await_earlier();
+    const gpci_sl_counters counters = gpci_sl_take_counters(&list);
+    if (box)
+        gpci_post(box, counters);
 }
 
-static gpc_status take_tally(gpci_handle *handle, gpci_sl_control *control, gpci_sl_control *seen)
+static gpc_status take_counters(gpci_handle *handle, const gpci_sl_map *map, gpci_sl_counters *seen)
 {
-    constexpr size_t bytes = offsetof(gpci_sl_control, room);
-    static_assert(bytes == gpci_mailbox::ROOM);
-    if (gpci_mailbox *box = gpci_take_mailbox(handle->device))
-        return gpci_collect_mail(handle->device,
-                                 gpci_launch(handle, post_tally, 1, 1, 0, control, box), seen,
-                                 bytes, handle->stream);
-    GPCI_TRY(gpci_read_back(handle, seen, control, bytes));
-    return gpci_fill(handle, control->tally, 0, sizeof control->tally);
+    return gpci_launch_for_word(handle, &map->list.control->taken, seen, [&](gpci_mailbox *box) {
+        return gpci_launch_early(handle, post_counters, 1, 1, 0, map->list, box);
+    });
 }
 
-template <auto KERNEL, class Argument>
-static gpc_status launch(gpci_handle *handle, const gpci_sl_map *map, const Argument *argument,
-                         uint64_t count)
-{
-    return gpci_launch(handle, KERNEL, gpci_divide_up(count, THREADS), THREADS, 0, *map, *argument,
-                       count);
-}
-
-#define PLAIN_KERNEL(name, type)                              \
-    KERNEL(name, type, 1)                                     \
-    {                                                         \
-        if (gpci_thread_index() < count)                      \
-            GPCI_W(name)(&map, &(type), gpci_thread_index()); \
+/* A step, as the launch of its kernel by so many blocks, whose body follows. */
+#define STEP(name, type, threads, least_blocks, blocks)                                   \
+    KERNEL(threads, least_blocks)                                                         \
+    GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_map map,                        \
+                          const __grid_constant__ gpci_sl_##type type, uint64_t count);   \
+    static GPCI_SL_STEP(GPCI_W(name##_step), type)                                        \
+    {                                                                                     \
+        return gpci_launch_early(handle, GPCI_W(name##_kernel), blocks, threads, 0, *map, \
+                                 *argument, count);                                       \
+    }                                                                                     \
+    KERNEL(threads, least_blocks)                                                         \
+    GPCI_W(name##_kernel)(const __grid_constant__ gpci_sl_map map,                        \
+                          const __grid_constant__ gpci_sl_##type type, uint64_t count)
+#define STRIDING(most) gpci_min(count, uint64_t{handle->device->multiprocessors} * (most))
+#define THREAD_STEP(name, type)                                  \
+    STEP(name, type, THREADS, 1, gpci_divide_up(count, THREADS)) \
+    {                                                            \
+        gpci_await_earlier();                                    \
+        if (gpci_thread_index() < count)                         \
+            GPCI_W(name)(&map, &(type), gpci_thread_index());    \
     }
-#define PLAIN_ROW(name, type) .name = launch<GPCI_W(name##_kernel)>,
-#define TUNED_ROW(name, type) .name = GPCI_W(gpci_sl_##name##_gpu),
+#define ROW(name, type) .name = GPCI_W(name##_step),
 
-/* clang-format off */
 #define GPCI_WIDTH 32
-#include "skiplist/repair/merge.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
-#include "skiplist/repair/merge.cuh"
 #include "skiplist/gpu_steps.cuh"
 #undef GPCI_WIDTH
-/* clang-format on */
-
-const gpci_sl_backend gpci_sl_gpu = {.width32 = &primitives32,
-                                     .width64 = &primitives64,
-                                     .sum = sum,
-                                     .rank_segments = rank_segments,
-                                     .take_tally = take_tally,
-                                     .merge_ratio = MERGE_RATIO,
-                                     .least_hot_batch = GPCI_SL_LEAST_HOT_BATCH,
-                                     .most_for_a_crew = MOST_FOR_A_CREW};

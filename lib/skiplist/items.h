@@ -2,14 +2,15 @@
 #ifndef GPCI_SKIPLIST_ITEMS_H
 #define GPCI_SKIPLIST_ITEMS_H
 
-#include "skiplist/write/policy.h"
+#include "skiplist/write/writer.h"
 
 #include <gpucore/detail/crew.h>
 #include <gpucore/detail/skiplist_protocol.h>
 
 #ifdef __CUDACC__
+#include "core/block_sum.cuh"
+
 #include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cuda_pipeline.h>
 #endif
@@ -24,18 +25,6 @@
         else                                          \
             end_ = middle;                            \
     }
-
-/* The same for the indices below `at`, which gets the result. The steps grow from there. */
-#define GPCI_SL_GO_BACK(at, is_below)                                       \
-    do {                                                                    \
-        const uint64_t from_ = (at);                                        \
-        for (uint64_t reach_ = 1; (at) > 0; reach_ *= 8) {                  \
-            const uint64_t middle = (at) = from_ - gpci_min(from_, reach_); \
-            if (is_below)                                                   \
-                break;                                                      \
-        }                                                                   \
-        GPCI_SL_BISECT(at, from_, is_below);                                \
-    } while (0)
 
 /* A store that the caches may drop first, and a copy to a block's memory that goes on meanwhile. */
 #ifdef __CUDA_ARCH__
@@ -121,16 +110,35 @@ GPCI_INLINE uint64_t gpci_sl_add_together(uint64_t *counter, uint64_t amount)
 #endif
 }
 
-/* The same without the wait for a result. */
-GPCI_INLINE void gpci_sl_count_together(uint64_t *counter, uint32_t amount)
+/* A block has a thread for each leaf of a slab, and a few more. */
+enum { GPCI_SL_LEAF_THREADS = 128 };
+/* NOLINTBEGIN(bugprone-macro-parentheses): `leaf` is a name. */
+#define GPCI_SL_EACH_LEAF(leaf) \
+    for (unsigned leaf = GPCI_MEMBER; leaf < GPCI_SL_LEAF_THREADS; leaf += GPCI_MEMBERS)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* In that loop: *sum with the numbers of the threads before this one. It then grows by all. */
+GPCI_INLINE uint64_t gpci_sl_sum_before(uint32_t mine, uint64_t *sum)
 {
+    uint32_t before = 0, all = mine;
 #ifdef __CUDA_ARCH__
-    const auto lanes = cooperative_groups::coalesced_threads();
-    amount = cooperative_groups::reduce(lanes, amount, cooperative_groups::plus<uint32_t>());
-    if (lanes.thread_rank() > 0)
-        return;
+    __shared__ gpci::BlockSum<uint32_t, GPCI_SL_LEAF_THREADS / GPCI_WARP> block;
+    before = block.before(mine, all);
+    __syncthreads();
 #endif
-    gpci_sl_add(counter, amount);
+    *sum += all;
+    return *sum - all + before;
+}
+
+/* Moves the counters aside for the host, and clears them. Nodes that the pool refused were never
+ * written, so they must not count as used if it grows. */
+GPCI_INLINE gpci_sl_counters gpci_sl_take_counters(const gpci_sl_list *list)
+{
+    gpci_sl_control *control = list->control;
+    gpci_sl_counters taken = control->counters;
+    taken.of[GPCI_SL_NODES_USED] = control->used = gpci_min(control->used, list->capacity);
+    memset(&control->counters, 0, sizeof control->counters);
+    return control->taken = taken;
 }
 
 GPCI_INLINE void gpci_sl_raise_flag(uint64_t *flag)
@@ -139,8 +147,8 @@ GPCI_INLINE void gpci_sl_raise_flag(uint64_t *flag)
         GPCI_SL_POKE(flag, 1);
 }
 
-/* What an outcome adds to its segment's census. */
-GPCI_INLINE uint64_t gpci_sl_census_change(gpci_sl_outcome outcome)
+/* What an outcome adds to its segment's counts. */
+GPCI_INLINE uint64_t gpci_sl_change_of(gpci_sl_outcome outcome)
 {
     return outcome == GPCI_SL_ADDED     ? 1
            : outcome == GPCI_SL_REMOVED ? UINT64_MAX
@@ -150,7 +158,7 @@ GPCI_INLINE uint64_t gpci_sl_census_change(gpci_sl_outcome outcome)
 
 GPCI_INLINE uint32_t gpci_sl_pairs_of(const gpci_sl_map *map, uint64_t segment)
 {
-    return (uint32_t)map->census[segment];
+    return (uint32_t)map->counts[segment];
 }
 
 GPCI_INLINE bool gpci_sl_is_shared(const gpci_sl_map *map, uint64_t segment)

@@ -6,24 +6,23 @@ detail_HEADERS += lib/include/gpucore/detail/skiplist_layout.h \
 	lib/include/gpucore/detail/skiplist_reads.h lib/include/gpucore/detail/skiplist_writes.h \
 	lib/include/gpucore/detail/skiplist_cursor.h lib/include/gpucore/detail/skiplist_format.h
 libgpucore_la_SOURCES += \
-	lib/skiplist/calls.c lib/skiplist/cpu.c lib/skiplist/items.h lib/skiplist/items_of_width.h \
-	lib/skiplist/list.h lib/skiplist/memory.c lib/skiplist/pass/fill.h \
-	lib/skiplist/pass/operation.h lib/skiplist/pass/pass_cpu.h lib/skiplist/read/query.h \
-	lib/skiplist/read/rank.h lib/skiplist/read/read.c lib/skiplist/repair/directory.h \
-	lib/skiplist/repair/merge_cpu.h lib/skiplist/repair/pieces.h lib/skiplist/repair/plan.h \
-	lib/skiplist/repair/slab.h lib/skiplist/skiplist.c lib/skiplist/snapshot/share.c \
+	lib/skiplist/calls.c lib/skiplist/cpu.c lib/skiplist/cpu_steps.h lib/skiplist/items.h \
+	lib/skiplist/items_of_width.h lib/skiplist/list.h lib/skiplist/memory.c \
+	lib/skiplist/pass/fill.h lib/skiplist/pass/operation.h lib/skiplist/read/query.h \
+	lib/skiplist/read/rank.h lib/skiplist/read/read.c lib/skiplist/rebuild/directory.h \
+	lib/skiplist/rebuild/merge_cpu.h lib/skiplist/rebuild/plan.h lib/skiplist/rebuild/slab.h \
+	lib/skiplist/rebuild/tiles.h lib/skiplist/skiplist.c lib/skiplist/snapshot/share.c \
 	lib/skiplist/snapshot/share.h lib/skiplist/steps.h lib/skiplist/view.c \
-	lib/skiplist/write/capacity.h lib/skiplist/write/fixed.c lib/skiplist/write/host.c \
-	lib/skiplist/write/lockfree.c lib/skiplist/write/order.h lib/skiplist/write/policy.h \
-	lib/skiplist/write/range.h lib/skiplist/write/sequence.h lib/skiplist/write/write.c
+	lib/skiplist/write/capacity.h lib/skiplist/write/host.c lib/skiplist/write/lockfree.h \
+	lib/skiplist/write/order.h lib/skiplist/write/range.h lib/skiplist/write/sequence.h \
+	lib/skiplist/write/write.c lib/skiplist/write/writer.h
 if HAVE_CUDA
 libgpucore_la_SOURCES += \
-	lib/skiplist/gpu.cu lib/skiplist/gpu.cuh lib/skiplist/gpu_steps.cuh \
-	lib/skiplist/pass/hot.cuh lib/skiplist/pass/kernels.cuh lib/skiplist/pass/lanes.cuh \
-	lib/skiplist/pass/loads.cuh lib/skiplist/pass/outcomes.cuh lib/skiplist/pass/pass.cuh \
-	lib/skiplist/pass/pass_gpu.cu lib/skiplist/pass/sweep.cuh lib/skiplist/read/scan.cuh \
-	lib/skiplist/repair/merge.cuh lib/skiplist/sums.cuh lib/skiplist/write/crew.cuh \
-	lib/skiplist/write/crew_gpu.cu
+	lib/skiplist/gpu.cu lib/skiplist/gpu.cuh lib/skiplist/gpu_steps.cuh lib/skiplist/pass/hot.cuh \
+	lib/skiplist/pass/kernel.cuh lib/skiplist/pass/loads.cuh lib/skiplist/pass/ordering.cuh \
+	lib/skiplist/pass/outcomes.cuh lib/skiplist/pass/pass.cuh lib/skiplist/pass/pass_gpu.cu \
+	lib/skiplist/pass/top.cuh lib/skiplist/read/scan.cuh lib/skiplist/rebuild/merge.cuh \
+	lib/skiplist/write/fused.cuh lib/skiplist/write/fused_gpu.cu
 endif
 
 if HAVE_CHECK

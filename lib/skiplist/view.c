@@ -3,18 +3,6 @@
 
 #include <gpucore/skiplist_view.h>
 
-/* Free nodes for a view. The first write to a node may find it full and take two for it and a
- * share of its parent's; from then on a split comes only every five writes or more. Crowds waste
- * some too, mostly while the list is small. */
-enum { NODES_A_FIRST_WRITE = 3, WRITES_A_NODE = 2, CROWDED_WRITES = 1 << 16 };
-enum { SLACK_A_WRITE = 16, MOST_SLACK = 1024 };
-
-uint64_t gpci_sl_nodes_for_view(uint64_t nodes, uint64_t writes)
-{
-    return NODES_A_FIRST_WRITE * gpci_min(writes, nodes) + writes / WRITES_A_NODE +
-           gpci_min(writes, CROWDED_WRITES) + gpci_min(SLACK_A_WRITE * writes, MOST_SLACK);
-}
-
 static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_view *view)
 {
     const gpci_sl_state *state = &list->state;
@@ -25,8 +13,8 @@ static gpc_status open_view(gpc_skiplist *list, uint64_t writes, gpc_skiplist_vi
     if (writes > 0 && !list->capacity) {
         GPCI_TRY(gpci_sl_unshare(list, NULL));
         const uint64_t more =
-            gpci_sl_nodes_for_view(state->used + state->segments * GPCI_SL_SLAB_NODES, writes);
-        GPCI_TRY(gpci_sl_ensure_capacity(
+            gpci_sl_nodes_for_view(state->used + state->segments * GPCI_SL_LEAVES, writes);
+        GPCI_TRY(gpci_sl_ensure_room(
             list,
             (gpci_sl_room){.size = state->size + writes,
                            .nodes = gpci_min(state->used + more, GPCI_SL_MAX_NODES)},

@@ -334,7 +334,7 @@ static gpc_skiplist *new_list(int has_capacity)
     return list;
 }
 
-/* Puts all keys, in batches of a crew's sizes and of the host's, and exports them. */
+/* Puts all keys, in batches of a fused kernel's sizes and of the host's, and exports them. */
 static void put_through(gpc_skiplist *list, uint64_t *keys, uint64_t *out, gpc_stream stream)
 {
     for (uint64_t batch = COUNT / 64; batch <= COUNT; batch *= 4) {
@@ -421,6 +421,35 @@ START_TEST(two_graphs_rank_one_map_at_once)
 }
 END_TEST
 
+/* Each replay has its keys twice, and shares half of them with the one before. */
+START_TEST(a_graph_assigns_the_next_rows)
+{
+    enum { PART = COUNT / 8, BYTES = PART * sizeof(uint64_t) };
+    gpc_skiplist *list = new_list(1);
+    uint64_t *all = upload_keys(), *keys = upload_keys(), *rows = upload_keys();
+    gpc_stream stream = begin_capture();
+    ck_assert_ok(gpc_skiplist_assign(list, keys, 2 * PART, rows, NULL, stream));
+    cudaGraphExec_t graph = end_capture(stream);
+    for (uint64_t first = 0; first + PART <= COUNT; first += PART / 2) {
+        for (uint64_t copy = 0; copy < 2; copy++)
+            ck_assert_ok(
+                gpc_device_copy(test_device, keys + copy * PART, all + first, BYTES, NULL));
+        ck_assert_cuda(cudaDeviceSynchronize());
+        launch(graph);
+        if (first == 0)
+            expect_in_order(rows + PART, PART);
+        ck_assert_cuda(cudaDeviceSynchronize());
+    }
+    ck_assert_ok(gpc_skiplist_find(list, all, COUNT, rows, NULL, NULL));
+    expect_in_order(rows, COUNT);
+    ck_assert_cuda(cudaGraphExecDestroy(graph));
+    gpc_skiplist_destroy(list);
+    gpc_device_free(test_device, all);
+    gpc_device_free(test_device, keys);
+    gpc_device_free(test_device, rows);
+}
+END_TEST
+
 #if CUDA_VERSION >= 12050
 #define DRIVER(function) (*(__typeof__(function) **)&(void *){driver_function(#function)})
 
@@ -477,6 +506,7 @@ void add_neighbour_tests(Suite *suite)
     test_add(suite, a_capture_may_allocate_its_arrays);
     test_add_loop(suite, a_queue_runs_beside_a_kernel_that_waits_for_it, 3);
     test_add_loop(suite, a_map_runs_beside_a_kernel_that_waits_for_it, 4);
+    test_add(suite, a_graph_assigns_the_next_rows);
     test_add(suite, two_graphs_rank_one_map_at_once);
 #if CUDA_VERSION >= 12050
     test_add_loop(suite, maps_and_queues_run_in_a_green_context, 2);

@@ -1,6 +1,6 @@
 /* The batch calls against a sorted array. */
 #include "model.h"
-#include "skiplist/list.h"
+#include "skiplist/steps.h"
 
 #include <gpucore/detail/keycode.h>
 #include <gpucore/skiplist_view.h>
@@ -60,7 +60,7 @@ START_TEST(random_histories_match_the_model)
 }
 END_TEST
 
-/* Of a leaf, a parent, a group, a slab, a piece, and a node of the directory's index. */
+/* Of a leaf, a parent, a group, a slab, a tile, and a node of the directory's index. */
 START_TEST(sizes_around_every_boundary)
 {
     enum { FULL = GPCI_SL_FULL_SEGMENT };
@@ -70,9 +70,9 @@ START_TEST(sizes_around_every_boundary)
                                      55,
                                      65,
                                      600,
-                                     GPCI_SL_PIECE,
+                                     GPCI_SL_TILE,
                                      FULL,
-                                     2 * GPCI_SL_PIECE,
+                                     2 * GPCI_SL_TILE,
                                      2 * FULL,
                                      13 * GPCI_SL_SEGMENT};
     uint64_t segments[sizeof edges / sizeof *edges][3];
@@ -90,7 +90,7 @@ START_TEST(sizes_around_every_boundary)
             ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL, twin_sequence(1, 2 * more, 0), 1));
         twin_check_content(&t);
     }
-    /* The protocol leaves its segments as they were at its last repair. */
+    /* The protocol leaves its segments as they were at its last rebuild. */
     ck_assert(_i & 2 || (segments[7][1] == 1 && segments[7][2] == 2 && segments[9][1] == 2 &&
                          segments[9][2] == 3 && segments[10][0] == 12 && segments[10][1] == 13));
     twin_close(&t);
@@ -112,7 +112,7 @@ START_TEST(no_key_is_reserved)
 }
 END_TEST
 
-/* Small beside the list, these batches all meet in one leaf, which must split or be repaired. */
+/* Small beside the list, these batches all meet in one leaf, which must split or be rebuilt. */
 START_TEST(ascending_descending_and_equal_keys)
 {
     twin t;
@@ -138,22 +138,11 @@ START_TEST(ascending_descending_and_equal_keys)
 }
 END_TEST
 
-static uint64_t count_hot_notes(const twin *t)
-{
-    uint64_t notes[1 << GPCI_SL_HOT_BITS], count = 0;
-    ck_assert_ok(gpc_device_copy(test_device, notes, t->list->work.hot_notes, sizeof notes, NULL));
-    for (size_t i = 0; i < sizeof notes / sizeof *notes; i++)
-        count += notes[i] != 0;
-    return count;
-}
-
-/* Mixed, these are large enough for a GPU to pass over puts of hot keys. Each batch must still
- * leave a value of its own on each key: on those that were hot in the last, on the code 0, and on
- * those that are put once, after the crowd, and differ from a hot one only in the top bit. */
+/* Each batch must leave a value of its own on each key: on those that were hot in the last, on the
+ * code 0, and on those that are put once, after the crowd. */
 START_TEST(puts_on_hot_keys_take_effect)
 {
     enum { COUNT = 600000, HOT = 40 };
-    _Static_assert(COUNT - GPCI_SL_LEAST_HOT_BATCH >= 0, "hot keys must be noted");
     static const int tuned_variants[] = {0, 1, 8, 9};
     twin t;
     twin_open(&t, tuned_variants[_i]);
@@ -170,8 +159,6 @@ START_TEST(puts_on_hot_keys_take_effect)
                                         : GPC_OP_PUT;
         }
         ck_assert_ok(twin_write(&t, GPC_OP_PUT, round > 0 ? ops : NULL, many, COUNT));
-        if (round > 0 && test_device_kind == GPC_DEVICE_GPU)
-            ck_assert_uint_ge(count_hot_notes(&t), HOT / 4);
     }
     free(many);
     free(ops);
@@ -223,8 +210,8 @@ START_TEST(dead_nodes_are_reclaimed)
 }
 END_TEST
 
-/* One repair takes them all, and drops the repeats. Runs that agree in their upper bits are short,
- * or of one key and longer than a piece, or long and out of order; or those bits never differ. */
+/* One rebuild takes them all, and drops the repeats. Runs that agree in their upper bits are short,
+ * or of one key and longer than a tile, or long and out of order; or those bits never differ. */
 START_TEST(keys_that_differ_only_in_low_bits)
 {
     enum { COUNT = 530000 };
@@ -239,8 +226,8 @@ START_TEST(keys_that_differ_only_in_low_bits)
     }
     ck_assert_ok(_i == 1 ? twin_write(&t, GPC_OP_PUT, NULL, many, COUNT)
                          : twin_load(&t, many, COUNT));
-    _Static_assert(COUNT / 100 > 2 * GPCI_SL_PIECE, "one key must fill a piece");
-    ck_assert(twin_stats(&t).rebuilds == 1 && t.size < COUNT - GPCI_SL_PIECE);
+    _Static_assert(COUNT / 100 > 2 * GPCI_SL_TILE, "one key must fill a tile");
+    ck_assert(twin_stats(&t).rebuilds == 1 && t.size < COUNT - GPCI_SL_TILE);
     twin_close(&t);
     free(many);
 }

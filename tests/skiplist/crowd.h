@@ -8,7 +8,13 @@ GPC_BEGIN_DECLS
 
 /* In a MIXED crowd, key k is: if k % 4 is 0, a counter that is never erased; if 1, never there;
  * otherwise inserted, put and erased, with a value that names its key. */
-typedef enum crowd_kind { CROWD_MIXED, CROWD_ASCENDING, CROWD_EQUAL, CROWD_READ } crowd_kind;
+typedef enum crowd_kind {
+    CROWD_MIXED,
+    CROWD_ASCENDING,
+    CROWD_EQUAL,
+    CROWD_PUTS,
+    CROWD_READ
+} crowd_kind;
 
 /* The ledger has these words, then one for each key: adds less removals, or a counter's swaps. */
 enum { CROWD_WRONG, CROWD_FULL, CROWD_VISITS, CROWD_HEADER };

@@ -81,7 +81,7 @@ GPCI_INLINE void GPCI_W(crowd_thread)(const crowd *job, uint64_t thread)
             crowd_count(job, CROWD_VISITS, visits);
         } else if (job->kind != CROWD_MIXED) {
             key = job->kind == CROWD_ASCENDING ? (GPCI_WORD)thread : 0;
-            status = GPCI_W(write_key)(job, key, 0);
+            status = GPCI_W(write_key)(job, key, job->kind == CROWD_PUTS);
         } else if (dice >> 30 & 1 && dice >> 29 & 1) {
             sound = GPCI_W(walks_soundly)(job, key, dice);
         } else if (dice >> 30 & 1 || key % 4 == 1) {

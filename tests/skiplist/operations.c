@@ -182,10 +182,13 @@ static uint64_t held_by(gpc_skiplist *list)
 START_TEST(a_list_holds_little_more_than_its_pairs)
 {
     enum { FEW = 100, MANY = 200000 };
-    const gpc_skiplist_options options[] = {{0}, {.capacity = FEW, .batch = FEW, .view_writes = 1}};
+    const gpc_skiplist_options options[] = {{0}, {.capacity = FEW, .batch = FEW}};
     uint64_t *keys = test_upload(twin_sequence(MANY, 0, 1), sizeof twin_codes);
     gpc_skiplist *list = create(GPC_U64, options[_i % 2]);
     ck_assert_ok(gpc_skiplist_put(list, keys, keys, _i < 2 ? FEW : MANY, NULL, NULL));
+    /* The copies of host arrays count too. */
+    if (_i < 2)
+        ck_assert_ok(gpc_skiplist_put(list, twin_codes, twin_codes, FEW, (uint8_t[FEW]){0}, NULL));
     ck_assert_uint_le(held_by(list), _i < 2 ? 64 << 10 : 38 * MANY);
     gpc_device_free(test_device, keys);
 }

@@ -42,7 +42,7 @@ static gpc_status write_kind(twin *t, int kind, const uint64_t *keys, uint64_t c
                       NULL, keys, count);
 }
 
-/* Spread keys find free slots, and those that crowd need a repair. Each batch has half the keys of
+/* Spread keys find free slots, and those that crowd need a rebuild. Each batch has half the keys of
  * the one before, so some are present. */
 START_TEST(repeats_in_free_slots_and_in_crowds)
 {
@@ -51,21 +51,21 @@ START_TEST(repeats_in_free_slots_and_in_crowds)
     twin t;
     open_variant(&t, _i);
     ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, GAP), SIZE));
-    const uint64_t repairs = twin_stats(&t).rebuilds;
+    const uint64_t rebuilds = twin_stats(&t).rebuilds;
     for (int kind = 0; kind < KINDS; kind++)
         ck_assert_ok(
             write_kind(&t, kind, repeat(&t, 12, 6, 1 + 120 * GAP * (uint64_t)kind, 40 * GAP), 12));
-    /* On a GPU, a repeat may meet its key's slot half written, and be left to a repair. */
+    /* On a GPU, a repeat may meet its key's slot half written, and be left to a rebuild. */
     if (is_tuned && test_device_kind == GPC_DEVICE_CPU)
-        ck_assert_uint_eq(twin_stats(&t).rebuilds, repairs);
+        ck_assert_uint_eq(twin_stats(&t).rebuilds, rebuilds);
     for (int kind = 0; kind < KINDS; kind++)
         ck_assert_ok(write_kind(&t, kind, repeat(&t, 1500, 400, 200 * (uint64_t)kind, 1), 1500));
-    ck_assert(!is_tuned || twin_stats(&t).rebuilds >= repairs + ERASE);
+    ck_assert(!is_tuned || twin_stats(&t).rebuilds >= rebuilds + ERASE);
     twin_close(&t);
 }
 END_TEST
 
-/* More than a crew takes in a list without a capacity. The last has a single repeat. */
+/* More than a fused kernel takes in a list without a capacity. The last has a single repeat. */
 START_TEST(repeats_in_large_batches)
 {
     enum { COUNT = 270000 };

@@ -1,6 +1,6 @@
 /* Long histories over many segments, and the memory that they hold. */
 #include "model.h"
-#include "skiplist/steps.h"
+#include "skiplist/list.h"
 
 #include <stdlib.h>
 
@@ -160,20 +160,38 @@ START_TEST(a_segment_moves_only_if_it_must)
     twin_open_fixed(&t, _i % 2, _i / 2 ? 2 * SIZE : 0);
     ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * SIZE, SIZE, NULL));
     ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1 << 12), SIZE));
-    const uint64_t repairs = twin_stats(&t).rebuilds;
+    const uint64_t rebuilds = twin_stats(&t).rebuilds;
     insert_in_segments(&t, 0, SEGMENTS / 2, GPCI_SL_SLAB_PAIRS - GPCI_SL_SEGMENT, 1);
-    ck_assert(twin_stats(&t).rebuilds == repairs + 1 && twin_segments(&t) == SEGMENTS);
+    ck_assert(twin_stats(&t).rebuilds == rebuilds + 1 && twin_segments(&t) == SEGMENTS);
     /* A full one splits, and ten neighbours share their pairs. */
     insert_in_segments(&t, 3, 1, 1, 1000);
     ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 1);
     insert_in_segments(&t, 20, 10, 1, 1000);
     ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 5);
-    /* Pieces that end with their segment's items, just before and just after. */
+    /* Tiles that end with their segment's items, just before and just after. */
     for (uint64_t more = 0; more < 3; more++) {
         const uint64_t before = twin_segments(&t);
-        insert_in_segments(&t, 60 + 10 * more, 3, GPCI_SL_PIECE - 1 + more, 1);
+        insert_in_segments(&t, 60 + 10 * more, 3, GPCI_SL_TILE - 1 + more, 1);
         ck_assert_uint_eq(twin_segments(&t), before + 3);
     }
+    twin_close(&t);
+}
+END_TEST
+
+/* Each of these rebuilds is small, and would fit in place. */
+START_TEST(a_crowded_segment_splits_soon)
+{
+    enum { SEGMENTS = 100, SIZE = SEGMENTS * GPCI_SL_SEGMENT, FEW = GPCI_SL_SLOTS };
+    twin t;
+    twin_open_fixed(&t, _i % 2, _i / 2 ? 2 * SIZE : 0);
+    ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * SIZE, SIZE, NULL));
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1 << 12), SIZE));
+    insert_in_segments(&t, 7, 1, GPCI_SL_CROWDED_SEGMENT - GPCI_SL_SEGMENT + 1, 1);
+    for (uint64_t round = 1; round <= 2; round++) {
+        ck_assert_uint_eq(twin_segments(&t), SEGMENTS);
+        insert_in_segments(&t, 7, 1, FEW, 1000 * round);
+    }
+    ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 1);
     twin_close(&t);
 }
 END_TEST
@@ -181,25 +199,24 @@ END_TEST
 /* Every other segment splits, until the pool has no slab to spare. */
 START_TEST(a_tight_pool_packs_all_segments)
 {
-    enum { SEGMENTS = 100, SIZE = SEGMENTS * GPCI_SL_SEGMENT, EACH = 130 };
+    enum { SEGMENTS = 100, SIZE = SEGMENTS * GPCI_SL_SEGMENT, ROOM = SIZE + SIZE / 5 };
     twin t;
-    twin_open_fixed(&t, _i % 2, _i / 2 ? SIZE + SIZE / 8 : 0);
-    ck_assert_ok(gpc_skiplist_reserve(t.list, SIZE + SIZE / 8, 65536, NULL));
+    twin_open_fixed(&t, _i % 2, _i / 2 ? ROOM : 0);
+    ck_assert_ok(gpc_skiplist_reserve(t.list, ROOM, 65536, NULL));
     for (uint64_t first = 0; first < SIZE; first += SIZE / 2)
         ck_assert_ok(twin_load(&t, twin_sequence(SIZE / 2, first << 12, 1 << 12), SIZE / 2));
     ck_assert_ok(gpc_skiplist_rebuild(t.list, NULL));
     uint64_t most = 0;
     for (uint64_t segment = 0; segment < SEGMENTS && twin_segments(&t) >= most; segment += 2) {
         most = twin_segments(&t);
-        insert_in_segments(&t, segment, 1, EACH, 1);
-        insert_in_segments(&t, segment, 1, EACH, 1 + EACH);
+        insert_in_segments(&t, segment, 1, GPCI_SL_SLAB_PAIRS - GPCI_SL_SEGMENT + 1, 1);
     }
-    ck_assert(most > SEGMENTS + 25 && twin_segments(&t) < SEGMENTS + 10);
+    ck_assert(most > SEGMENTS + 40 && twin_segments(&t) < SEGMENTS + 20);
     twin_close(&t);
 }
 END_TEST
 
-/* Inserts that report nothing take another way into a repair. */
+/* Inserts that report nothing take another way into a rebuild. */
 START_TEST(unreported_inserts_keep_the_values_that_stand)
 {
     enum { COUNT = 100000 };
@@ -220,9 +237,25 @@ START_TEST(unreported_inserts_keep_the_values_that_stand)
 }
 END_TEST
 
-/* The sizes are just past those from which a GPU sweeps the list, and with a capacity sorts a batch
- * ahead of its crew. A third of the keys are absent. */
-START_TEST(batches_that_sweep_match_the_model)
+/* A find leaves nothing in the list's scratch unless it orders its keys there. */
+static void check_ordered_reads(twin *t, const uint64_t *codes, uint64_t count)
+{
+    uint64_t seen[512] = {0}, any = 0;
+    void *keys = twin_keys(t, codes, count);
+    twin_check_reads(t, codes, count);
+    void *scratch = t->list->work.common.data;
+    ck_assert_ok(gpc_device_copy(test_device, scratch, seen, sizeof seen, NULL));
+    ck_assert_ok(gpc_skiplist_find(t->list, keys, count, NULL, NULL, NULL));
+    free(keys);
+    ck_assert_ok(gpc_device_copy(test_device, seen, scratch, sizeof seen, NULL));
+    for (size_t i = 0; i < sizeof seen / sizeof *seen; i++)
+        any |= seen[i];
+    ck_assert_uint_ne(any, 0);
+}
+
+/* The sizes are just past those from which a GPU runs a batch in key order, and with a capacity
+ * sorts a batch ahead of its fused kernel. A third of the keys are absent. */
+START_TEST(ordered_batches_match_the_model)
 {
     enum { SIZE = 2500000, BATCH = 1100001 };
     static const uint8_t kinds[] = {GPC_OP_ERASE, GPC_OP_PUT, GPC_OP_INSERT};
@@ -246,7 +279,7 @@ START_TEST(batches_that_sweep_match_the_model)
         else if (t.capacity)
             ck_assert_ok(twin_write(&t, kinds[round - 1], NULL, codes, BATCH));
         else if (round == 1)
-            twin_check_reads(&t, codes, BATCH);
+            check_ordered_reads(&t, codes, BATCH);
         else
             ck_assert_ok(twin_update(&t, round == 2, codes, BATCH));
     }
@@ -269,9 +302,10 @@ Suite *test_suite(bool gpu)
     test_add(suite, growth_reaches_most_of_what_a_cap_admits);
     test_add_loop(suite, repeated_inserts_share_one_free_slot, 2);
     test_add_loop(suite, a_segment_moves_only_if_it_must, 4);
+    test_add_loop(suite, a_crowded_segment_splits_soon, 4);
     test_add_loop(suite, a_tight_pool_packs_all_segments, 4);
     test_add(suite, unreported_inserts_keep_the_values_that_stand);
     if (gpu)
-        test_add_loop(suite, batches_that_sweep_match_the_model, 6);
+        test_add_loop(suite, ordered_batches_match_the_model, 6);
     return suite;
 }

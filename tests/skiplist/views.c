@@ -275,6 +275,32 @@ START_TEST(an_overfilled_list_erases_without_memory)
 }
 END_TEST
 
+/* The list of operations.c that holds the least, under the crowds that waste the most. */
+START_TEST(a_small_capacity_leaves_room_for_a_whole_view)
+{
+    enum { COUNT = 100 };
+    const gpc_skiplist_options options = {sizeof options, .capacity = COUNT, .batch = COUNT};
+    for (int round = 0; round < 100; round++) {
+        gpci_sl_control control;
+        scene s = open_scene(1, COUNT);
+        gpc_skiplist_destroy(s.list);
+        ck_assert_ok(gpc_skiplist_create(test_device, GPC_U64, &options, &s.list));
+        s.job.kind = _i ? CROWD_PUTS : CROWD_ASCENDING;
+        s.job.steps = 1;
+        ck_assert_ok(gpc_skiplist_view_begin(s.list, COUNT, &s.job.view, NULL));
+        launch(&s, COUNT);
+        ck_assert_ok(
+            gpc_device_copy(test_device, &control, s.job.view.list.control, sizeof control, NULL));
+        ck_assert_ok(gpc_skiplist_view_end(s.list, NULL));
+        ck_assert(control.used > 0 && control.used <= s.job.view.list.capacity);
+        run_crowd(&s, CROWD_EQUAL, 1, 1, 1);
+        check_ledger(&s, false);
+        ck_assert_uint_eq(s.ledger[CROWD_FULL], 0);
+        close_scene(&s);
+    }
+}
+END_TEST
+
 /* Threads that claim slots or a copy may stall for good. Here all have, at the only leaf. */
 START_TEST(stalled_threads_stop_no_one)
 {
@@ -325,6 +351,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, an_exhausted_pool_gives_a_status, 2);
     test_add(suite, an_overfilled_list_grows_later);
     test_add_loop(suite, an_overfilled_list_erases_without_memory, 2);
+    test_add_loop(suite, a_small_capacity_leaves_room_for_a_whole_view, 2);
     test_add(suite, stalled_threads_stop_no_one);
     test_add(suite, an_open_view_makes_the_list_busy);
     return suite;

@@ -2,8 +2,8 @@
  *
  * Arrays may be on the host or on the list's device, each on its own; an output may be NULL if it
  * is not wanted. Calls on one list take effect in the order they were made, whatever their streams.
- * With device arrays, reads return at once, and writes wait for the device unless the list has a
- * capacity. A batch of one kind acts as a loop over it would. The operations of a mixed batch are
+ * With device arrays, reads return at once, and writes may wait for the device unless the list has
+ * a capacity. A batch of one kind acts as a loop over it would. The operations of a mixed batch are
  * concurrent: their results fit some order of them.
  *
  * Any call may return GPC_ERR_ARGUMENT, GPC_ERR_BUSY or GPC_ERR_DEVICE; one that writes or takes
@@ -49,10 +49,10 @@ typedef struct gpc_skiplist_stats {
     size_t struct_size;      /* set by the caller */
     uint64_t size;           /* pairs */
     uint64_t bytes;          /* in use: nodes, dead ones included, and the directory */
-    uint64_t reserved_bytes; /* held: those, free nodes and the room for a repair */
+    uint64_t reserved_bytes; /* held: those, free nodes and the room for a rebuild */
     uint64_t peak_bytes;     /* the most that was ever held */
     uint64_t entries;
-    uint64_t rebuilds; /* repairs, of any number of segments */
+    uint64_t rebuilds; /* each of any number of segments */
     uint64_t next_row; /* that gpc_skiplist_assign will give */
 } gpc_skiplist_stats;
 

@@ -1,41 +1,5 @@
-/* Writes to hot keys. Stores to one line take turns, and stall its readers. But once a put has
- * replaced a key's value, any other put of that key in the batch can take effect just before it,
- * unseen, and needs no store. So keys that look hot are noted in a table, where a note may be
- * overwritten or seen late: that only costs a store. */
-
-/* The product is one-to-one, and the bit that the shift drops is among those that chose the place.
- * So a note names one key, and is never 0. */
-struct hot_note {
-    uint64_t *place;
-    uint64_t word;
-
-    __device__ hot_note(const gpci_sl_batch &batch, uint64_t key)
-    {
-        const uint64_t product = key * UINT64_C(0x9e3779b97f4a7c15);
-        place = &batch.hot_notes[product >> (64 - GPCI_SL_HOT_BITS)];
-        word = product << 1 | 1;
-    }
-};
-
-__device__ __forceinline__ bool may_be_hot_put(const gpci_sl_batch &batch, uint64_t operation)
-{
-    return batch.hot_notes && gpci_sl_op_of(&batch, operation) == GPC_OP_PUT;
-}
-
-__device__ __forceinline__ bool is_noted(const gpci_sl_batch &batch, uint64_t key)
-{
-    const hot_note note(batch, key);
-    return GPCI_SL_PEEK(note.place) == note.word;
-}
-
-/* For a put that has replaced a value. Its key looks hot if another lane is here with the same, so
- * evenly spread puts write no notes. */
-__device__ __forceinline__ void note_if_hot(const gpci_sl_batch &batch, uint64_t key)
-{
-    const hot_note note(batch, key);
-    if (gpci_popcount(__match_any_sync(__activemask(), key)) > 1)
-        GPCI_SL_POKE(note.place, note.word);
-}
+/* Writes to hot keys. Those to one line take turns, and stall its readers, so each block spares
+ * what it can. */
 
 __device__ __forceinline__ void add_atomically(gpc_key_type type, void *word, uint64_t amount)
 {
@@ -50,26 +14,52 @@ __device__ __forceinline__ void add_atomically(gpc_key_type type, void *word, ui
         atomicAdd(static_cast<unsigned long long *>(word), amount);
 }
 
-/* A block's sums for some values: each place serves the first that two lanes bring to it at
- * once. Every thread of the block calls start and finish. */
-struct shared_sums {
+/* It lives in shared memory, and serves either adds or puts. Every thread of the block calls start,
+ * and for adds finish. */
+struct hot_keys {
     static constexpr unsigned PLACES = 256;
+    static constexpr uint64_t SCRAMBLER = 0x9e3779b97f4a7c15;
     unsigned long long owners[PLACES];
     uint64_t sums[PLACES];
 
-    /* A barrier must follow. */
+    static __device__ __forceinline__ uint64_t place_of(uint64_t word)
+    {
+        return gpci_multiply_high(word * SCRAMBLER, PLACES);
+    }
+
     __device__ __forceinline__ void start(gpc_key_type type)
     {
         for (unsigned place = threadIdx.x; place < PLACES; place += blockDim.x) {
             owners[place] = 0;
             sums[place] = gpci_sl_nothing(type);
         }
+        __syncthreads();
     }
 
+    /* Once a put has replaced a key's value, any other put of that key in the batch can take effect
+     * just before it, unseen, and needs no store. The product is one-to-one, and the bit that the
+     * shift drops is among those that chose the place, so a note names one key and is odd, unlike a
+     * place at the start. It may be overwritten or seen late, which only costs a store. */
+    __device__ __forceinline__ void note_put(uint64_t key)
+    {
+        static_cast<volatile uint64_t &>(sums[place_of(key)]) = key * SCRAMBLER << 1 | 1;
+    }
+
+    /* A note that is of use moves to where those of cold keys don't overwrite it. */
+    __device__ __forceinline__ bool was_put(uint64_t key)
+    {
+        const uint64_t note = key * SCRAMBLER << 1 | 1;
+        volatile unsigned long long &kept = owners[place_of(key)];
+        if (static_cast<volatile uint64_t &>(sums[place_of(key)]) == note)
+            kept = note;
+        return kept == note;
+    }
+
+    /* Each place sums for the first value that two lanes bring to it at once. */
     __device__ __forceinline__ void add(gpc_key_type type, void *value, uint64_t amount)
     {
         const auto address = static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(value));
-        const uint64_t place = gpci_multiply_high(address * UINT64_C(0x9e3779b97f4a7c15), PLACES);
+        const uint64_t place = place_of(address);
         const uint32_t peers = __match_any_sync(__activemask(), address);
         const bool is_repeated = gpci_popcount(peers) > 1;
         uint64_t sum = amount;

@@ -12,6 +12,10 @@ struct staged_line {
  * of its launch wrote. */
 enum caching { STREAMED, CACHED, PLAIN };
 
+/* How the searches of a pass lie: all over the list, roughly in key order, in a few leaves, or
+ * anywhere in a list that their launch changes. */
+enum locality { SPREAD, ORDERED, CROWDED, FUSED };
+
 /* Starts a copy to shared memory. A streamed line is the first to leave the second-level cache,
  * which keeps the index there. */
 template <caching HOW> __device__ __forceinline__ void copy_async(uint4 *to, const uint4 *from)

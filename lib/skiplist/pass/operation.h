@@ -31,10 +31,10 @@ GPCI_INLINE uint32_t GPCI_W(look_up)(const gpci_sl_list *list, gpci_sl_cursor *c
                                      const GPCI_SL_NODE *fetched, GPCI_WORD key, bool want_value,
                                      GPCI_WORD *value)
 {
-    uint32_t status = 0;
-    uint32_t match = GPCI_W(gpci_sl_match_in_place)(fetched, key, &status);
-    if (gpci_sl_forward(status) || (!match && key > fetched->high)) {
-        GPCI_SL_FRONT front;
+    GPCI_SL_FRONT front;
+    GPCI_W(gpci_sl_read_front)(fetched, true, &front);
+    uint32_t match = GPCI_W(gpci_sl_match)(&front, key);
+    if (gpci_sl_forward(front.status) || (!match && key > fetched->high)) {
         match = GPCI_W(gpci_sl_locate)(list, true, key, 0, cursor, &front);
     } else if (GPCI_WIDTH == 32) {
         if (match && want_value)

@@ -11,12 +11,13 @@ class outcomes
     {
     }
 
-    /* `operation` is the number in the caller's batch, and needed only if it is deferred. */
+    /* number_of(operation) is its number in the caller's batch. */
+    template <class Number>
     __device__ __forceinline__ void note(const gpci_sl_map &map, const gpci_sl_batch &batch,
-                                         uint64_t *census, gpci_sl_outcome outcome,
-                                         uint64_t operation)
+                                         uint64_t *of_segment, gpci_sl_outcome outcome,
+                                         uint64_t operation, Number number_of)
     {
-        take_census(census, outcome);
+        count_in(of_segment, outcome);
 #pragma unroll
         for (unsigned kind = 0; kind < GPCI_SL_DEFERRED; kind++)
             counts[kind] += outcome == kind;
@@ -25,7 +26,7 @@ class outcomes
             list_deferred(map, batch);
         if (outcome == GPCI_SL_DEFERRED)
             queue()[waiting + gpci_popcount(lanes & ((1U << lane()) - 1))] =
-                static_cast<uint32_t>(operation);
+                static_cast<uint32_t>(number_of(operation));
         waiting += gpci_popcount(lanes);
     }
 
@@ -34,7 +35,7 @@ class outcomes
 #pragma unroll
         for (unsigned kind = 0; kind < GPCI_SL_DEFERRED; kind++)
             if (const uint32_t sum = gpci_lanes_sum(counts[kind]); sum && lane() == 0)
-                gpci_sl_add(&map.tally[kind], sum);
+                gpci_sl_add(&map.counters[kind], sum);
         if (waiting)
             list_deferred(map, batch);
     }
@@ -55,16 +56,16 @@ class outcomes
     }
 
     /* Keys in order would make the lanes take turns at one word. */
-    static __device__ __forceinline__ void take_census(uint64_t *census, gpci_sl_outcome outcome)
+    static __device__ __forceinline__ void count_in(uint64_t *of_segment, gpci_sl_outcome outcome)
     {
-        uint64_t change = gpci_sl_census_change(outcome);
-        const auto word = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(census));
+        uint64_t change = gpci_sl_change_of(outcome);
+        const auto word = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(of_segment));
         if (__all_sync(GPCI_ALL_LANES, word == __shfl_sync(GPCI_ALL_LANES, word, 0))) {
             change = gpci::running_sum<GPCI_WARP>(change);
             change = lane() == GPCI_WARP - 1 ? change : 0;
         }
         if (change)
-            gpci_sl_add(census, change);
+            gpci_sl_add(of_segment, change);
     }
 
     __device__ __forceinline__ void list_deferred(const gpci_sl_map &map,
@@ -72,7 +73,7 @@ class outcomes
     {
         const uint64_t first =
             __shfl_sync(GPCI_ALL_LANES,
-                        lane() == 0 ? gpci_sl_add(&map.tally[GPCI_SL_DEFERRED], waiting) : 0, 0);
+                        lane() == 0 ? gpci_sl_add(&map.counters[GPCI_SL_DEFERRED], waiting) : 0, 0);
         __syncwarp();
         for (unsigned i = lane(); i < waiting; i += GPCI_WARP)
             batch.deferred[first + i] = queue()[i];

@@ -1,74 +1,184 @@
-/* A pass over a batch's operations. Its blocks stay for many rounds, so it pays them to hold the
- * top of the directory in shared memory, and their warps never wait for each other. */
+/* A pass on a GPU, and what the lanes of a warp do together at their leaves. Included once for each
+ * width. */
 
-constexpr unsigned MOST_TREE_DEPTH = 11;
-
-extern __shared__ uint4 pass_memory[];
-static __shared__ outcomes::queues pass_queues;
-
-/* The bounds between the children of one level of the directory's index, as a search tree. */
-template <class Word> struct directory_top {
-    unsigned level = 0;
-    unsigned depth = 0;
-
-    __host__ __device__ explicit directory_top(const gpci_index &index)
-    {
-        while (index.last_child[level] >> MOST_TREE_DEPTH)
-            level++;
-        while (index.last_child[level] >> depth)
-            depth++;
+/* As gpci_sl_enter; every lane calls it. */
+template <locality WHERE>
+__device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_map &map,
+                                                                 directory_top<GPCI_WORD> top,
+                                                                 GPCI_WORD key, bool in_place)
+{
+    /* Ordered neighbours share their nodes of the directory, and few roots are in work. */
+    constexpr caching LEVELS = WHERE == ORDERED || WHERE == FUSED ? PLAIN : CACHED;
+    constexpr caching ROOTS = WHERE == FUSED ? PLAIN : WHERE == SPREAD ? STREAMED : CACHED;
+    constexpr caching GROUPS = WHERE == ORDERED ? STREAMED : ROOTS;
+    const gpci_sl_list &list = map.list;
+    const gpci_index &index = list.index;
+    if (list.descends || list.entry_count) {
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&list, in_place, key);
+        GPCI_W(gpci_sl_descend)(&list, in_place, key, &cursor);
+        return cursor;
     }
-
-    __host__ __device__ size_t bytes() const
-    {
-        return gpci_divide_up(sizeof(Word) << depth, sizeof(uint4)) * sizeof(uint4);
+    uint32_t at = top.child_of(key);
+#pragma unroll 1
+    for (unsigned level = top.level; level-- > 0;) {
+        const gpci_index_node node = load_node<LEVELS>(&index.nodes[index.first_node[level] + at]);
+        at = gpci_index_step(&index, level, at, &node, key, GPCI_WIDTH == 32);
     }
+    gpci_index_node root = load_node<ROOTS>(&map.roots[at]);
+    uint32_t &distance = root.halves[GPCI_SL_GROUPS / 2];
+    gpci_sl_slab *slab =
+        map.base ? reinterpret_cast<gpci_sl_slab *>(
+                       map.base + int64_t{static_cast<int32_t>(distance)} * GPC_ALIGNMENT)
+                 : list.slabs[at];
+    GPCI_IS_GLOBAL(slab);
+    distance = INT16_MAX * 0x10001;
+    gpci_sl_cursor cursor = {nullptr, slab, at, 0, 0, 0, 0, nullptr};
+    const unsigned group = GPCI_W(gpci_sl_group_of)(slab, &root, key);
+    const gpci_index_node leaves = load_node<GROUPS>(&slab->groups[group]);
+    GPCI_W(gpci_sl_go_to_leaf)(&cursor, GPCI_W(gpci_sl_leaf_in)(slab, group, &leaves, key));
+    return cursor;
+}
 
-    /* It ends in a barrier. */
-    static __device__ __forceinline__ directory_top planted(const gpci_index &index)
-    {
-        const directory_top top(index);
-        for (uint32_t child = threadIdx.x + 1; child < 1U << top.depth; child += blockDim.x)
-            reinterpret_cast<Word *>(pass_memory)[gpci_tree_node(child, top.depth)] =
-                child <= index.last_child[top.level]
-                    ? static_cast<Word>(index.bounds[child * index.stride[top.level]])
-                    : ~Word{0};
-        __syncthreads();
-        return top;
-    }
-
-    __device__ __forceinline__ uint32_t child_of(Word key) const
-    {
-        uint32_t offset = sizeof(Word);
+/* Of the lanes in a half of the warp that want their slot, those with a smaller key than this
+ * lane's. Every lane calls it. */
+__device__ __forceinline__ unsigned GPCI_W(rank_in_leaf)(uint32_t status, uint32_t slots,
+                                                         GPCI_WORD key)
+{
+    if (__all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, slots)))
+        return gpci_popcount(slots & ((1U << threadIdx.x % LEAF_LANES) - 1));
+    unsigned rank = 0;
 #pragma unroll
-        for (unsigned step = 0; step < MOST_TREE_DEPTH && step < depth; step++)
-            offset = 2 * offset + (*reinterpret_cast<const Word *>(
-                                       reinterpret_cast<const char *>(pass_memory) + offset) < key
-                                       ? sizeof(Word)
-                                       : 0);
-        return offset / sizeof(Word) - (1U << depth);
+    for (int other = 0; other < GPCI_SL_SLOTS; other++)
+        rank += (__shfl_sync(GPCI_ALL_LANES, key, other, LEAF_LANES) < key) & slots >> other;
+    return rank;
+}
+
+__device__ __forceinline__ uint32_t GPCI_W(slots_where)(bool wanted)
+{
+    return __ballot_sync(GPCI_ALL_LANES, wanted) >> (threadIdx.x & LEAF_LANES) & GPCI_SL_ALL_SLOTS;
+}
+
+/* A find's value is stored a round late, so that nothing waits for it to come. */
+struct GPCI_W(late_value) {
+    void *to;
+    GPCI_WORD value;
+
+    __device__ __forceinline__ void find(const gpci_sl_map &map, const gpci_sl_batch &batch,
+                                         uint64_t operation, GPCI_WORD key, gpci_sl_cursor *cursor,
+                                         const GPCI_SL_NODE *leaf)
+    {
+        auto *values = static_cast<char *>(batch.arrays.result_values);
+        GPCI_W(gpci_sl_set_value)(&batch.format, to, 0, value);
+        to = values ? values + operation * (batch.format.narrow_values ? 4 : sizeof key) : nullptr;
+        value = 0;
+        const uint32_t match = GPCI_W(look_up)(&map.list, cursor, leaf, key, to, &value);
+        if (batch.arrays.hits)
+            batch.arrays.hits[operation] = match != 0;
     }
 };
 
-/* All but the first stage a line for each thread, and have two blocks on a multiprocessor. */
-enum pass_kind { CONCURRENT, FETCHING, SWEEPING };
-
-template <class Word>
-static gpc_status launch_pass(gpci_handle *handle, void (*kernel)(gpci::Pass, uint64_t),
-                              pass_kind kind, const gpci_sl_map &map, const gpci_sl_batch &batch,
-                              uint64_t count)
+/* For the lanes that have a real operation, which are `lanes`. */
+template <gpci_sl_pass KIND>
+__device__ __forceinline__ gpci_sl_outcome GPCI_W(operate)(const gpci_sl_map &map,
+                                                           const gpci_sl_batch &batch,
+                                                           hot_keys &hot, GPCI_W(late_value) & owed,
+                                                           uint32_t lanes, uint64_t operation,
+                                                           GPCI_WORD key, gpci_sl_cursor *cursor,
+                                                           const GPCI_SL_NODE *leaf)
 {
-    /* Older cards have less shared memory. */
-    const unsigned threads =
-        handle->device->architecture < 80 ? PASS_THREADS<Word> / 2 : PASS_THREADS<Word>;
-    const size_t bytes = directory_top<Word>(map.list.index).bytes() +
-                         (kind != CONCURRENT ? threads * sizeof(staged_line) : 0);
-    const auto run = [&](const gpci::Pass &pass, uint64_t length) {
-        return gpci_launch(handle, kernel,
-                           gpci_min(gpci_divide_up(length, threads),
-                                    (kind == CONCURRENT ? 1 : 2) * handle->device->multiprocessors),
-                           threads, bytes, pass, length);
-    };
-    return kind == SWEEPING ? gpci::run_passes(handle, map, batch, sizeof(Word), count, run)
-                            : run(gpci::Pass{map, {batch}, {}}, count);
+    if constexpr (KIND == GPCI_SL_FIND) {
+        owed.find(map, batch, operation, key, cursor, leaf);
+        return GPCI_SL_PRESENT;
+    } else if constexpr (KIND == GPCI_SL_QUERY) {
+        GPCI_W(query)(&map, &batch, operation, key, cursor, leaf);
+        return GPCI_SL_PRESENT;
+    } else if constexpr (KIND == GPCI_SL_UPDATE) {
+        GPCI_WORD *value = GPCI_W(update)(&map, &batch, operation, key, cursor, leaf);
+        if (value && batch.op == GPCI_SL_OP_ADD)
+            hot.add(batch.value_type, value, GPCI_W(value_of)(&batch, operation));
+        return value ? GPCI_SL_PRESENT : GPCI_SL_DEFERRED;
+    } else if constexpr (KIND == GPCI_SL_APPLY_IN_PLACE) {
+        const bool puts = gpci_sl_op_of(&batch, operation) == GPC_OP_PUT;
+        if (puts && hot.was_put(key)) {
+            GPCI_W(report)(&batch, operation, false, false, 0, 0);
+            return GPCI_SL_PRESENT;
+        }
+        const auto outcome = GPCI_W(apply_in_place)(&map, &batch, operation, key, cursor, leaf);
+        if (puts && outcome == GPCI_SL_PRESENT)
+            hot.note_put(key);
+        return outcome;
+    } else if constexpr (KIND == GPCI_SL_FILL_SLOT) {
+        const auto number =
+            static_cast<uint32_t>(reinterpret_cast<uintptr_t>(cursor->node) / sizeof *leaf);
+        const unsigned peers = gpci_popcount(__match_any_sync(lanes, number));
+        const unsigned sharing = gpci_popcount(__ballot_sync(lanes, peers > 1));
+        if (peers <= CROWD_AT_A_LEAF && sharing <= CROWD_IN_A_WARP)
+            return GPCI_W(fill_slot)(&map, &batch, operation, key, cursor, leaf);
+        GPCI_W(report)(&batch, operation, true, false, 0, 0);
+        return GPCI_SL_DEFERRED;
+    } else {
+        /* The status word comes alone, by an acquire; let the rest be on its way meanwhile. */
+        if (GPCI_WIDTH == 64 || batch.op != GPC_OP_ERASE)
+            prefetch(static_cast<const char *>(cursor->node) + 64);
+        return GPCI_W(apply_lockfree)(&map, &batch, operation, key, cursor);
+    }
 }
+
+/* A block's part in a pass. Its warps never wait for each other. */
+struct GPCI_W(searcher) {
+    const gpci_sl_map &map;
+    directory_top<GPCI_WORD> top;
+    staged_line *line; /* this thread's */
+    outcomes::queues &queues;
+    hot_keys &hot;
+
+    /* Runs this thread's items, from `item` on; a thread that has none repeats the last. Changes go
+     * to `counts`, and number_of(operation) is what a deferred one is listed as. */
+    template <gpci_sl_pass KIND, locality WHERE, class Number>
+    __device__ __forceinline__ void run(const gpci_sl_batch &batch, uint64_t item, uint64_t count,
+                                        uint64_t *counts, Number number_of) const
+    {
+        constexpr bool WRITES = KIND > GPCI_SL_QUERY, IN_PLACE = KIND != GPCI_SL_APPLY_LOCKFREE;
+        /* Puts on a hot key keep its line busy in the second-level cache. */
+        constexpr caching LEAVES = WRITES || WHERE != SPREAD ? CACHED : STREAMED;
+        const gpci_sl_format &format = batch.format;
+        const gpc_skiplist_batch &arrays = batch.arrays;
+        uint64_t next = 0;
+        GPCI_WORD next_key = 0;
+        const auto load_next = [&] {
+            next =
+                (IN_PLACE ? gpci_sl_listed : gpci_sl_operation)(&batch, gpci_min(item, count - 1));
+            next_key = static_cast<GPCI_WORD>(
+                gpci_word_at(arrays.keys, format.narrow_keys ? 4 : sizeof next_key, next));
+        };
+        outcomes seen(queues);
+        GPCI_W(late_value) owed = {};
+        if constexpr (KIND == GPCI_SL_UPDATE || KIND == GPCI_SL_APPLY_IN_PLACE)
+            hot.start(batch.value_type);
+        for (load_next(); item - GPCI_LANE < count;) {
+            const bool is_real = item < count;
+            const uint64_t operation = next;
+            const GPCI_WORD given = next_key;
+            item += GPCI_BLOCKS * blockDim.x;
+            load_next();
+            const GPCI_WORD key = GPCI_W(gpci_sl_code_of)(&format, given);
+            gpci_sl_cursor cursor = GPCI_W(enter_together)<WHERE>(map, top, key, IN_PLACE);
+            const GPCI_SL_NODE *leaf = GPCI_W(gpci_sl_here)(&cursor);
+            if constexpr (IN_PLACE)
+                leaf = fetch<LEAVES>(leaf, line);
+            const uint32_t lanes =
+                KIND == GPCI_SL_FILL_SLOT ? __ballot_sync(GPCI_ALL_LANES, is_real) : 0;
+            gpci_sl_outcome outcome = GPCI_SL_ABSENT;
+            if (is_real)
+                outcome = GPCI_W(operate)<KIND>(map, batch, hot, owed, lanes, operation, key,
+                                                &cursor, leaf);
+            if constexpr (WRITES)
+                seen.note(map, batch, counts + cursor.segment, outcome, operation, number_of);
+        }
+        GPCI_W(gpci_sl_set_value)(&format, owed.to, 0, owed.value);
+        if constexpr (WRITES)
+            seen.hand_in(map, batch);
+        if constexpr (KIND == GPCI_SL_UPDATE)
+            hot.finish(batch.value_type);
+    }
+};

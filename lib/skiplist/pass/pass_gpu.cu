@@ -1,6 +1,8 @@
-/* The steps that start with a search for each operation's leaf, on a GPU. */
+/* Passes as launches of their own. */
+#include "core/items.h"
 #include "skiplist/gpu.cuh"
-#include "skiplist/pass/sweep.cuh"
+
+#include <utility>
 
 /* Measured on an H100. Reads crowd if so many of a block's sample share their leaf within a warp.
  * Fewer reads than the second number gain nothing by passing the first-level cache. */
@@ -8,37 +10,41 @@ constexpr int CROWD_IN_A_SAMPLE = 8;
 constexpr uint64_t LEAST_SAMPLED = 1 << 16;
 /* With fewer scans than this for each turn, the halves of a warp take fewer turns. */
 constexpr uint64_t SCANS_A_TURN = 1 << 13;
-constexpr unsigned WARPS = THREADS / GPCI_WARP;
+
+extern __shared__ uint4 pass_memory[];
 
 /* The scans that each half of a warp runs. */
-static __host__ __device__ unsigned scan_turns(uint64_t count)
+GPCI_INLINE unsigned scan_turns(uint64_t count)
 {
-    return gpci_min(gpci_divide_up(count, SCANS_A_TURN), SCAN_LANES);
+    return gpci_min(gpci_divide_up(count, SCANS_A_TURN), LEAF_LANES);
 }
 
-/* A step of that kind, whose kernel's body follows. */
-#define PASS_KERNEL(name, kind)                                                             \
-    static __global__ void GPCI_W(name##_kernel)(const __grid_constant__ gpci::Pass pass,   \
-                                                 uint64_t count);                           \
-    GPCI_SL_STEP(GPCI_W(gpci_sl_##name##_gpu), batch)                                       \
-    {                                                                                       \
-        return launch_pass<GPCI_WORD>(handle, GPCI_W(name##_kernel), kind, *map, *argument, \
-                                      count);                                               \
-    }                                                                                       \
-    static __global__ __launch_bounds__(                                                    \
-        PASS_THREADS<GPCI_WORD>,                                                            \
-        gpci_resident_blocks(PASS_THREADS<GPCI_WORD>, (kind) == CONCURRENT ? 1 : 2)) void   \
-        GPCI_W(name##_kernel)(const __grid_constant__ gpci::Pass pass, uint64_t count)
+/* On a multiprocessor. The protocol needs more registers than two would have. */
+GPCI_INLINE constexpr unsigned pass_blocks(gpci_sl_pass kind)
+{
+    return kind == GPCI_SL_APPLY_LOCKFREE ? 1 : 2;
+}
 
-#include "skiplist/pass/pass.cuh"
+GPCI_INLINE constexpr bool may_be_ordered(gpci_sl_pass kind)
+{
+    return kind <= GPCI_SL_APPLY_IN_PLACE;
+}
 
 /* clang-format off */
+#include "skiplist/pass/ordering.cuh"
 #define GPCI_WIDTH 32
-#include "skiplist/pass/kernels.cuh"
 #include "skiplist/read/scan.cuh"
+#include "skiplist/pass/kernel.cuh"
 #undef GPCI_WIDTH
 #define GPCI_WIDTH 64
-#include "skiplist/pass/kernels.cuh"
 #include "skiplist/read/scan.cuh"
+#include "skiplist/pass/kernel.cuh"
 #undef GPCI_WIDTH
 /* clang-format on */
+
+gpc_status gpci_sl_pass_gpu(gpci_handle *handle, const gpci_sl_map *map, const gpci_sl_batch *batch,
+                            uint64_t count, gpci_sl_pass kind)
+{
+    const Pass pass = {*map, *batch, {}, {}};
+    return (map->width == 4 ? launch_pass32 : launch_pass64)(handle, pass, count, kind);
+}

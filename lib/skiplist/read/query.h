@@ -56,9 +56,10 @@ GPCI_INLINE void GPCI_W(query)(const gpci_sl_map *map, const gpci_sl_batch *batc
     GPCI_W(report)(batch, operation, hit, hit, found, value);
 }
 
+/* The ceiling of the least code, or the floor of the greatest. */
 GPCI_INLINE void GPCI_W(find_end)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
 {
-    const bool least = batch->op == GPCI_SL_OP_LEAST;
+    const bool least = batch->op == GPCI_SL_OP_CEILING;
     GPCI_WORD key = least ? 0 : GPCI_WORD_MAX;
     GPCI_WORD value = 0;
     gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&map->list, true, key);
@@ -83,9 +84,10 @@ GPCI_INLINE unsigned GPCI_W(leaf_by_rank)(const gpci_sl_map *map, uint64_t segme
         *rank -= GPCI_SL_PEEK(&slab->ranks[leaf]);
         return (unsigned)leaf;
     }
-    for (unsigned span = GPCI_SL_RECOUNT_NODES; span > 0; span /= GPCI_SL_RECOUNT_NODES)
-        for (uint32_t pairs; (pairs = GPCI_W(count_leaves)(&map->list, slab, (unsigned)leaf,
-                                                           (unsigned)leaf + span)) <= *rank;
+    for (unsigned span = GPCI_SL_COUNTED_NODES; span > 0; span /= GPCI_SL_COUNTED_NODES)
+        for (uint32_t pairs;
+             (pairs = GPCI_W(count_leaves)(&map->list, slab, (unsigned)leaf,
+                                           (unsigned)gpci_min(leaf + span, map->leaves))) <= *rank;
              leaf += span)
             *rank -= pairs;
     return (unsigned)leaf;

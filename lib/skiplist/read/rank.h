@@ -1,13 +1,7 @@
 /* Ranks, and the long scans that they let many threads share. No one writes meanwhile. Included
  * once for each width. */
 
-/* Where a scan's pairs go: from element `first`, but none at or past `end`. */
 #if GPCI_WIDTH == 32
-typedef struct gpci_sl_outlet {
-    uint64_t first;
-    uint64_t end;
-} gpci_sl_outlet;
-
 /* One of the parts of a long scan, which takes every `parts`-th segment; or with no parts, nothing.
  */
 typedef struct gpci_sl_share_of_scan {
@@ -61,10 +55,11 @@ GPCI_INLINE GPCI_SL_NODE *GPCI_W(next_under)(const gpci_sl_list *list, gpci_sl_s
 }
 
 /* Counts the pairs from a key on in a packed leaf, or in the leaves that have replaced it. With a
- * batch, it also writes them to that one's scan arrays. */
+ * batch, it also writes them to that one's scan arrays from element `first`, but none at or past
+ * `end`. */
 GPCI_INLINE uint32_t GPCI_W(pairs_under)(const gpci_sl_list *list, gpci_sl_slab *slab,
                                          unsigned leaf, GPCI_WORD from, const gpci_sl_batch *batch,
-                                         gpci_sl_outlet to)
+                                         uint64_t first, uint64_t end)
 {
     GPCI_SL_FRONT front = {0, 0, {0}};
     uint32_t count = 0;
@@ -74,7 +69,7 @@ GPCI_INLINE uint32_t GPCI_W(pairs_under)(const gpci_sl_list *list, gpci_sl_slab 
         if (batch)
             GPCI_W(gpci_sl_write_in_order)(node, &front, slots, &batch->format,
                                            batch->arrays.scan_keys, batch->arrays.scan_values,
-                                           to.first + count, to.end);
+                                           first + count, end);
         count += gpci_popcount(slots);
     }
     return count;
@@ -84,10 +79,8 @@ GPCI_INLINE uint32_t GPCI_W(count_under)(const gpci_sl_list *list, gpci_sl_slab 
                                          unsigned leaf, GPCI_WORD from)
 {
     const uint32_t status = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF + leaf)->status;
-    const gpci_sl_outlet nowhere = {0, 0};
-    return from || gpci_sl_forward(status)
-               ? GPCI_W(pairs_under)(list, slab, leaf, from, NULL, nowhere)
-               : gpci_popcount(gpci_sl_live(status));
+    return from || gpci_sl_forward(status) ? GPCI_W(pairs_under)(list, slab, leaf, from, NULL, 0, 0)
+                                           : gpci_popcount(gpci_sl_live(status));
 }
 
 /* The pairs under some of a slab's packed leaves. The first loop's loads wait for no other. */
@@ -97,9 +90,9 @@ GPCI_INLINE uint32_t GPCI_W(count_leaves)(const gpci_sl_list *list, gpci_sl_slab
     const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(slab, GPCI_SL_FIRST_LEAF);
     uint32_t count = 0;
     uint32_t any = 0;
-    for (unsigned first = begin; first < end; first += GPCI_SL_RECOUNT_NODES) {
+    for (unsigned first = begin; first < end; first += GPCI_SL_COUNTED_NODES) {
         GPCI_UNROLL
-        for (unsigned i = 0; i < GPCI_SL_RECOUNT_NODES; i++) {
+        for (unsigned i = 0; i < GPCI_SL_COUNTED_NODES; i++) {
             const uint32_t status = first + i < end ? leaves[first + i].status : 0;
             count += gpci_popcount(gpci_sl_pairs_in(status));
             any |= status;
@@ -138,39 +131,52 @@ GPCI_INLINE void GPCI_W(count_range)(const gpci_sl_map *map, const gpci_sl_batch
     batch->arrays.scan_counts[item] = low > high ? 0 : end - GPCI_W(rank_of)(map, low);
 }
 
-/* Where a share of a long scan stands. */
-typedef struct GPCI_W(scan_part) {
-    GPCI_WORD from;
-    uint64_t segment;
-    uint64_t rank; /* of the scan's first pair */
-    gpci_sl_outlet room;
-} GPCI_W(scan_part);
-
-/* A batch without keys scans from the least. */
-GPCI_INLINE GPCI_W(scan_part) GPCI_W(start_part)(const gpci_sl_map *map, const gpci_sl_batch *batch,
-                                                 gpci_sl_share_of_scan share, bool reports)
+/* This and the next are for a block. */
+GPCI_INLINE void GPCI_W(rank_leaves)(const gpci_sl_map *map, const gpci_sl_slabs *slabs,
+                                     uint64_t segment)
 {
-    const uint64_t operation = share.operation;
-    GPCI_W(scan_part) part = {0, 0, 0, {0, 0}};
-    uint64_t count = gpci_sl_scan_room(batch, operation, &part.room.first);
-    if (count > 0 && batch->arrays.keys) {
-        part.from = GPCI_W(key_of)(batch, operation);
-        part.segment = gpci_sl_segment_of(&map->list, part.from);
-        part.rank = GPCI_W(rank_in)(map, (uint32_t)part.segment, part.from);
+    gpci_sl_slab *slab = map->list.slabs[segment];
+    uint64_t pairs = 0;
+    (void)slabs;
+    if (!slab)
+        return;
+    GPCI_SL_EACH_LEAF(leaf)
+    {
+        const uint64_t rank = gpci_sl_sum_before(
+            leaf < map->leaves ? GPCI_W(count_under)(&map->list, slab, leaf, 0) : 0, &pairs);
+        if (leaf < GPCI_SL_LEAVES)
+            GPCI_SL_POKE(&slab->ranks[leaf], (uint32_t)rank);
     }
-    count = gpci_min(count, map->ranks[map->segments] - part.rank);
-    part.room.end = part.room.first + count;
-    part.segment += share.part;
-    if (reports && share.part == 0)
-        gpci_sl_report_scan(batch, operation, count);
-    return part;
 }
 
-/* Where the part's segment goes. It has no room if the scan ends before it. */
-GPCI_INLINE gpci_sl_outlet GPCI_W(outlet_of)(const gpci_sl_map *map, const GPCI_W(scan_part) * part)
+/* A batch without keys scans from the least. */
+GPCI_INLINE void GPCI_W(run_share)(const gpci_sl_map *map, const gpci_sl_batch *batch,
+                                   gpci_sl_share_of_scan share)
 {
-    gpci_sl_outlet to = part->room;
-    to.first +=
-        gpci_max(map->ranks[gpci_min(part->segment, map->segments)], part->rank) - part->rank;
-    return to;
+    uint64_t first = 0, rank = 0, segment = 0;
+    GPCI_WORD from = 0;
+    uint64_t count = gpci_sl_scan_room(batch, share.operation, &first);
+    if (count > 0 && batch->arrays.keys) {
+        from = GPCI_W(key_of)(batch, share.operation);
+        segment = gpci_sl_segment_of(&map->list, from);
+        rank = GPCI_W(rank_in)(map, (uint32_t)segment, from);
+    }
+    count = gpci_min(count, map->ranks[map->segments] - rank);
+    if (GPCI_MEMBER == 0 && share.part == 0)
+        gpci_sl_report_scan(batch, share.operation, count);
+    for (segment += share.part; segment < map->segments; segment += share.parts) {
+        gpci_sl_slab *slab = map->list.slabs[segment];
+        uint64_t done = gpci_max(map->ranks[segment], rank) - rank;
+        if (done >= count)
+            return;
+        GPCI_SL_EACH_LEAF(leaf)
+        {
+            const uint32_t mine =
+                leaf < map->leaves ? GPCI_W(count_under)(&map->list, slab, leaf, from) : 0;
+            const uint64_t before = gpci_sl_sum_before(mine, &done);
+            if (mine > 0 && before < count)
+                GPCI_W(pairs_under)(&map->list, slab, leaf, from, batch, first + before,
+                                    first + count);
+        }
+    }
 }

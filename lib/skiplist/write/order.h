@@ -2,7 +2,7 @@
  * each key form a run, in which the first hits and the first insert or the last put wins. Included
  * once for each width. */
 
-/* Readies an operation for the sort. One of a few finds its place by counting. */
+/* Readies an operation for the sort. */
 GPCI_INLINE void GPCI_W(gather)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
 {
     const gpci_sl_items *items = &batch->sorted;
@@ -10,40 +10,11 @@ GPCI_INLINE void GPCI_W(gather)(const gpci_sl_map *map, const gpci_sl_batch *bat
     if (item >= gpci_live_count(items->count, batch->arrays.live_count))
         return;
     const uint64_t operation = gpci_sl_listed(batch, item);
-    const GPCI_WORD key = GPCI_W(key_of)(batch, operation);
-    const GPCI_WORD value = items->indexed ? 0 : GPCI_W(value_of)(batch, operation);
-    uint64_t place = item;
-    if (items->count <= GPCI_SL_FEW_ITEMS) {
-        place = 0;
-        for (uint64_t first = 0; first < items->count; first += GPCI_SL_GROUP) {
-            GPCI_UNROLL
-            for (uint64_t other = first; other < first + GPCI_SL_GROUP; other++) {
-                const GPCI_WORD theirs = GPCI_W(key_of)(
-                    batch, gpci_sl_listed(batch, other < items->count ? other : item));
-                place += theirs < key || (theirs == key && other < item);
-            }
-        }
-    }
-    ((GPCI_WORD *)items->keys)[place] = key;
+    ((GPCI_WORD *)items->keys)[item] = GPCI_W(key_of)(batch, operation);
     if (items->indexed)
-        ((uint32_t *)items->payload)[place] = (uint32_t)operation;
+        ((uint32_t *)items->payload)[item] = (uint32_t)operation;
     else
-        ((GPCI_WORD *)items->payload)[place] = value;
-}
-
-/* Tallies whether float items that are sorted by their bits have a NaN or a -0. */
-GPCI_INLINE void GPCI_W(look_for_ties)(const gpci_sl_map *map, const gpci_sl_batch *batch,
-                                       uint64_t item)
-{
-    const gpci_ordering order = batch->format.order;
-    const GPCI_WORD *codes = (const GPCI_WORD *)batch->sorted.keys;
-    const GPCI_WORD infinity = GPCI_W(gpci_encode)(order.coding, (GPCI_WORD)order.infinity);
-    const GPCI_WORD minus_zero = GPCI_WORD_MAX / 2;
-    uint64_t first = 0;
-    for (uint64_t span = batch->sorted.count; span > 1; span -= span / 2)
-        first += codes[first + span / 2] <= minus_zero ? span / 2 : 0;
-    map->tally[item] = codes[first] == minus_zero || codes[0] < (GPCI_WORD)~infinity ||
-                       codes[batch->sorted.count - 1] > infinity;
+        ((GPCI_WORD *)items->payload)[item] = GPCI_W(value_of)(batch, operation);
 }
 
 /* The value of a key, or NULL, while no key comes or goes. */
@@ -68,7 +39,7 @@ GPCI_INLINE void GPCI_W(put_last)(const gpci_sl_map *map, const gpci_sl_batch *b
         GPCI_SL_POKE(value, given);
         return;
     }
-    batch->deferred[gpci_sl_add_together(&map->tally[GPCI_SL_DEFERRED], 1)] = operation;
+    batch->deferred[gpci_sl_add_together(&map->counters[GPCI_SL_DEFERRED], 1)] = operation;
     if (batch->arrays.hits)
         batch->arrays.hits[operation] = 1;
 }
@@ -83,9 +54,9 @@ GPCI_INLINE void GPCI_W(settle)(const gpci_sl_map *map, const gpci_sl_batch *bat
     if (item == 0 || keys[item - 1] != keys[item])
         return;
     const bool hit = hits && hits[operations[item]], puts = batch->op == GPC_OP_PUT;
-    uint64_t first = item;
+    uint64_t first = 0;
     if (hit) {
-        GPCI_SL_GO_BACK(first, keys[middle] < keys[item]);
+        GPCI_SL_BISECT(first, item, keys[middle] < keys[item]);
         hits[operations[item]] = 0;
         hits[operations[first]] = 1;
     }
@@ -95,27 +66,35 @@ GPCI_INLINE void GPCI_W(settle)(const gpci_sl_map *map, const gpci_sl_batch *bat
                      GPCI_W(value_of)(batch, operations[puts ? item : first]));
 }
 
+/* Instead of a sort, for erases or for puts of present keys: each thread goes through
+ * the whole batch, and runs the operations on its own keys. That is slow, but takes no memory. */
+GPCI_INLINE void GPCI_W(run_in_turn)(const gpci_sl_map *map, const gpci_sl_batch *batch,
+                                     uint64_t thread)
+{
+    const uint64_t threads = GPCI_CREW_OR_HOST(GPCI_SL_TURN_TAKERS, 1);
+    for (uint64_t operation = 0; thread < threads && operation < batch->arrays.count; operation++) {
+        const GPCI_WORD key = GPCI_W(key_of)(batch, operation);
+        if (gpci_multiply_high(gpci_scramble(key), threads) != thread)
+            continue;
+        gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&map->list, true, key);
+        GPCI_W(gpci_sl_descend)(&map->list, true, key, &cursor);
+        const gpci_sl_outcome outcome = GPCI_W(apply_in_place)(map, batch, operation, key, &cursor,
+                                                               GPCI_W(gpci_sl_here)(&cursor));
+        if (outcome < GPCI_SL_DEFERRED) {
+            gpci_sl_add(&map->counts[cursor.segment], gpci_sl_change_of(outcome));
+            gpci_sl_add(&map->counters[outcome], 1);
+        }
+    }
+}
+
 /* The rest are for the pending operations of an add or the like, whose keys have just come in. No
  * one has seen those keys' values, so the operations can vote there for the first of them. */
 
-GPCI_INLINE GPCI_WORD *GPCI_W(new_value)(const gpci_sl_map *map, const gpci_sl_batch *batch,
-                                         uint64_t item)
-{
-    return GPCI_W(value_under)(&map->list, GPCI_W(key_of)(batch, batch->pending[item]));
-}
-
-GPCI_INLINE void GPCI_W(open_vote)(const gpci_sl_map *map, const gpci_sl_batch *batch,
-                                   uint64_t item)
-{
-    GPCI_WORD *value = GPCI_W(new_value)(map, batch, item);
-    if (GPCI_LOAD(value, RELAXED) != GPCI_WORD_MAX)
-        GPCI_SL_POKE(value, GPCI_WORD_MAX);
-}
-
 GPCI_INLINE void GPCI_W(vote)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
 {
-    GPCI_WORD *value = GPCI_W(new_value)(map, batch, item);
     const GPCI_WORD own = batch->pending[item];
+    GPCI_WORD *value = GPCI_W(value_under)(&map->list, GPCI_W(key_of)(batch, own));
+    batch->ballots[item] = value;
     for (GPCI_WORD seen = GPCI_LOAD(value, RELAXED); seen > own;)
 #ifdef __CUDA_ARCH__
         gpci_atomic(value).fetch_min(seen = own, GPCI_ORDER_RELAXED);
@@ -125,17 +104,20 @@ GPCI_INLINE void GPCI_W(vote)(const gpci_sl_map *map, const gpci_sl_batch *batch
 #endif
 }
 
+/* Keeps the winner in the list for deferred operations, of which there are none. */
 GPCI_INLINE void GPCI_W(take_hit)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
 {
-    batch->arrays.hits[batch->pending[item]] =
-        *GPCI_W(new_value)(map, batch, item) == batch->pending[item];
+    const uint32_t winner = (uint32_t)*(GPCI_WORD *)batch->ballots[item];
+    (void)map;
+    batch->deferred[item] = winner;
+    batch->arrays.hits[batch->pending[item]] = winner == batch->pending[item];
 }
 
 GPCI_INLINE uint32_t GPCI_W(hits_before)(const gpci_sl_batch *batch, uint64_t group, uint64_t end)
 {
     uint32_t hits = 0;
     GPCI_UNROLL
-    for (uint64_t i = group * GPCI_SL_GROUP; i < (group + 1) * GPCI_SL_GROUP; i++)
+    for (uint64_t i = group * GPCI_SL_COUNTED_HITS; i < (group + 1) * GPCI_SL_COUNTED_HITS; i++)
         hits += i < end ? batch->arrays.hits[i] : 0;
     return hits;
 }
@@ -144,18 +126,24 @@ GPCI_INLINE void GPCI_W(count_hits)(const gpci_sl_map *map, const gpci_sl_batch 
                                     uint64_t group)
 {
     (void)map;
-    batch->rows[group] = GPCI_W(hits_before)(batch, group, batch->arrays.count);
+    if (group == 0)
+        batch->rows[0] = 0;
+    batch->rows[group + 1] = GPCI_W(hits_before)(batch, group, batch->arrays.count);
 }
 
-/* The operation that has hit stores its value, or its row. */
+/* Each operation reports the winner's value or row, and the winner stores it. Adds come later. */
 GPCI_INLINE void GPCI_W(give_value)(const gpci_sl_map *map, const gpci_sl_batch *batch,
                                     uint64_t item)
 {
-    const uint64_t operation = batch->pending[item], group = operation / GPCI_SL_GROUP;
-    if (!batch->arrays.hits[operation])
-        return;
+    const uint64_t winner = batch->deferred[item], group = winner / GPCI_SL_COUNTED_HITS;
     const uint64_t row =
-        batch->rows ? batch->rows[group] + GPCI_W(hits_before)(batch, group, operation) : 0;
-    const GPCI_WORD value = GPCI_W(value_of)(batch, operation) + (GPCI_WORD)row;
-    GPCI_SL_POKE(GPCI_W(new_value)(map, batch, item), value);
+        batch->rows ? batch->rows[group] + GPCI_W(hits_before)(batch, group, winner) : 0;
+    const GPCI_WORD value = batch->op == GPCI_SL_OP_ADD
+                                ? (GPCI_WORD)gpci_sl_nothing(batch->value_type)
+                                : GPCI_W(value_of)(batch, winner) + (GPCI_WORD)row;
+    (void)map;
+    if (winner == batch->pending[item])
+        *(GPCI_WORD *)batch->ballots[item] = value;
+    GPCI_W(gpci_sl_set_value)(&batch->format, batch->arrays.result_values, batch->pending[item],
+                              value);
 }

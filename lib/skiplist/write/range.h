@@ -20,20 +20,20 @@ GPCI_INLINE void GPCI_W(mark_range)(const gpci_sl_map *map, const gpci_sl_ranges
     const uint32_t end = gpci_sl_segment_of(&map->list, ends[1]) + !ranges->inner;
     if (first >= end)
         return;
-    gpci_sl_add(&map->marks[first], 1);
-    gpci_sl_add(&map->marks[end], UINT64_MAX);
+    gpci_sl_add(&map->marks[first + 1], 1);
+    gpci_sl_add(&map->marks[end + 1], UINT64_MAX);
 }
 
-/* Takes the pairs and emptied leaves of a census out of a segment's, and tallies them. */
+/* Takes the pairs and emptied leaves in `erased` out of a segment's counts, and into the step's. */
 GPCI_INLINE void GPCI_W(count_erased)(const gpci_sl_map *map, uint64_t segment, uint64_t erased)
 {
     const uint64_t pairs = erased % GPCI_SL_ONE_EMPTIED;
     const uint64_t emptied = erased / GPCI_SL_ONE_EMPTIED;
     if (erased == 0)
         return;
-    gpci_sl_add(&map->census[segment], erased - 2 * pairs);
-    gpci_sl_add_together(&map->tally[GPCI_SL_REMOVED], pairs - emptied);
-    gpci_sl_add_together(&map->tally[GPCI_SL_EMPTIED], emptied);
+    gpci_sl_add(&map->counts[segment], erased - 2 * pairs);
+    gpci_sl_add_together(&map->counters[GPCI_SL_REMOVED], pairs - emptied);
+    gpci_sl_add_together(&map->counters[GPCI_SL_EMPTIED], emptied);
 }
 
 /* Erases a range from every `step`-th of a segment's packed leaves, from `first` to `last`. */
@@ -74,7 +74,7 @@ GPCI_INLINE void GPCI_W(erase_ends)(const gpci_sl_map *map, const gpci_sl_ranges
             GPCI_W(gpci_sl_leaf_of)(map->list.slabs[segments[i]], ends[i]) - GPCI_SL_FIRST_LEAF;
     }
     const bool apart = segments[0] != segments[1];
-    GPCI_W(erase_under)(map, segments[0], leaves[0] + part, apart ? GPCI_SL_LEAVES - 1 : leaves[1],
+    GPCI_W(erase_under)(map, segments[0], leaves[0] + part, apart ? map->leaves - 1 : leaves[1],
                         parts, ends);
     if (apart)
         GPCI_W(erase_under)(map, segments[1], part, leaves[1], parts, ends);
@@ -91,5 +91,5 @@ GPCI_INLINE void GPCI_W(erase_segment)(const gpci_sl_map *map, const gpci_sl_ran
                              gpci_sl_pairs_of(map, segment) +
                                  GPCI_SL_MANY_EMPTIED * GPCI_SL_ONE_EMPTIED);
     else
-        GPCI_W(erase_under)(map, segment, 0, GPCI_SL_LEAVES - 1, 1, all);
+        GPCI_W(erase_under)(map, segment, 0, map->leaves - 1, 1, all);
 }

@@ -1,166 +1,239 @@
-/* The sequence of a write: which steps a batch takes, and when segments are repaired.
- * docs/protocol.md has the story. The host runs it as a series of launches (host.c), and a crew
- * within one (crew.cuh). Each includes it with these defined:
+/* The sequence of a write: which steps a batch takes, and when segments are rebuilt.
+ * docs/protocol.md has the story. The host runs it as a series of launches (host.c), and a fused
+ * kernel within one (fused.cuh). Each includes it with these defined:
  *     PART(name), CALL(name)        the head of a function, up to its parameters; its name
  *     STEP(name, argument, count)   a step on the writer's map
- *     COUNTED(steps)                runs them, and brings their tally to writer->seen
- *     BY_ONE_BLOCK_IF(few, steps)   runs them, in a crew perhaps without its other blocks
- *     COUNT_NODES()                 after COUNTED, sets the overflow nodes in use
+ *     PASS(kind, count)             a pass over the writer's batch
+ *     COUNTED(steps)                runs them, and brings their counters to writer->seen
+ *     BY_ONE_BLOCK_IF(few, steps)   runs them, in a fused kernel perhaps without its other blocks
  *     FILL(array, byte, count)      its elements, whose bytes are all alike
- *     SUM(numbers, count)           as in gpci_sl_backend
- *     SORT(pairs, bytes, count)     stable, in place, with values of so many bytes
+ *     SUM(totals, count)            as gpci_sum_totals
+ *     SORT_DRAINED(count)           those pairs, in place
  *     SORT_BATCH()                  makes the batch's sorted items of its operations
  *     BUILD_INDEX()                 the directory's
  *     RUN_LOCKFREE()                sends the whole batch through the concurrent protocol
- *     MERGE_RATIO                   as in gpci_sl_backend
+ *     REPORT_STATE()                lets a host that waits for it go on, as it will not change
  * Only COUNTED and SORT_BATCH end in a barrier. Each function here does, or changes nothing. */
 
 #ifndef ALONE
+#define SEEN(counter) (writer->seen.of[GPCI_SL_##counter])
+
 #define ALONE(step)  \
     do {             \
         step;        \
         GPCI_MEET(); \
     } while (0)
 
-#define WRITING(step)                                                           \
-    do {                                                                        \
-        COUNTED(step);                                                          \
-        GPCI_FOR_THE_BLOCK(gpci_sl_count_writes(&writer->state, writer->seen)); \
+#define WRITING(step)                             \
+    do {                                          \
+        COUNTED(step);                            \
+        GPCI_FOR_THE_BLOCK(count_writes(writer)); \
     } while (0)
+
+enum {
+    /* Fewer ranges than this are shared out by leaves, to make about as many items. */
+    RANGE_ITEMS = 1 << 14,
+    /* On an H100, one block plans the moves of so few tiles faster than all blocks meet. */
+    FEW_TILES = 512,
+    /* A fused kernel looks at fewer segments than this faster than it finds those of its items. */
+    MANY_SEGMENTS = 1 << 16,
+    /* A move takes a plan and a shift of the directory, which would be most of a small rebuild. So
+     * only one in so many of those splits the segments that could still wait. */
+    SPLITTING_PERIOD = 3
+};
+
+GPCI_INLINE void count_writes(gpci_sl_writer *writer)
+{
+    gpci_sl_state *state = &writer->state;
+    state->size += SEEN(ADDED) - SEEN(REMOVED) - SEEN(EMPTIED);
+    state->greatest_size = gpci_max(state->greatest_size, state->size);
+    state->emptied += SEEN(EMPTIED);
+    state->has_erased |= SEEN(REMOVED) + SEEN(EMPTIED) > 0;
+}
+
+/* After a rebuild or a clear that leaves so many pairs. */
+GPCI_INLINE void start_afresh(gpci_sl_state *state, uint64_t size)
+{
+    state->size = state->greatest_size = size;
+    state->used = state->emptied = 0;
+    state->has_erased = false;
+}
+
+GPCI_INLINE bool needs_rebuild(const gpci_sl_writer *writer)
+{
+    return writer->may_rebuild &&
+           gpci_sl_is_ragged(&writer->state, writer->map.list.capacity, writer->is_lockfree);
+}
+
+GPCI_INLINE bool uses_protocol(const gpci_sl_writer *writer)
+{
+    return writer->is_lockfree && !writer->lack;
+}
+
+/* Whether so many of a batch's operations go straight to a rebuild. Puts do if most must be new. */
+GPCI_INLINE bool skips_leaves(const gpci_sl_writer *writer, unsigned op, uint64_t count)
+{
+    return !writer->lack && !writer->is_lockfree &&
+           (op == GPC_OP_INSERT ? count * writer->merge_ratio >= writer->state.size
+                                : op == GPC_OP_PUT && count / 2 >= writer->state.size);
+}
+
+/* Inserts that report nothing need not be told apart, so their values go through a sort. */
+GPCI_INLINE bool needs_index(const gpci_sl_batch *batch)
+{
+    return batch->arrays.hits || batch->op != GPC_OP_INSERT;
+}
+
+GPCI_INLINE gpci_sl_items items_in(gpci_pairs pairs, uint64_t count, bool indexed)
+{
+    const gpci_sl_items items = {count, pairs.keys, pairs.values, indexed};
+    return items;
+}
+
+/* Makes the deferred operations the ones to run next. */
+GPCI_INLINE void take_deferred(gpci_sl_writer *writer)
+{
+    gpci_sl_batch *batch = &writer->batch;
+    batch->pending = batch->deferred;
+    batch->deferred = writer->buffers.deferred[batch->deferred == writer->buffers.deferred[0]];
+}
+
+/* Leaves the task's results on the device. The list had the size `before`. */
+GPCI_INLINE void end_task(const gpci_sl_writer *writer, uint64_t before)
+{
+    const gpc_skiplist_batch *arrays = &writer->batch.arrays;
+    gpci_sl_control *control = writer->map.list.control;
+    writer->resident->state = writer->state;
+    writer->resident->turn = writer->turn;
+    writer->resident->served = writer->state.refused ? 0 : arrays->count;
+    control->room = (int64_t)(writer->capacity - writer->state.size);
+    if (writer->state.refused)
+        control->status = GPC_ERR_FULL;
+    if (arrays->changed)
+        *arrays->changed = gpci_sl_distance(before, writer->state.size);
+}
 #endif
 
-/* Fills the slabs that the repair has ordered, and takes up its directory. */
-PART(publish)(gpci_sl_writer *writer, uint64_t segments, uint64_t ordered, uint64_t places)
+/* Fills the slabs that the rebuild has planned, and takes up its directory. That may take the place
+ * of a longer one. */
+PART(publish)(gpci_sl_writer *writer, uint64_t segments, uint64_t planned, uint64_t unchanged,
+              uint64_t longer)
 {
-    const gpci_sl_list *list = &writer->map.list;
-    GPCI_FOR_THE_BLOCK(gpci_sl_set_segments(writer, segments));
-    STEP(build, &writer->repair, ordered);
-    ALONE(STEP(adopt_segment, &writer->repair,
-               gpci_max(places, segments) - writer->repair.unchanged));
+    gpci_sl_list *list = &writer->map.list;
+    GPCI_FOR_THE_BLOCK({
+        writer->state.segments = writer->map.segments = segments;
+        writer->rebuild.unchanged = unchanged;
+        if (!list->is_fixed)
+            gpci_reshape_index(&list->index, (uint32_t)segments - 1, 0);
+    });
+    /* Where a host waits, no step after a rebuild changes the state, but for an assign's. */
+    if (writer->update.op != GPCI_SL_OP_ASSIGN)
+        REPORT_STATE();
+    STEP(build, &writer->rebuild, planned);
+    ALONE(STEP(adopt_segment, &writer->rebuild, gpci_max(longer, segments) - unchanged));
     if (list->entry_count)
-        STEP(place_entry, &writer->model, list->entry_count + 1);
+        STEP(place_entry, &writer->rebuild, list->entry_count + 1);
     else
         BUILD_INDEX();
     GPCI_MEET();
 }
 
-/* Spreads the merged pieces that move over new slabs. */
-PART(move_pieces)(gpci_sl_writer *writer)
+/* Spreads the merged tiles that move over new slabs. Their marks take so many words. */
+PART(move_tiles)(gpci_sl_writer *writer, uint64_t words)
 {
-    gpci_sl_repair *repair = &writer->repair;
-    const uint64_t segments = writer->map.segments;
-    const uint64_t due = writer->seen[GPCI_SL_DUE], moving = writer->seen[GPCI_SL_MOVING];
-    const uint64_t words = gpci_sl_mark_words(gpci_sl_places(segments, repair->batch.sorted.count));
-    const uint64_t most = gpci_min(segments + writer->seen[GPCI_SL_MORE_SLABS], writer->map.pool);
-    GPCI_FOR_THE_BLOCK(repair->moving = moving);
-    BY_ONE_BLOCK_IF(due <= GPCI_SL_FEW_PIECES, {
-        ALONE(SUM(repair->mark_counts, words));
-        ALONE(STEP(line_up, repair, due));
-        ALONE(SUM(repair->sums, moving + 1));
-        ALONE(STEP(count_slabs, repair, moving));
-        SUM(repair->new_slabs, moving + 1);
+    gpci_sl_rebuild *rebuild = &writer->rebuild;
+    const uint64_t segments = writer->map.segments, due = SEEN(DUE), moving = SEEN(MOVING);
+    const uint64_t most = gpci_min(segments + SEEN(MORE_SLABS), writer->map.pool);
+    GPCI_FOR_THE_BLOCK(rebuild->moving = moving);
+    BY_ONE_BLOCK_IF(due <= FEW_TILES, {
+        ALONE(SUM(rebuild->mark_counts, words));
+        ALONE(STEP(line_up, rebuild, due));
+        ALONE(SUM(rebuild->sums, moving));
+        ALONE(STEP(count_slabs, rebuild, moving));
+        SUM(rebuild->new_slabs, moving);
     });
     GPCI_MEET();
-    COUNTED(STEP(list_segment, repair, gpci_max(most, words)));
-    GPCI_FOR_THE_BLOCK(repair->unchanged = writer->seen[GPCI_SL_UNCHANGED]);
-    CALL(publish)(writer, writer->seen[GPCI_SL_SEGMENTS], writer->seen[GPCI_SL_ORDERED], segments);
+    COUNTED(STEP(list_segment, rebuild, gpci_max(most, words)));
+    CALL(publish)(writer, SEEN(SEGMENTS), SEEN(PLANNED), SEEN(UNCHANGED), segments);
 }
 
-/* Adds the repair's items, and rewrites all that is due. Leaves the puts that it defers as the
- * tally. */
+/* Adds the rebuild's items, and rewrites all that is due. Leaves the puts that it defers as the
+ * counter of those. */
 PART(rewrite)(gpci_sl_writer *writer)
 {
-    gpci_sl_repair *repair = &writer->repair;
-    const uint64_t places = gpci_sl_places(writer->map.segments, repair->batch.sorted.count);
+    gpci_sl_rebuild *rebuild = &writer->rebuild;
+    const gpci_sl_state *state = &writer->state;
+    const uint64_t items = rebuild->batch.sorted.count, segments = writer->map.segments;
+    const uint64_t words = gpci_divide_up(gpci_sl_places(segments, items), 64);
+    const bool is_small = items < segments / 2;
     for (bool done = false; !done;) {
-        COUNTED({
-            ALONE(STEP(cut, repair, places));
-            STEP(merge, repair, places);
+        GPCI_FOR_THE_BLOCK({
+            rebuild->by_items = is_small && segments > GPCI_CREW_OR_HOST(MANY_SEGMENTS, 0) &&
+                                !rebuild->whole && !state->has_erased && state->used == 0;
+            rebuild->splits = !is_small || state->rebuilds % SPLITTING_PERIOD == 0;
         });
-        done = gpci_sl_has_slabs(&writer->map, repair, writer->seen);
+        const uint64_t places = gpci_sl_places(rebuild->by_items ? items : segments, items);
+        COUNTED({
+            ALONE(STEP(cut, rebuild, places));
+            STEP(merge, rebuild, places);
+        });
+        done = gpci_sl_has_slabs(&writer->map, rebuild, writer->seen.of);
         if (!done)
-            ALONE(FILL(repair->mark_counts, 0, gpci_sl_mark_words(places)));
-        GPCI_FOR_THE_BLOCK(repair->whole = !done);
+            ALONE(FILL(rebuild->mark_counts, 0, words + 1));
+        GPCI_FOR_THE_BLOCK(rebuild->whole = !done);
     }
-    const uint64_t size = writer->state.size + writer->seen[GPCI_SL_ADDED];
-    const uint64_t deferred = writer->seen[GPCI_SL_DEFERRED];
-    if (writer->seen[GPCI_SL_MOVING] > 0)
-        CALL(move_pieces)(writer);
-    GPCI_FOR_THE_BLOCK(gpci_sl_start_afresh(&writer->state, size); writer->state.repairs++;
-                       writer->seen[GPCI_SL_DEFERRED] = deferred);
+    const uint64_t deferred = SEEN(DEFERRED);
+    GPCI_FOR_THE_BLOCK(start_afresh(&writer->state, state->size + SEEN(ADDED));
+                       writer->state.rebuilds++);
+    if (SEEN(MOVING) > 0)
+        CALL(move_tiles)(writer, words);
+    GPCI_FOR_THE_BLOCK(SEEN(DEFERRED) = deferred);
 }
 
-/* Repairs the segments that are due, or all, and empties the overflow pool. */
-PART(repair)(gpci_sl_writer *writer)
+/* Rebuilds the segments that are due, or all, and empties the overflow pool. */
+PART(rebuild_due)(gpci_sl_writer *writer)
 {
-    gpci_sl_items *items = &writer->repair.batch.sorted;
-    GPCI_FOR_THE_BLOCK(*items = gpci_sl_items_in(writer->buffers.drained, 0, false));
+    gpci_sl_items *items = &writer->rebuild.batch.sorted;
+    GPCI_FOR_THE_BLOCK(*items = items_in(writer->buffers.drained, 0, false));
     if (writer->state.used > 0) {
-        COUNTED(STEP(drain, &writer->repair, writer->state.used));
-        GPCI_FOR_THE_BLOCK(items->count = writer->seen[GPCI_SL_ADDED]);
-        ALONE(SORT(writer->buffers.drained, writer->width, items->count));
+        COUNTED(STEP(drain, &writer->rebuild, writer->state.used));
+        GPCI_FOR_THE_BLOCK(items->count = SEEN(ADDED));
+        ALONE(SORT_DRAINED(items->count));
     }
     CALL(rewrite)(writer);
 }
 
-/* A sort's scratch and a repair's pairs lie where the overflow nodes do. */
-PART(empty_overflow)(gpci_sl_writer *writer)
-{
-    if (writer->state.used > 0)
-        CALL(repair)(writer);
-}
-
-/* Sorts the `count` operations that are to run, by key and then by their order in that list. */
+/* Sorts the `count` operations that are to run, by key and then by their order in that list, unless
+ * the latest sort was of so many and so of those. Its scratch lies where the overflow nodes do. */
 PART(sort_batch)(gpci_sl_writer *writer, uint64_t count, bool indexed)
 {
-    if (gpci_sl_is_sorted(&writer->batch, count, indexed))
+    gpci_sl_items *sorted = &writer->batch.sorted;
+    if (sorted->count == count && sorted->indexed == indexed)
         return;
-    if (count > GPCI_SL_FEW_ITEMS)
-        CALL(empty_overflow)(writer);
-    GPCI_FOR_THE_BLOCK(writer->batch.sorted =
-                           gpci_sl_items_in(writer->buffers.sorted, count, indexed));
+    if (writer->state.used > 0)
+        CALL(rebuild_due)(writer);
+    GPCI_FOR_THE_BLOCK(*sorted = items_in(writer->buffers.sorted, count, indexed));
     SORT_BATCH();
-}
-
-/* Where all of `count` were deferred, they keep their order, which may spare a sort. */
-PART(take_deferred)(gpci_sl_writer *writer, uint64_t count)
-{
-    if (writer->seen[GPCI_SL_DEFERRED] < count)
-        GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(writer));
 }
 
 PART(apply_present)(gpci_sl_writer *writer, uint64_t count)
 {
     gpc_skiplist_batch *arrays = &writer->batch.arrays;
-    WRITING(STEP(apply_in_place, &writer->batch, count));
+    WRITING(PASS(GPCI_SL_APPLY_IN_PLACE, count));
     /* The writes that are left have their results' zeros already. */
     GPCI_FOR_THE_BLOCK(arrays->result_keys = arrays->result_values = NULL);
 }
 
-/* Runs `count` inserts and puts by a repair. They count as hits until it finds their keys. */
+/* Runs `count` inserts and puts by a rebuild. They count as hits until it finds their keys. */
 PART(merge_batch)(gpci_sl_writer *writer, uint64_t count)
 {
-    CALL(empty_overflow)(writer);
-    CALL(sort_batch)(writer, count, gpci_sl_needs_index(&writer->batch));
-    GPCI_FOR_THE_BLOCK(writer->repair.batch = writer->batch);
+    CALL(sort_batch)(writer, count, needs_index(&writer->batch));
+    GPCI_FOR_THE_BLOCK(writer->rebuild.batch = writer->batch);
     CALL(rewrite)(writer);
-    if (writer->seen[GPCI_SL_DEFERRED] == 0)
+    if (SEEN(DEFERRED) == 0)
         return;
-    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(writer));
-    CALL(apply_present)(writer, writer->seen[GPCI_SL_DEFERRED]);
-}
-
-/* Runs `count` inserts and puts of keys that are likely absent: in free slots, unless they are
- * many, and the rest by a repair. */
-PART(add_keys)(gpci_sl_writer *writer, uint64_t count)
-{
-    if (count > 0 && !gpci_sl_is_worth_a_merge(count, writer->state.size, MERGE_RATIO)) {
-        WRITING(STEP(fill, &writer->batch, count));
-        CALL(take_deferred)(writer, count);
-        count = writer->seen[GPCI_SL_DEFERRED];
-    }
-    if (count > 0)
-        CALL(merge_batch)(writer, count);
+    GPCI_FOR_THE_BLOCK(take_deferred(writer));
+    CALL(apply_present)(writer, SEEN(DEFERRED));
 }
 
 /* Runs the last of `count` puts for each key that is present, and defers that of each other key. */
@@ -173,23 +246,31 @@ PART(put_in_order)(gpci_sl_writer *writer, uint64_t count)
     COUNTED(STEP(put_last, &writer->batch, count));
 }
 
-/* Runs `count` operations that gpc_op names, of which equal ones but puts race. */
+/* Runs `count` operations that gpc_op names, of which equal ones but puts race: those that need no
+ * slot, then new keys in free slots unless they are many, and the rest by a rebuild. Where a step
+ * defers all, they keep their order, which may spare a sort. */
 PART(race)(gpci_sl_writer *writer, uint64_t count)
 {
     const gpci_sl_batch *batch = &writer->batch;
-    if (gpci_sl_uses_protocol(writer)) {
+    if (uses_protocol(writer)) {
         RUN_LOCKFREE();
         return;
     }
-    if (batch->op != GPC_OP_INSERT || writer->only_in_place) {
+    if (batch->op != GPC_OP_INSERT || writer->lack) {
         if (batch->op == GPC_OP_PUT && batch->arrays.values && count > 1)
             CALL(put_in_order)(writer, count);
         else
             CALL(apply_present)(writer, count);
-        CALL(take_deferred)(writer, count);
-        count = writer->seen[GPCI_SL_DEFERRED];
+        GPCI_FOR_THE_BLOCK(if (SEEN(DEFERRED) < count) take_deferred(writer));
+        count = SEEN(DEFERRED);
     }
-    CALL(add_keys)(writer, count);
+    if (count > 0 && !skips_leaves(writer, GPC_OP_INSERT, count)) {
+        WRITING(PASS(GPCI_SL_FILL_SLOT, count));
+        GPCI_FOR_THE_BLOCK(if (SEEN(DEFERRED) < count) take_deferred(writer));
+        count = SEEN(DEFERRED);
+    }
+    if (count > 0)
+        CALL(merge_batch)(writer, count);
 }
 
 /* The same for a whole batch, with the outcome of a loop if it is of one kind. A stable sort gives
@@ -198,95 +279,117 @@ PART(race)(gpci_sl_writer *writer, uint64_t count)
 PART(apply)(gpci_sl_writer *writer, uint64_t count)
 {
     gpci_sl_batch *batch = &writer->batch;
-    const gpc_skiplist_batch *arrays = &batch->arrays;
+    gpc_skiplist_batch *arrays = &batch->arrays;
     const uint64_t before = writer->state.size;
-    if (gpci_sl_skips_leaves(writer, count, MERGE_RATIO)) {
+    if (writer->lack == GPCI_SL_LACKS_SORT) {
+        WRITING(STEP(run_in_turn, batch, GPCI_SL_TURN_TAKERS));
+        return;
+    }
+    if (skips_leaves(writer, batch->op, count)) {
         FILL(arrays->hits, 1, arrays->hits ? count : 0);
         CALL(merge_batch)(writer, count);
         return;
     }
-    GPCI_FOR_THE_BLOCK(gpci_sl_ready_race(writer));
+    /* The values of racing inserts can be put right only if it is known which of them hit. Erases
+     * that are sorted already run in that order, so that each leaf is read once. */
+    GPCI_FOR_THE_BLOCK({
+        if (batch->op == GPC_OP_INSERT && arrays->values && !arrays->hits && !writer->lack &&
+            !(writer->is_lockfree && arrays->call == GPC_SKIPLIST_LOAD))
+            arrays->hits = writer->buffers.hits;
+        if (batch->op == GPC_OP_ERASE && batch->sorted.count > 0)
+            batch->pending = (const uint32_t *)batch->sorted.payload;
+    });
     CALL(race)(writer, count);
-    if (!gpci_sl_must_settle(writer, count, gpci_sl_distance(before, writer->state.size)))
+    const uint64_t changed = gpci_sl_distance(before, writer->state.size);
+    const bool puts_raced = batch->op == GPC_OP_PUT && arrays->values && uses_protocol(writer);
+    if (arrays->ops || count < 2 || changed == count || !(puts_raced || (arrays->hits && changed)))
         return;
     GPCI_FOR_THE_BLOCK(batch->pending = NULL);
     CALL(sort_batch)(writer, count, true);
     ALONE(STEP(settle, batch, count));
 }
 
-/* Inserts the keys of `count` pending adds or the like, and leaves a hit with the first of each. */
-PART(insert_absent)(gpci_sl_writer *writer, uint64_t count)
+/* After `count` pending adds or the like have inserted so many keys: leaves a hit with the first
+ * operation on each, and gives the key that one's value. */
+PART(elect)(gpci_sl_writer *writer, uint64_t count, uint64_t added)
 {
     gpci_sl_batch *batch = &writer->batch;
-    const uint64_t before = writer->state.size;
-    const uint64_t groups = gpci_divide_up(batch->arrays.count, GPCI_SL_GROUP);
+    const uint64_t groups = gpci_divide_up(batch->arrays.count, GPCI_SL_COUNTED_HITS);
     const bool assigns = batch->op == GPCI_SL_OP_ASSIGN;
-    GPCI_FOR_THE_BLOCK(gpci_sl_make_inserts(batch); batch->arrays.hits = NULL);
-    CALL(race)(writer, count);
-    GPCI_FOR_THE_BLOCK(*batch = writer->update; gpci_sl_make_inserts(batch));
-    const uint64_t added = writer->state.size - before;
-    const bool votes = added < count && batch->arrays.hits;
-    if (votes && !assigns)
-        ALONE(STEP(open_vote, batch, count));
-    if (votes) {
-        ALONE(STEP(vote, batch, count));
-        ALONE(STEP(take_hit, batch, count));
-    }
-    if (assigns) {
-        GPCI_FOR_THE_BLOCK(batch->rows = (uint64_t *)writer->buffers.sorted.keys;
+    /* The sorted keys and their values adjoin, and have together have room for an address. */
+    GPCI_FOR_THE_BLOCK(batch->ballots = (void **)writer->buffers.sorted.keys);
+    if (assigns)
+        GPCI_FOR_THE_BLOCK(batch->rows = (uint64_t *)(void *)writer->buffers.deferred[1];
                            batch->blank = writer->state.next_row; writer->state.next_row += added);
+    if (!needs_rebuild(writer))
+        REPORT_STATE();
+    ALONE(STEP(vote, batch, count));
+    ALONE(STEP(take_hit, batch, count));
+    if (assigns) {
         ALONE(STEP(count_hits, batch, groups));
-        ALONE(SUM(batch->rows, groups));
+        ALONE(SUM(batch->rows, groups - 1));
     }
-    if (votes || assigns)
-        ALONE(STEP(give_value, batch, count));
+    ALONE(STEP(give_value, batch, count));
 }
 
 /* Runs adds, find-or-inserts or assigns: those whose keys are present, then inserts, and then the
- * rest. */
+ * rest. A new key starts with its vote open, or if no one asks which add came first, as nothing. */
 PART(update_all)(gpci_sl_writer *writer, uint64_t count)
 {
     gpci_sl_batch *batch = &writer->batch;
-    const gpci_sl_buffers *buffers = &writer->buffers;
-    const bool needs_hits = batch->op != GPCI_SL_OP_ADD && !writer->only_in_place;
-    GPCI_FOR_THE_BLOCK(batch->deferred = buffers->absent;
-                       if (needs_hits && !batch->arrays.hits) batch->arrays.hits = buffers->hits);
-    COUNTED(STEP(update, batch, count));
-    count = writer->seen[GPCI_SL_DEFERRED];
+    gpc_skiplist_batch *arrays = &batch->arrays;
+    const uint64_t before = writer->state.size;
+    const bool adds = batch->op == GPCI_SL_OP_ADD, elects = !adds || arrays->hits;
+    GPCI_FOR_THE_BLOCK({
+        batch->deferred = writer->buffers.absent;
+        if (!adds && !arrays->hits && !writer->lack)
+            arrays->hits = writer->buffers.hits;
+    });
+    COUNTED(PASS(GPCI_SL_UPDATE, count));
+    count = SEEN(DEFERRED);
     if (count == 0)
         return;
-    GPCI_FOR_THE_BLOCK(batch->pending = buffers->absent; writer->update = *batch;
-                       batch->deferred = buffers->deferred[0]);
-    CALL(insert_absent)(writer, count);
-    GPCI_FOR_THE_BLOCK(*batch = writer->update; batch->arrays.hits = NULL);
-    ALONE(STEP(update, batch, count));
+    GPCI_FOR_THE_BLOCK({
+        take_deferred(writer);
+        writer->update = *batch;
+        batch->op = GPC_OP_INSERT;
+        batch->blank = elects ? UINT64_MAX : gpci_sl_nothing(batch->value_type);
+        arrays->values = arrays->result_values = arrays->hits = NULL;
+    });
+    CALL(race)(writer, count);
+    GPCI_FOR_THE_BLOCK(*batch = writer->update);
+    if (elects)
+        CALL(elect)(writer, count, writer->state.size - before);
+    GPCI_FOR_THE_BLOCK(arrays->hits = NULL);
+    if (adds)
+        ALONE(PASS(GPCI_SL_UPDATE, count));
 }
 
 PART(erase_ranges)(gpci_sl_writer *writer, uint64_t count)
 {
     const gpci_sl_map *map = &writer->map;
     const gpci_sl_batch *batch = &writer->batch;
+    const unsigned parts = (unsigned)gpci_min(gpci_divide_up(RANGE_ITEMS, count), GPCI_SL_LEAVES);
     const gpci_sl_ranges ranges = {
-        batch->arrays.keys, batch->arrays.highs, batch->format, gpci_sl_range_parts(count), true,
-        writer->may_repair};
-    if (writer->may_repair)
-        CALL(empty_overflow)(writer);
-    ALONE(FILL(map->marks, 0, map->segments + 1));
+        batch->arrays.keys, batch->arrays.highs, batch->format, parts, true, writer->may_rebuild};
+    if (writer->may_rebuild && writer->state.used > 0)
+        CALL(rebuild_due)(writer);
+    ALONE(FILL(map->marks, 0, map->segments + 2));
     STEP(mark_range, &ranges, count);
-    WRITING(STEP(erase_ends, &ranges, count * ranges.parts));
-    ALONE(SUM(map->marks, map->segments + 1));
+    WRITING(STEP(erase_ends, &ranges, count * parts));
+    ALONE(SUM(map->marks, map->segments));
     WRITING(STEP(erase_segment, &ranges, map->segments));
 }
 
-/* Leaves as the tally's deferred a number that passes `room` only if the new keys do. */
+/* Leaves as the deferred counter a number that passes `room` only if the new keys do. */
 PART(count_new_keys)(gpci_sl_writer *writer, uint64_t count, uint64_t room)
 {
     gpci_sl_batch *batch = &writer->batch;
     COUNTED(STEP(list_absent, batch, count));
-    count = writer->seen[GPCI_SL_DEFERRED];
+    count = SEEN(DEFERRED);
     if (count <= room || batch->sorted.count > 0)
         return;
-    GPCI_FOR_THE_BLOCK(gpci_sl_take_deferred(writer));
+    GPCI_FOR_THE_BLOCK(take_deferred(writer));
     CALL(put_in_order)(writer, count); /* which stores nothing, since all its keys are absent */
     GPCI_FOR_THE_BLOCK(batch->pending = NULL; batch->sorted.count = 0);
 }
@@ -294,11 +397,13 @@ PART(count_new_keys)(gpci_sl_writer *writer, uint64_t count, uint64_t room)
 PART(write_batch)(gpci_sl_writer *writer)
 {
     const gpci_sl_batch *batch = &writer->batch;
-    const uint64_t room = gpci_sl_room_for_keys(writer);
     const uint64_t count = batch->arrays.count;
+    const uint64_t rows = gpci_sl_row_limit(batch->value_type) - writer->state.next_row;
+    const uint64_t room = gpci_min(writer->capacity - writer->state.size,
+                                   batch->op == GPCI_SL_OP_ASSIGN ? rows : UINT64_MAX);
     if (count > room && batch->op != GPC_OP_ERASE) {
         CALL(count_new_keys)(writer, count, room);
-        if (writer->seen[GPCI_SL_DEFERRED] > room) {
+        if (SEEN(DEFERRED) > room) {
             GPCI_FOR_THE_BLOCK(writer->state.refused = true);
             ALONE(STEP(refuse, batch, count));
             return;
@@ -317,34 +422,40 @@ PART(write_batch)(gpci_sl_writer *writer)
 PART(clear)(gpci_sl_writer *writer)
 {
     gpci_sl_map *map = &writer->map;
-    const gpci_sl_slabs slabs = {map->list.slabs, NULL};
-    if (map->shared > 0)
-        COUNTED(STEP(free_slab, &slabs, map->segments));
-    else
-        ALONE(STEP(free_slab, &slabs, map->segments));
-    GPCI_FOR_THE_BLOCK(map->pool -= map->shared; map->shared = 0;
-                       gpci_sl_start_afresh(&writer->state, 0));
-    ALONE(STEP(start_directory, &writer->repair, 1));
-    CALL(publish)(writer, 1, 1, map->list.is_fixed ? map->pool : 0);
+    const gpci_sl_slabs slabs = {map->list.slabs, NULL, NULL};
+    COUNTED(STEP(free_slab, &slabs, map->segments));
+    GPCI_FOR_THE_BLOCK(map->pool -= map->shared; map->shared = 0; start_afresh(&writer->state, 0));
+    ALONE(STEP(start_directory, &writer->rebuild, 1));
+    CALL(publish)(writer, 1, 1, 1, map->list.is_fixed ? map->pool : 0);
 }
 
 /* Brings the counts up to date after a view. */
 PART(recount_all)(gpci_sl_writer *writer)
 {
     const gpci_sl_map *map = &writer->map;
-    const gpci_sl_slabs slabs = {map->list.slabs, NULL};
+    const gpci_sl_slabs slabs = {map->list.slabs, NULL, NULL};
     GPCI_FOR_THE_BLOCK(writer->state.size = writer->state.emptied = 0);
-    ALONE(FILL(map->census, 0, map->segments));
-    COUNT_NODES();
+    ALONE(FILL(map->counts, 0, map->segments));
     WRITING(STEP(recount, &slabs,
-                 map->segments * GPCI_SL_RECOUNTS +
-                     gpci_divide_up(map->list.capacity, GPCI_SL_RECOUNT_NODES)));
+                 gpci_divide_up(map->segments * GPCI_SL_LEAVES + map->list.capacity,
+                                GPCI_SL_COUNTED_NODES)));
+    GPCI_FOR_THE_BLOCK(writer->state.used = SEEN(NODES_USED); writer->state.has_erased = true);
 }
 
-/* Each task has a barrier, so all of a crew have read the state before it is written. */
+/* Each task has a barrier, so all blocks have read the state before it is written. */
 PART(run_task)(gpci_sl_writer *writer)
 {
-    GPCI_FOR_THE_BLOCK(gpci_sl_start_task(writer));
+    gpci_sl_batch *batch = &writer->batch;
+    GPCI_FOR_THE_BLOCK({
+        if (writer->resident && writer->map.list.is_fixed)
+            writer->state = writer->resident->state;
+        if (writer->resident)
+            writer->turn = writer->resident->turn;
+        writer->state.refused = false;
+        writer->map.segments = writer->state.segments;
+        batch->arrays.count = gpci_live_count(batch->arrays.count, batch->arrays.live_count);
+        batch->sorted.count = gpci_min(batch->sorted.count, batch->arrays.count);
+    });
     const uint64_t before = writer->state.size;
     if (writer->task == GPCI_SL_CLEAR)
         CALL(clear)(writer);
@@ -352,10 +463,8 @@ PART(run_task)(gpci_sl_writer *writer)
         CALL(recount_all)(writer);
     else if (writer->task == GPCI_SL_WRITE_BATCH)
         CALL(write_batch)(writer);
-    else if (writer->task == GPCI_SL_EMPTY_OVERFLOW)
-        ALONE(CALL(empty_overflow)(writer));
-    if (writer->task >= GPCI_SL_REPAIR || gpci_sl_needs_repair(writer))
-        CALL(repair)(writer);
+    if (writer->task >= GPCI_SL_REBUILD_DUE || needs_rebuild(writer))
+        CALL(rebuild_due)(writer);
     if (writer->resident && GPCI_BLOCK == 0 && GPCI_MEMBER == 0) /* NOLINT(misc-redundant-*) */
-        gpci_sl_end_task(writer, before);
+        end_task(writer, before);
 }

@@ -35,7 +35,7 @@ GPCI_INLINE void GPCI_W(gpci_sl_go_to_top)(const gpci_sl_list *list, bool in_pla
     cursor->hint = NULL;
 }
 
-/* Moves to `level` or above. A repair put the origin's parent at a known place. */
+/* Moves to `level` or above. A rebuild put the origin's parent at a known place. */
 GPCI_INLINE void GPCI_W(gpci_sl_go_up)(const gpci_sl_list *list, bool in_place,
                                        gpci_sl_cursor *cursor, unsigned level)
 {

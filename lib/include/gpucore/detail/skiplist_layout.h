@@ -19,10 +19,10 @@ enum {
     /* A node's number is its place in the slab of the segment that names it, or beyond that in the
      * overflow pool. The slab's head takes the first places, so 0 can mean "none". */
     GPCI_SL_LEAVES = 120,
-    GPCI_SL_FIRST_LEAF = 7,
-    GPCI_SL_FIRST_PARENT = GPCI_SL_FIRST_LEAF + GPCI_SL_LEAVES,
+    GPCI_SL_FIRST_PARENT = 7,
     GPCI_SL_APEX = GPCI_SL_FIRST_PARENT + GPCI_SL_LEAVES / GPCI_SL_FILL,
-    GPCI_SL_SLAB_NODES = GPCI_SL_APEX + 1,
+    GPCI_SL_FIRST_LEAF = GPCI_SL_APEX + 1,
+    GPCI_SL_SLAB_NODES = GPCI_SL_FIRST_LEAF + GPCI_SL_LEAVES,
     GPCI_SL_GROUPS = GPCI_SL_LEAVES / GPCI_INDEX_FAN
 };
 
@@ -61,7 +61,7 @@ GPCI_INLINE bool gpci_sl_are_in_order(uint32_t status, uint32_t slots)
     return slots >> (status >> 20 & 15) == 0;
 }
 
-/* The head of a slab. Its index leads to the packed leaf whose range had the key at the repair. */
+/* The head of a slab. Its index leads to the packed leaf whose range had the key at the rebuild. */
 typedef struct gpci_sl_slab {
     gpci_index_node root;
     gpci_index_node groups[GPCI_SL_GROUPS];
@@ -85,11 +85,14 @@ GPCI_INLINE uint64_t gpci_sl_nothing(gpc_key_type type)
     return (uint64_t)(type == GPC_F32) << 31 | (uint64_t)(type == GPC_F64) << 63;
 }
 
-enum { GPCI_SL_TALLY = 7 };
+enum { GPCI_SL_COUNTERS = 8 };
+typedef struct gpci_sl_counters {
+    uint64_t of[GPCI_SL_COUNTERS];
+} gpci_sl_counters;
 
 typedef struct gpci_sl_control {
-    uint64_t used;                 /* atomic: overflow nodes handed out; may pass the capacity */
-    uint64_t tally[GPCI_SL_TALLY]; /* of the library's latest step */
+    uint64_t used;                    /* atomic: overflow nodes handed out; may pass the capacity */
+    gpci_sl_counters counters, taken; /* of the library's step in progress, and of the one before */
     /* These are for a list with a capacity. */
     int64_t room;    /* atomic: the keys that a view may yet add */
     uint32_t status; /* a gpc_status */
@@ -211,7 +214,7 @@ typedef enum gpci_sl_write_kind {
 } gpci_sl_write_kind;
 
 typedef enum gpci_sl_outcome {
-    /* A batch counts the first four in gpci_sl_control.tally. */
+    /* A batch counts the first four in gpci_sl_control.counters. */
     GPCI_SL_ADDED,
     GPCI_SL_REMOVED,
     GPCI_SL_EMPTIED,  /* removed the last key of its leaf */

@@ -61,37 +61,6 @@ GPCI_INLINE uint32_t GPCI_W(gpci_sl_match)(const GPCI_SL_FRONT *front, GPCI_WORD
     return slots & gpci_sl_live(front->status);
 }
 
-/* The same for a node that no one is writing keys to, by vector compares where the CPU has them. */
-GPCI_INLINE uint32_t GPCI_W(gpci_sl_match_in_place)(const GPCI_SL_NODE *node, GPCI_WORD key,
-                                                    uint32_t *status)
-{
-#if defined(__SSE2__) && !defined(__CUDACC__)
-    uint32_t slots = 0;
-    GPCI_UNROLL
-    for (unsigned i = 0; i < GPCI_SL_SLOTS; i += 128 / GPCI_WIDTH) {
-        /* With 32-bit keys the last vector would reach past them, so it overlaps the third. */
-        unsigned first = (unsigned)gpci_min(i, GPCI_SL_SLOTS - 128 / GPCI_WIDTH);
-        __m128i keys = _mm_loadu_si128((const __m128i *)(const void *)&node->keys[first]);
-#if GPCI_WIDTH == 32
-        int same =
-            _mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(keys, _mm_set1_epi32((int)key))));
-#else
-        __m128i halves = _mm_cmpeq_epi32(keys, _mm_set1_epi64x((long long)key));
-        int same =
-            _mm_movemask_pd(_mm_castsi128_pd(_mm_and_si128(halves, _mm_slli_epi64(halves, 32))));
-#endif
-        slots |= (uint32_t)same << first;
-    }
-    *status = GPCI_SL_PEEK(&node->status);
-    return slots & gpci_sl_live(*status);
-#else
-    GPCI_SL_FRONT front;
-    GPCI_W(gpci_sl_read_front)(node, true, &front);
-    *status = front.status;
-    return GPCI_W(gpci_sl_match)(&front, key);
-#endif
-}
-
 /* The live slots with keys at or above the given one. */
 GPCI_INLINE uint32_t GPCI_W(gpci_sl_slots_from)(const GPCI_SL_FRONT *front, GPCI_WORD key)
 {

@@ -14,10 +14,6 @@
 #include <gpucore/detail/skiplist_layout.h>
 #include <string.h>
 
-#if defined(__SSE2__) && !defined(__CUDACC__)
-#include <emmintrin.h>
-#endif
-
 /* Polls of a full node that show no change before its copier is taken to have stalled or left. On a
  * GPU they take about 60 microseconds, several times a copy. */
 enum { GPCI_SL_IDLE_POLLS = 10 };

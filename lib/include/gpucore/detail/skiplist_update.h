@@ -93,7 +93,7 @@ GPCI_INLINE bool GPCI_W(gpci_sl_get_spares)(const gpci_sl_list *list, GPCI_SL_WR
         return true;
     uint64_t first = GPCI_FETCH_ADD(&list->control->used, (uint64_t)count, RELAXED);
     if (first + count > list->capacity) {
-        /* A repair reads every node below the capacity, so the odd one out must say it is dead. */
+        /* A rebuild reads every node below the capacity, so the odd one out must say it is dead. */
         if (first < list->capacity)
             memset((GPCI_SL_NODE *)list->overflow + first, 0, sizeof(GPCI_SL_NODE));
         return false;

@@ -1,27 +1,27 @@
-/* The merge of a piece by one block. Included once for each width. */
+/* The merge of a tile by one block. Included once for each width. */
 
 struct GPCI_W(merger) {
-    static constexpr unsigned HALVES = REPAIR_THREADS / SCAN_LANES;
+    static constexpr unsigned HALVES = REBUILD_THREADS / LEAF_LANES;
     static constexpr unsigned LEAF_ROUNDS = (GPCI_SL_LEAVES + HALVES - 1) / HALVES;
-    static constexpr unsigned ITEM_ROUNDS = GPCI_SL_PIECE / REPAIR_THREADS;
+    static constexpr unsigned ITEM_ROUNDS = GPCI_SL_TILE / REBUILD_THREADS;
     static constexpr unsigned WORDS = GPCI_SL_MOST_HELD / GPCI_WARP + 1;
     static constexpr unsigned NEW = GPCI_SL_SLAB_PAIRS; /* where the held items start */
     static constexpr unsigned STALE = UINT32_MAX;       /* an item that adds no key */
 
     GPCI_W(held) held;
     alignas(4) uint8_t counts[LEAF_ROUNDS * HALVES]; /* of the leaves */
-    uint32_t fresh[GPCI_SL_PIECE / GPCI_WARP];       /* a bit for each item that is not stale */
+    uint32_t fresh[GPCI_SL_TILE / GPCI_WARP];        /* a bit for each item that is not stale */
     uint64_t first;
 
     /* They arrive with the next wait for copies, so the values' gather holds up nothing. */
     __device__ __forceinline__ void fetch_items(const gpci_sl_batch &batch,
-                                                const gpci_sl_piece &piece)
+                                                const gpci_sl_tile &tile)
     {
         const gpci_sl_items &items = batch.sorted;
         const bool is_wide = batch.arrays.values && !batch.format.narrow_values;
 #pragma unroll 2
-        for (unsigned i = threadIdx.x; i < piece.end - piece.begin; i += REPAIR_THREADS) {
-            const uint32_t item = piece.begin + i;
+        for (unsigned i = threadIdx.x; i < tile.end - tile.begin; i += REBUILD_THREADS) {
+            const uint32_t item = tile.begin + i;
             GPCI_WORD *value = &held.values[NEW + i];
             GPCI_SL_START_COPY(&held.keys[NEW + i], static_cast<GPCI_WORD *>(items.keys) + item);
             if (!items.indexed)
@@ -34,38 +34,38 @@ struct GPCI_W(merger) {
         }
     }
 
-    /* Puts the piece's pairs from the packed leaves in order, a lane for each slot, and returns
+    /* Puts the tile's pairs from the packed leaves in order, a lane for each slot, and returns
      * their number. It holds one barrier. */
-    __device__ __forceinline__ unsigned collect(const gpci_sl_batch &batch,
-                                                const gpci_sl_piece &piece)
+    __device__ __forceinline__ unsigned collect(const gpci_sl_map &map, const gpci_sl_batch &batch,
+                                                const gpci_sl_tile &tile)
     {
-        const unsigned slot = threadIdx.x % SCAN_LANES;
+        const unsigned slot = threadIdx.x % LEAF_LANES;
         const auto *items = static_cast<const GPCI_WORD *>(batch.sorted.keys);
-        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(piece.slab, GPCI_SL_FIRST_LEAF);
+        const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(tile.slab, GPCI_SL_FIRST_LEAF);
         GPCI_IS_GLOBAL(leaves);
         uint32_t marks[LEAF_ROUNDS]; /* the status, and then the rank in the leaf */
         GPCI_WORD keys[LEAF_ROUNDS];
         GPCI_WORD values[LEAF_ROUNDS];
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
-            /* The last round goes on to the parents, which are no leaves. */
-            const GPCI_SL_NODE *node = leaves + round * HALVES + threadIdx.x / SCAN_LANES;
-            marks[round] = load_once(&node->status);
-            keys[round] = load_once(&node->keys[slot % GPCI_SL_SLOTS]);
-            values[round] = load_once(&node->values[slot % GPCI_SL_SLOTS]);
+            const unsigned leaf = round * HALVES + threadIdx.x / LEAF_LANES;
+            const bool is_real = leaf < map.leaves;
+            marks[round] = is_real ? load_once(&leaves[leaf].status) : 0;
+            keys[round] = is_real ? load_once(&leaves[leaf].keys[slot % GPCI_SL_SLOTS]) : 0;
+            values[round] = is_real ? load_once(&leaves[leaf].values[slot % GPCI_SL_SLOTS]) : 0;
         }
-        fetch_items(batch, piece);
-        const GPCI_WORD high = piece.ends ? GPCI_WORD_MAX : items[piece.end - 1];
-        const GPCI_WORD before = piece.starts ? 0 : items[piece.begin - 1];
+        fetch_items(batch, tile);
+        const GPCI_WORD high = tile.ends ? GPCI_WORD_MAX : items[tile.end - 1];
+        const GPCI_WORD before = tile.starts ? 0 : items[tile.begin - 1];
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
             const bool wanted = (gpci_sl_pairs_in(marks[round]) >> slot & 1) &&
-                                keys[round] <= high && (keys[round] > before || piece.starts);
+                                keys[round] <= high && (keys[round] > before || tile.starts);
             const uint32_t slots = GPCI_W(slots_where)(wanted);
             const unsigned rank = GPCI_W(rank_in_leaf)(marks[round], slots, keys[round]);
             marks[round] = wanted ? rank : NEW;
             if (slot == 0)
-                counts[round * HALVES + threadIdx.x / SCAN_LANES] =
+                counts[round * HALVES + threadIdx.x / LEAF_LANES] =
                     static_cast<uint8_t>(gpci_popcount(slots));
         }
         __syncthreads();
@@ -75,7 +75,7 @@ struct GPCI_W(merger) {
         const uint32_t earlier = through - (four * 0x01010101 >> 24);
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
-            const unsigned leaf = round * HALVES + threadIdx.x / SCAN_LANES;
+            const unsigned leaf = round * HALVES + threadIdx.x / LEAF_LANES;
             const auto lane = static_cast<int>(leaf / 4);
             const unsigned to =
                 marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, lane) +
@@ -91,7 +91,7 @@ struct GPCI_W(merger) {
     /* The place among the old pairs of held item i, or STALE if an old pair or the item before has
      * its key. */
     __device__ __forceinline__ unsigned place_of(const gpci_sl_map &map, const gpci_sl_batch &batch,
-                                                 const gpci_sl_piece &piece, unsigned i,
+                                                 const gpci_sl_tile &tile, unsigned i,
                                                  unsigned old) const
     {
         const auto *items = static_cast<const GPCI_WORD *>(batch.sorted.keys);
@@ -100,9 +100,9 @@ struct GPCI_W(merger) {
         for (unsigned span = old; span > 0; span /= 2)
             below += held.keys[below + span / 2] < key ? span - span / 2 : 0;
         if ((below == old || held.keys[below] != key) &&
-            (i > 0 ? held.keys[NEW + i - 1] != key : piece.starts || items[piece.begin - 1] != key))
+            (i > 0 ? held.keys[NEW + i - 1] != key : tile.starts || items[tile.begin - 1] != key))
             return below;
-        GPCI_W(pass_over)(&map, &batch, piece.begin + i);
+        GPCI_W(pass_over)(&map, &batch, tile.begin + i);
         return STALE;
     }
 
@@ -110,17 +110,17 @@ struct GPCI_W(merger) {
      * ends in a barrier. */
     __device__ __forceinline__ unsigned place_items(const gpci_sl_map &map,
                                                     const gpci_sl_batch &batch,
-                                                    const gpci_sl_piece &piece, unsigned old)
+                                                    const gpci_sl_tile &tile, unsigned old)
     {
-        const unsigned lane = threadIdx.x % GPCI_WARP, count = piece.end - piece.begin;
+        const unsigned lane = threadIdx.x % GPCI_WARP, count = tile.end - tile.begin;
         GPCI_WORD keys[ITEM_ROUNDS] = {}, values[ITEM_ROUNDS] = {};
         unsigned places[ITEM_ROUNDS];
 #pragma unroll
         for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
-             round++, i += REPAIR_THREADS) {
+             round++, i += REBUILD_THREADS) {
             places[round] = STALE;
             if (i < count) {
-                places[round] = place_of(map, batch, piece, i, old);
+                places[round] = place_of(map, batch, tile, i, old);
                 keys[round] = held.keys[NEW + i];
                 values[round] = held.values[NEW + i];
             }
@@ -132,7 +132,7 @@ struct GPCI_W(merger) {
         const uint32_t through = gpci::running_sum<GPCI_WARP>(gpci_popcount(fresh[lane]));
 #pragma unroll
         for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
-             round++, i += REPAIR_THREADS) {
+             round++, i += REBUILD_THREADS) {
             const unsigned up_to =
                 __shfl_sync(GPCI_ALL_LANES, through, static_cast<int>(i / GPCI_WARP));
             if (places[round] == STALE)
@@ -159,69 +159,70 @@ struct GPCI_W(merger) {
         return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
     }
 
-    /* Whether the piece's pairs are just its items, and those hold their values. */
+    /* Whether the tile's pairs are just its items, and those hold their values. */
     static __device__ __forceinline__ bool is_ready(const gpci_sl_items &items,
-                                                    const gpci_sl_piece &piece)
+                                                    const gpci_sl_tile &tile)
     {
-        const auto *keys = static_cast<const GPCI_WORD *>(items.keys) + piece.begin;
+        const auto *keys = static_cast<const GPCI_WORD *>(items.keys) + tile.begin;
         bool repeats = false;
-        if (piece.slab || items.indexed || !piece.moves)
+        if (tile.slab || items.indexed || !tile.moves)
             return false;
 #pragma unroll
-        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS; round++, i += REPAIR_THREADS)
-            if (i < piece.end - piece.begin && (i > 0 || !piece.starts))
+        for (unsigned round = 0, i = threadIdx.x; round < ITEM_ROUNDS;
+             round++, i += REBUILD_THREADS)
+            if (i < tile.end - tile.begin && (i > 0 || !tile.starts))
                 repeats |= keys[i] == *(keys + i - 1);
         return !__syncthreads_or(repeats);
     }
 
-    /* Returns the pairs that the piece has then. The block needs no barrier before the next. */
-    __device__ __forceinline__ unsigned merge(const gpci_sl_map &map, const gpci_sl_repair &repair,
-                                              const gpci_sl_piece &piece, gpci_sl_piece *record)
+    /* Returns the pairs that the tile has then. The block needs no barrier before the next. */
+    __device__ __forceinline__ unsigned merge(const gpci_sl_map &map,
+                                              const gpci_sl_rebuild &rebuild,
+                                              const gpci_sl_tile &tile, gpci_sl_tile *record)
     {
-        const gpci_sl_batch &batch = repair.batch;
-        if (is_ready(batch.sorted, piece)) {
+        const gpci_sl_batch &batch = rebuild.batch;
+        if (is_ready(batch.sorted, tile)) {
             if (threadIdx.x == 0)
-                gpci_sl_leave_piece(record);
-            return piece.end - piece.begin;
+                gpci_sl_leave_tile(record);
+            return tile.end - tile.begin;
         }
         if (threadIdx.x < WORDS)
             held.taken[threadIdx.x].places = 0;
-        if (!piece.slab)
-            fetch_items(batch, piece);
-        const unsigned old = piece.slab ? collect(batch, piece) : 0;
+        if (!tile.slab)
+            fetch_items(batch, tile);
+        const unsigned old = tile.slab ? collect(map, batch, tile) : 0;
         GPCI_SL_AWAIT_COPIES();
         __syncthreads();
-        const unsigned total = old + place_items(map, batch, piece, old);
-        if (piece.moves && threadIdx.x == REPAIR_THREADS - 1)
-            first = gpci_sl_place_piece(&map, record, total);
+        const unsigned total = old + place_items(map, batch, tile, old);
+        if (tile.moves && threadIdx.x == REBUILD_THREADS - 1)
+            first = gpci_sl_place_tile(&map, record, total);
         __syncthreads();
-        if (!piece.moves) {
-            GPCI_W(write_slab)(&map, piece.segment,
-                               piece.slab ? piece.slab : map.list.slabs[piece.segment], &held, true,
+        if (!tile.moves) {
+            GPCI_W(write_slab)(&map, tile.segment,
+                               tile.slab ? tile.slab : map.list.slabs[tile.segment], &held, true,
                                total);
             return total;
         }
-        for (unsigned i = threadIdx.x; i < total; i += REPAIR_THREADS) {
+        for (unsigned i = threadIdx.x; i < total; i += REBUILD_THREADS) {
             const unsigned from = GPCI_W(held_at)(&held, true, i);
-            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(repair.merged.keys) + first + i,
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.keys) + first + i,
                                held.keys[from]);
-            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(repair.merged.values) + first + i,
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.values) + first + i,
                                held.values[from]);
         }
         __syncthreads();
         return total;
     }
 
-    __device__ __forceinline__ void run(const gpci_sl_map &map, const gpci_sl_repair &repair,
-                                        unsigned block, unsigned blocks)
+    __device__ __forceinline__ void run(const gpci_sl_map &map, const gpci_sl_rebuild &rebuild)
     {
-        const auto count = static_cast<uint32_t>(gpci_sl_pieces_to_merge(&map, &repair));
+        const auto count = static_cast<uint32_t>(gpci_sl_tiles_to_merge(&map, &rebuild));
         uint64_t added = 0;
-        for (uint32_t number = block; number < count; number += blocks) {
-            const gpci_sl_piece piece = repair.pieces[number];
-            added += merge(map, repair, piece, &repair.pieces[number]) - uint64_t{piece.pairs};
+        for (uint32_t number = GPCI_BLOCK; number < count; number += GPCI_BLOCKS) {
+            const gpci_sl_tile tile = rebuild.tiles[number];
+            added += merge(map, rebuild, tile, &rebuild.tiles[number]) - uint64_t{tile.pairs};
         }
         if (added && threadIdx.x == 0)
-            gpci_sl_add(&map.tally[GPCI_SL_ADDED], added);
+            gpci_sl_add(&map.counters[GPCI_SL_ADDED], added);
     }
 };

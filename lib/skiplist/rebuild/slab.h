@@ -3,11 +3,9 @@
 
 #if GPCI_WIDTH == 32
 enum {
-    /* Pairs are spread evenly, which leaves the most room to grow, but no thinner than this. */
-    GPCI_SL_LEAST_FILL = GPCI_SL_FILL / 2,
     GPCI_SL_COLUMNS = GPCI_SL_SLOTS + 2,
     GPCI_SL_PARENTS = GPCI_SL_APEX - GPCI_SL_FIRST_PARENT,
-    GPCI_SL_MOST_HELD = (int)GPCI_SL_SLAB_PAIRS + GPCI_SL_PIECE
+    GPCI_SL_MOST_HELD = (int)GPCI_SL_SLAB_PAIRS + GPCI_SL_TILE
 };
 
 /* A block's loops over nodes, and over the columns of one. */
@@ -114,7 +112,7 @@ GPCI_INLINE gpci_index_node GPCI_W(index_leaves)(const GPCI_WORD *highs, unsigne
     return gpci_scaled_node(bounds, last);
 }
 
-/* Makes the first `pairs` a segment's, with its census and its root. It holds one barrier, after
+/* Makes the first `pairs` a segment's, with its counts and its root. It holds one barrier, after
  * which it reads only the highs. */
 GPCI_INLINE void GPCI_W(write_slab)(const gpci_sl_map *map, uint32_t segment, gpci_sl_slab *slab,
                                     GPCI_W(held) * held, bool is_merge, uint32_t pairs)
@@ -122,7 +120,7 @@ GPCI_INLINE void GPCI_W(write_slab)(const gpci_sl_map *map, uint32_t segment, gp
     const unsigned leaves =
         (unsigned)gpci_min(gpci_max(pairs / GPCI_SL_LEAST_FILL, 1), GPCI_SL_LEAVES);
     const uint32_t step = ((pairs << 16) + leaves - 1) / leaves;
-    GPCI_SL_EACH_NODE (leaf, GPCI_SL_LEAVES) {
+    GPCI_SL_EACH_NODE (leaf, map->leaves) {
         const unsigned first = leaf * step >> 16;
         const unsigned count = leaf < leaves ? ((leaf + 1) * step >> 16) - first : 0;
         const uint32_t status = leaf < leaves ? gpci_sl_packed_status(0, count) : 0;
@@ -152,33 +150,33 @@ GPCI_INLINE void GPCI_W(write_slab)(const gpci_sl_map *map, uint32_t segment, gp
             continue;
         slab->top = UINT64_C(2) << 32 | GPCI_SL_APEX;
         slab->holders = slab->retired = 0;
-        map->census[segment] = pairs;
+        map->counts[segment] = pairs;
         gpci_sl_set_root(map, segment, slab, &node);
     }
 }
 
-/* Carries out an order. The block needs no barrier before the next. */
-GPCI_INLINE void GPCI_W(build_slab)(const gpci_sl_map *map, const gpci_sl_repair *repair,
+/* Carries out a plan. The block needs no barrier before the next. */
+GPCI_INLINE void GPCI_W(build_slab)(const gpci_sl_map *map, const gpci_sl_rebuild *rebuild,
                                     GPCI_W(held) * held, uint64_t number)
 {
-    const gpci_sl_order order = repair->orders[number];
-    uint64_t piece = order.first_piece;
-    for (uint32_t i = GPCI_MEMBER; i < order.count;) {
-        if (gpci_sl_pairs_before(repair, piece + 1) <= order.rank + i)
-            piece = gpci_sl_piece_of(repair, piece + 1, order.last_piece, order.rank + i);
-        const gpci_pairs from = GPCI_W(merged_at)(repair, piece, order.rank + i);
+    const gpci_sl_plan plan = rebuild->plans[number];
+    uint64_t tile = plan.first_tile;
+    for (uint32_t i = GPCI_MEMBER; i < plan.count;) {
+        if (gpci_sl_pairs_before(rebuild, tile + 1) <= plan.rank + i)
+            tile = gpci_sl_tile_of(rebuild, tile + 1, plan.last_tile, plan.rank + i);
+        const gpci_pairs from = GPCI_W(merged_at)(rebuild, tile, plan.rank + i);
         const uint32_t end =
-            (uint32_t)gpci_min(gpci_sl_pairs_before(repair, piece + 1) - order.rank, order.count);
+            (uint32_t)gpci_min(gpci_sl_pairs_before(rebuild, tile + 1) - plan.rank, plan.count);
         for (uint32_t at = 0; i < end; i += GPCI_MEMBERS, at += GPCI_MEMBERS) {
             GPCI_SL_START_COPY(&held->keys[i], (const GPCI_WORD *)from.keys + at);
             GPCI_SL_START_COPY(&held->values[i], (const GPCI_WORD *)from.values + at);
         }
     }
     if (GPCI_MEMBER == 0) {
-        map->list.slabs[order.segment] = order.slab;
-        map->list.index.bounds[order.segment + 1] = order.bound;
+        map->list.slabs[plan.segment] = plan.slab;
+        map->list.index.bounds[plan.segment + 1] = plan.bound;
     }
     GPCI_SL_AWAIT_COPIES();
     GPCI_HUDDLE();
-    GPCI_W(write_slab)(map, order.segment, order.slab, held, false, order.count);
+    GPCI_W(write_slab)(map, plan.segment, plan.slab, held, false, plan.count);
 }
