@@ -19,6 +19,10 @@ def always(*arguments: Any, **options: Any) -> bool:
     return True
 
 
+def _is_one_launch(size: int, length: int) -> bool:
+    return length <= 32 or size <= 2**13 or (length <= 256 and size * length <= 2**25)
+
+
 def sort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = None) -> bool:
     """PyTorch sorts 16 bits in two passes, and a few long rows one by one."""
     size, length = x.numel(), length_of(x, dim)
@@ -26,9 +30,7 @@ def sort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None
         return size <= 2**15 or x.itemsize >= 4
     if x.stride(dim) != 1:
         return size >= 2**22 and length <= 2**16 and x.itemsize >= 4
-    if x.itemsize < 4:
-        return length <= (32 if size <= 2**17 else 16)
-    return length <= 32 or (size > 2**17 or length > 256 or x.itemsize == 8) and (length <= 2**16 or size <= 2**22)
+    return _is_one_launch(size, length) or (x.itemsize >= 4 and (length <= 2**16 or size <= 2**22))
 
 
 def argsort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = None) -> bool:
@@ -37,8 +39,8 @@ def argsort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | N
         return size <= 2**15 or size >= 2**20 or x.itemsize >= 4
     if x.stride(dim) != 1:
         return size >= 2**22 and length <= 2**16 and x.itemsize >= 4
-    if x.itemsize < 4:
-        return length <= 32 or (size >= 2**20 and length <= 512) or (size >= 2**17 and 2**15 <= length <= 2**16)
+    if x.itemsize < 4 and not _is_one_launch(size, length):
+        return (size >= 2**20 and length <= 512) or (size >= 2**17 and 2**15 <= length <= 2**16)
     return length <= 2**16 or size <= 2**22
 
 
@@ -85,5 +87,7 @@ def unique_along(x: Tensor, dim: int, *flags: bool) -> bool:
 
 
 def searchsorted(ordered: Tensor, x: Tensor, **options: Any) -> bool:
-    """A bisection is fast while the items that it meets stay in the cache."""
-    return x.numel() >= 2**21 and ordered.numel() >= 2**20 and x.itemsize >= 4
+    """A bisection is fast while the items that it meets stay in the cache. Shared memory is faster still."""
+    if (size := x.numel()) < 2**21 or x.itemsize < 4:
+        return False
+    return ordered.numel() >= 2**20 or (size >= 2**24 and ordered.numel() <= 2**15)

@@ -78,9 +78,7 @@ def _sorted(x: Tensor, dim: int, descending: bool, gives_values: bool) -> Any:
     call, column = _rows(x, dim)
     kind, shape, column.descending = call.kind, column.shape, descending
     values, indices = kind.new(shape, column.form) if gives_values else None, kind.new(shape, kind.index_form)
-    # A selection of all takes one launch.
-    is_short = shape[-1] <= 32 and column.length <= 2**17
-    call.run("top_k" if is_short else "sort", (column,), (values, indices), (shape[-1], shape[-1]))
+    call.run("sort", (column,), (values, indices), (shape[-1],))
     return (_laid_out_as(x, dim, values), _laid_out_as(x, dim, indices)) if values else _laid_out_as(x, dim, indices)
 
 
