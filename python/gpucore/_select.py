@@ -11,6 +11,8 @@ from ._methods import RANK_METHODS, choice_of
 from ._sort import Sorted
 from ._take import take, traceable
 
+_MOST_RANKED = 0xFFFF0000  # GPC_SORT_MAX_BATCH
+
 
 def unwrapped(array: Array) -> Any:
     """NumPy gives a scalar for no dimensions."""
@@ -76,6 +78,8 @@ def rankdata(
     call, column = take(device, x)
     column, shape, _ = rows(column, axis)
     kind, length = call.kind, shape[-1]
+    if surely(length > _MOST_RANKED):
+        raise ValueError(f"rankdata ranks at most {_MOST_RANKED} items together, not {length}")
     as_floats = method == "average" or column.form.is_float or column.form.type == TIME or column.validity
     if as_floats and surely(length > 2 ** numpy.finfo(call.kind.widest_float).nmant):
         raise ValueError(

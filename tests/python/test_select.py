@@ -204,6 +204,7 @@ def test_no_rows(kind):
         ("window is 0", lambda: gpucore.rolling_quantile([1], 0, 0.5)),
         ("min_periods, which is 3", lambda: gpucore.rolling_quantile([1], 2, 0.5, 3)),
         ("one column", lambda: gpucore.rolling_quantile([[1]], 1, 0.5)),
+        ("at most 4294901760", lambda: gpucore.rankdata(numpy.zeros(2**32, "uint8"))),
         ("NaNs", lambda: gpucore.rankdata([1, numpy.nan], nan_policy="raise")),
     ],
 )

@@ -77,7 +77,7 @@ def test_search(budget):
 
 
 def test_sums_by_group(budget):
-    groups = budget // 80 // 16
+    groups = budget // 64 // 16
     keys = made(16 * groups, lambda numbers: numbers % groups * ODD)
     values = made(len(keys), lambda numbers: numbers % groups * ODD >> 20)
     grouped = gpucore.group_by(keys)
@@ -93,7 +93,7 @@ def test_a_join_of_all_with_all(budget):
 
 
 def test_map(budget, torch_device):
-    table, count = gpucore.OrderedMap("int64", "int64", device=torch_device), budget // 100
+    table, count = gpucore.OrderedMap("int64", "int64", device=torch_device), budget // 80
     for _, numbers in pieces(count):
         table.insert(numbers * ODD, numbers)
     assert len(table) == count
@@ -102,7 +102,7 @@ def test_map(budget, torch_device):
 
 
 def test_queue(budget, torch_device):
-    queue, count = gpucore.PriorityQueue("int64", "int64", device=torch_device), budget // 80
+    queue, count = gpucore.PriorityQueue("int64", "int64", device=torch_device), budget // 56
     pushed, last = 0, -(2**63)
     for _, numbers in pieces(count):
         queue.push(numbers * ODD, numbers)
