@@ -64,7 +64,8 @@ struct gpc_skiplist {
     uint64_t pool; /* slabs in the blocks */
     gpci_sl_tables tables;
     gpci_sl_work work;
-    bool reserved; /* by the caller, so a bulk write keeps the work buffer */
+    bool reserved;   /* by the caller, so a bulk write keeps the work buffer */
+    bool wrote_bulk; /* the latest write was a bulk one that did not double the list */
 
     /* With a capacity, the size and the segments are the most that it can have, and the rest 0. */
     gpci_sl_state state;

@@ -334,13 +334,19 @@ static gpc_skiplist *new_list(int has_capacity)
     return list;
 }
 
-/* Puts all keys, in batches of a fused kernel's sizes and of the host's, and exports them. */
-static void put_through(gpc_skiplist *list, uint64_t *keys, uint64_t *out, gpc_stream stream)
+/* Writes all keys in each way, in batches of a fused kernel's sizes and of the host's, and exports
+ * the values, which are the keys in the end. */
+static void write_through(gpc_skiplist *list, uint64_t *keys, uint64_t *out, gpc_stream stream)
 {
     for (uint64_t batch = COUNT / 64; batch <= COUNT; batch *= 4) {
         ck_assert_ok(gpc_skiplist_clear(list, stream));
-        for (uint64_t first = 0; first < COUNT; first += batch)
-            ck_assert_ok(gpc_skiplist_put(list, keys + first, keys + first, batch, NULL, stream));
+        for (uint64_t *part = keys; part < keys + COUNT; part += batch) {
+            ck_assert_ok(gpc_skiplist_insert(list, part, NULL, batch / 2, NULL, stream));
+            ck_assert_ok(gpc_skiplist_add(list, part, part, batch, NULL, stream));
+            ck_assert_ok(gpc_skiplist_erase(list, part, batch, NULL, stream));
+            ck_assert_ok(gpc_skiplist_assign(list, part, batch / 2, out, NULL, stream));
+            ck_assert_ok(gpc_skiplist_put(list, part, part, batch, NULL, stream));
+        }
     }
     ck_assert_ok(gpc_skiplist_export(list, NULL, out, COUNT, stream));
     ck_assert_ok(gpc_stream_wait(test_device, stream));
@@ -377,16 +383,44 @@ START_TEST(a_map_runs_beside_a_kernel_that_waits_for_it)
     gpc_skiplist *list = new_list(_i % 2);
     uint64_t *keys = upload_keys(), *out = upload_keys();
     gpc_stream stream = new_stream();
-    put_through(list, keys, out, stream);
+    write_through(list, keys, out, stream);
     ck_assert_cuda(cudaMemset(out, 0, COUNT * sizeof *out));
     const blocker held = block(shapes[_i / 2][0], shapes[_i / 2][1]);
-    put_through(list, keys, out, stream);
+    write_through(list, keys, out, stream);
     unblock(held);
     expect_in_order(out, COUNT);
     gpc_skiplist_destroy(list);
     gpc_stream_destroy(test_device, stream);
     gpc_device_free(test_device, keys);
     gpc_device_free(test_device, out);
+}
+END_TEST
+
+/* Each insert crowds the end, so segments split and the long directory is built again. */
+START_TEST(a_large_map_grows_beside_a_kernel_that_waits_for_it)
+{
+    enum { SIZE = 1 << 26, BATCH = 50000, ALL = SIZE + 2 * BATCH };
+    uint32_t *numbers = test_allocate(ALL, sizeof *numbers);
+    for (uint32_t i = 0; i < ALL; i++)
+        numbers[i] = i;
+    uint32_t *keys = test_upload(numbers, ALL * sizeof *numbers);
+    gpc_skiplist *list = NULL;
+    gpc_stream stream = new_stream();
+    ck_assert_ok(gpc_skiplist_create(test_device, GPC_U32, NULL, &list));
+    ck_assert_ok(gpc_skiplist_reserve(list, ALL, SIZE, stream));
+    ck_assert_ok(gpc_skiplist_load(list, keys, keys, SIZE, NULL, stream));
+    ck_assert_ok(gpc_skiplist_insert(list, keys + SIZE, NULL, BATCH, NULL, stream));
+    const blocker held = block(1, 1);
+    ck_assert_ok(gpc_skiplist_insert(list, keys + SIZE + BATCH, NULL, BATCH, NULL, stream));
+    ck_assert_ok(gpc_stream_wait(test_device, stream));
+    unblock(held);
+    uint64_t size = 0;
+    ck_assert_ok(gpc_skiplist_size(list, &size));
+    ck_assert_uint_eq(size, ALL);
+    gpc_skiplist_destroy(list);
+    gpc_stream_destroy(test_device, stream);
+    gpc_device_free(test_device, keys);
+    free(numbers);
 }
 END_TEST
 
@@ -398,7 +432,7 @@ START_TEST(two_graphs_rank_one_map_at_once)
     uint64_t *keys = upload_keys(), *outs[] = {upload_keys(), upload_keys()};
     cudaGraphExec_t graphs[2];
     gpc_stream streams[] = {new_stream(), new_stream()};
-    put_through(list, outs[0], keys, NULL);
+    write_through(list, outs[0], keys, NULL);
     for (int i = 0; i < 2; i++) {
         gpc_stream stream = begin_capture();
         for (uint64_t first = 0, part = PART >> i; first < COUNT; first += part)
@@ -479,7 +513,7 @@ START_TEST(maps_and_queues_run_in_a_green_context)
               !DRIVER(cuCtxSetCurrent)(_i ? context : primary));
     for (int i = 0; i < 2; i++) {
         gpc_skiplist *list = new_list(i);
-        put_through(list, keys, outs[i], stream);
+        write_through(list, keys, outs[i], stream);
         gpc_skiplist_destroy(list);
     }
     gpc_pqueue *queue = new_queue(test_device);
@@ -506,6 +540,7 @@ void add_neighbour_tests(Suite *suite)
     test_add(suite, a_capture_may_allocate_its_arrays);
     test_add_loop(suite, a_queue_runs_beside_a_kernel_that_waits_for_it, 3);
     test_add_loop(suite, a_map_runs_beside_a_kernel_that_waits_for_it, 4);
+    test_add(suite, a_large_map_grows_beside_a_kernel_that_waits_for_it);
     test_add(suite, a_graph_assigns_the_next_rows);
     test_add(suite, two_graphs_rank_one_map_at_once);
 #if CUDA_VERSION >= 12050

@@ -210,9 +210,9 @@ START_TEST(dead_nodes_are_reclaimed)
 }
 END_TEST
 
-/* One rebuild takes them all, and drops the repeats. Runs that agree in their upper bits are short,
- * or of one key and longer than a tile, or long and out of order; or those bits never differ. */
-START_TEST(keys_that_differ_only_in_low_bits)
+/* One rebuild takes them all, and drops the repeats. Clusters of near keys are short, or of one key
+ * and longer than a tile, or long; or all keys are small. */
+START_TEST(one_rebuild_drops_repeats)
 {
     enum { COUNT = 530000 };
     uint64_t *many = test_allocate(COUNT, sizeof *many);
@@ -463,7 +463,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, puts_on_hot_keys_take_effect, gpu ? 4 : 1);
     test_add_loop(suite, erase_everything_and_refill, 4);
     test_add_loop(suite, dead_nodes_are_reclaimed, 4);
-    test_add_loop(suite, keys_that_differ_only_in_low_bits, 4);
+    test_add_loop(suite, one_rebuild_drops_repeats, 4);
     test_add_loop(suite, a_packed_list_is_compact, 2);
     test_add_loop(suite, a_wrong_model_gives_right_answers, 2);
     test_add_loop(suite, a_reservation_is_enough, 2);

@@ -179,6 +179,27 @@ static uint64_t held_by(gpc_skiplist *list)
     return stats.reserved_bytes;
 }
 
+/* Many adds to few keys. Only a loop of them keeps their scratch. */
+START_TEST(a_bulk_write_gives_back_its_scratch)
+{
+    enum { COUNT = 200000, KEYS = 100 };
+    uint64_t *many = test_allocate(COUNT, sizeof *many);
+    for (uint64_t i = 0; i < COUNT; i++)
+        many[i] = i % KEYS;
+    uint64_t *keys = test_upload(many, COUNT * sizeof *many), held[2];
+    for (int last = 0; last < 2; last++) {
+        gpc_skiplist *list = NULL;
+        ck_assert_ok(gpc_skiplist_create(test_device, GPC_U64, NULL, &list));
+        for (int round = 0; round <= last; round++)
+            ck_assert_ok(gpc_skiplist_add(list, keys, keys, COUNT, NULL, NULL));
+        held[last] = held_by(list);
+    }
+    ck_assert_uint_lt(held[0], held[1] / 2);
+    gpc_device_free(test_device, keys);
+    free(many);
+}
+END_TEST
+
 START_TEST(a_list_holds_little_more_than_its_pairs)
 {
     enum { FEW = 100, MANY = 200000 };
@@ -232,6 +253,7 @@ Suite *test_suite(bool gpu)
     test_add(suite, a_range_is_erased_without_memory);
     test_add_loop(suite, each_range_goes_by_its_own_length, 4);
     test_add_loop(suite, reads_may_crowd_one_leaf, gpu ? 4 : 1);
+    test_add(suite, a_bulk_write_gives_back_its_scratch);
     test_add_loop(suite, a_list_holds_little_more_than_its_pairs, 3);
     if (!gpu)
         test_add(suite, a_view_takes_keys_and_values_of_different_widths);

@@ -113,11 +113,28 @@ static bool can_order(gpc_skiplist *list, const gpci_sl_batch *batch)
     return !shows || arrays->count < 2 || gpci_sl_ensure_room(list, room, true) == GPC_OK;
 }
 
+/* A bulk write gives back its scratch. Those that double the list are rare, but others may come in
+ * a loop, so from the second in a row they keep it. */
+static gpc_status end_write(gpc_skiplist *list, const gpc_skiplist_batch *arrays, uint64_t before,
+                            bool keeps_scratch)
+{
+    const uint64_t bulk = gpci_max(LEAST_BULK_WRITE, before);
+    const bool is_bulk = arrays->count >= bulk, is_repeated = list->wrote_bulk;
+    const bool doubles =
+        arrays->call == GPC_SKIPLIST_LOAD ? is_bulk : list->state.size >= before + bulk;
+    list->wrote_bulk = is_bulk && !doubles;
+    GPCI_TRY(doubles && !keeps_scratch && list->state.used > 0
+                 ? gpci_sl_run_task(list, GPCI_SL_REBUILD_DUE)
+                 : rebuild_if_due(list));
+    if (is_bulk && (doubles || !is_repeated) && !keeps_scratch && list->state.used == 0)
+        gpci_sl_release_work(list);
+    return GPC_OK;
+}
+
 gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
 {
     const gpc_skiplist_call call = batch->arrays.call;
     const uint64_t before = list->state.size;
-    const uint64_t bulk = gpci_max(LEAST_BULK_WRITE, before);
     gpci_sl_lack lack = GPCI_SL_LACKS_NOTHING;
     if (list->capacity)
         return run(list, GPCI_SL_WRITE_BATCH, batch, lack);
@@ -135,12 +152,5 @@ gpc_status gpci_sl_apply(gpc_skiplist *list, const gpci_sl_batch *batch)
     GPCI_TRY(run(list, GPCI_SL_WRITE_BATCH, batch, lack));
     if (list->state.refused)
         return GPC_ERR_LIMIT;
-    /* Growth of this size is rare enough to allocate anew each time. */
-    if (list->reserved || lack ||
-        (call == GPC_SKIPLIST_LOAD ? batch->arrays.count < bulk : list->state.size < before + bulk))
-        return rebuild_if_due(list);
-    if (list->state.used > 0)
-        GPCI_TRY(gpci_sl_run_task(list, GPCI_SL_REBUILD_DUE));
-    gpci_sl_release_work(list);
-    return GPC_OK;
+    return end_write(list, &batch->arrays, before, list->reserved || lack);
 }
