@@ -26,11 +26,19 @@ __global__ static __launch_bounds__(MOST) void end_kernel(world *w, [[maybe_unus
 #endif
 }
 
-__global__ static void hold_kernel(volatile int *gate)
+/* Only the first block reads the host's gate, since many such reads would slow the whole card. */
+__global__ static void hold_kernel(volatile int *gate, unsigned turn)
 {
-    for (const long long start = clock64(); threadIdx.x == 0 && *gate == 0;)
-        if (clock64() - start > 4000000000)
-            *gate = -1;
+    static __device__ volatile unsigned ended_turn;
+    constexpr long long PATIENCE = 20'000'000'000; /* in cycles */
+    if (threadIdx.x == 0 && blockIdx.x == 0) {
+        for (const long long start = clock64(); *gate == 0; __nanosleep(100'000))
+            if (clock64() - start > PATIENCE)
+                *gate = -1;
+        ended_turn = turn;
+    }
+    while (threadIdx.x == 0 && ended_turn != turn)
+        __nanosleep(100'000);
     __syncthreads();
 }
 
@@ -51,5 +59,6 @@ void end_round(world *w, uint64_t loop, uint64_t end, gpc_stream stream)
 
 void hold_stream(volatile int *gate, unsigned blocks, unsigned threads, gpc_stream stream)
 {
-    hold_kernel<<<blocks, threads, 0, stream>>>(gate);
+    static unsigned turn;
+    hold_kernel<<<blocks, threads, 0, stream>>>(gate, ++turn);
 }
