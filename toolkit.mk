@@ -2,7 +2,7 @@
 # tests of the package as a whole.
 dist_man_MANS += man/gpucore.7 man/gpc_device.3
 EXTRA_DIST += README.md quickstart completion/gpucore.bash docs/architecture.md \
-	docs/performance.md docs/skiplist.png examples/events.cc
+	docs/performance.md docs/sizes.png examples/events.cc
 
 # bash-completion loads the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions
