@@ -8,9 +8,6 @@ FUZZ_RUN = -max_total_time=$(FUZZ_SECONDS) -max_len=4000 -timeout=10 -malloc_lim
 FUZZ_FLAGS = $(DEFS) -Ifuzz $(AM_CPPFLAGS) $(CPU_CFLAGS) -DGPCI_SHRINK=10 -g1 -O1 \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-fuzz/config.h: config.h
-	$(AM_V_GEN)$(MKDIR_P) fuzz && sed 's/HAVE_CUDA 1/HAVE_CUDA 0/' config.h >$@
-
 fuzz/%.o: %.c fuzz/config.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(FUZZ_FLAGS) -MMD -MP -std=c11 -c -o $@ $<
 

@@ -37,8 +37,8 @@ TSAN_SUITES = tests_pqueue_pqueue_test tests_skiplist_batches_test tests_skiplis
 TSAN_COMPILE = $(CC) -Itsan $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -O1 -g -fsanitize=thread
 objects_in = $(patsubst %,$(1)/%.o,$(basename $(filter %.c %.cc,$(2))))
 
-tsan/config.h: config.h
-	@rm -rf tsan && $(MKDIR_P) tsan
+tsan/config.h fuzz/config.h: config.h
+	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)sed 's/HAVE_CUDA 1/HAVE_CUDA 0/' config.h >$@
 
 tsan/%.o: %.c tsan/config.h

@@ -1,5 +1,5 @@
 pkginclude_HEADERS += lib/include/gpucore/trace.h
-IO_SOURCES = lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
+libgpucore_la_SOURCES += lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
 	lib/io/source.c lib/io/source.h lib/io/sink.c lib/io/sink.h \
 	lib/io/lines.c lib/io/lines.h lib/io/number.c lib/io/number.h \
 	lib/io/real.cc lib/io/real.h lib/io/keys.c lib/io/keys.h lib/io/typing.c lib/io/detect.c \
@@ -13,7 +13,6 @@ IO_SOURCES = lib/io/context.c lib/io/context.h lib/io/codec.c lib/io/codec.h \
 	lib/io/operations.c lib/io/operations.h lib/io/ycsb.c lib/io/ops.c \
 	lib/io/arcs.c lib/io/arcs.h lib/io/dimacs.c lib/io/mtx.c lib/io/edges.c \
 	lib/io/edges.h lib/io/edge_layout.c lib/io/attributes.c lib/io/names.c lib/io/names.h
-libgpucore_la_SOURCES += $(IO_SOURCES)
 dist_man_MANS += man/gpc_trace.3 man/gpucore-trace.5 man/gpucore-formats.5
 
 IO_SHELL_TESTS = tests/io/files.sh tests/io/limits.sh tests/io/output.sh tests/io/real.sh \
