@@ -316,7 +316,7 @@ PART(elect)(gpci_sl_writer *writer, uint64_t count, uint64_t added)
     gpci_sl_batch *batch = &writer->batch;
     const uint64_t groups = gpci_divide_up(batch->arrays.count, GPCI_SL_COUNTED_HITS);
     const bool assigns = batch->op == GPCI_SL_OP_ASSIGN;
-    /* The sorted keys and their values adjoin, and have together have room for an address. */
+    /* The sorted keys and their values adjoin, and together have room for an address. */
     GPCI_FOR_THE_BLOCK(batch->ballots = (void **)writer->buffers.sorted.keys);
     if (assigns)
         GPCI_FOR_THE_BLOCK(batch->rows = (uint64_t *)(void *)writer->buffers.deferred[1];
