@@ -6,6 +6,7 @@ if HAVE_CUDA
 libgpucore_la_SOURCES += lib/join/loops_gpu.cu lib/join/matches_gpu.cu lib/join/merge_gpu.cu
 endif
 dist_man_MANS += man/gpc_join.3
+EXTRA_DIST += examples/as_of_join.c
 
 if HAVE_CHECK
 check_PROGRAMS += tests/join/join.test

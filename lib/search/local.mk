@@ -8,7 +8,6 @@ if HAVE_CUDA
 libgpucore_la_SOURCES += lib/search/search_gpu.cu lib/search/column_search_gpu.cu
 endif
 dist_man_MANS += man/gpc_searcher.3
-EXTRA_DIST += examples/as_of_join.c
 
 if HAVE_CHECK
 check_PROGRAMS += tests/search/search.test
