@@ -152,7 +152,14 @@ class enable:
 
 
 def disable() -> None:
-    """Gives PyTorch its own kernels back. No other thread may be within one of those calls."""
+    """Gives PyTorch its own kernels back. No other thread may be within one of those calls.
+
+    >>> import gpucore
+    >>> switch = gpucore.torch.enable(device="cpu")
+    >>> gpucore.torch.disable()
+    >>> switch
+    <gpucore's switch for PyTorch, now off>
+    """
     _set(None)
 
 
