@@ -98,12 +98,6 @@ gpc_status gpci_read_back(gpci_handle *handle, void *host, const void *from, uin
 gpc_status gpci_report_standing(gpci_handle *handle, const uint64_t *own_size,
                                 gpc_status *own_status, uint64_t *size, gpc_status *status);
 
-/* The true count of an array that has room for `limit`. `live` may be NULL. */
-GPCI_INLINE uint64_t gpci_live_count(uint64_t limit, const uint64_t *live)
-{
-    return live ? gpci_min(*live, limit) : limit;
-}
-
 /* NULL overlaps nothing. */
 static inline bool gpci_overlap(const void *a, uint64_t a_bytes, const void *b, uint64_t b_bytes)
 {

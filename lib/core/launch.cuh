@@ -43,10 +43,12 @@ static inline void gpci_forget_cuda_error()
     (void)cudaGetLastError();
 }
 
-/* Launches `blocks` blocks, which may be none, on the stream of the handle's call. */
+/* Launches `blocks` blocks, which may be none, on the stream of the handle's call. For `is_early`,
+ * see core/overlap.cuh. */
 template <class... Parameters, class... Arguments>
-static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...), uint64_t blocks,
-                              unsigned threads, size_t shared_bytes, const Arguments &...arguments)
+static gpc_status gpci_launch_as(bool is_early, gpci_handle *handle, void (*kernel)(Parameters...),
+                                 uint64_t blocks, unsigned threads, size_t shared_bytes,
+                                 const Arguments &...arguments)
 {
     /* A kernel has 48 KiB without asking, of which its static arrays take some. */
     constexpr size_t shared_bytes_by_default = size_t{24} << 10;
@@ -57,12 +59,23 @@ static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...)
     if (shared_bytes > shared_bytes_by_default)
         GPCI_TRY(gpci_allow_shared_bytes(handle->device, reinterpret_cast<const void *>(kernel),
                                          shared_bytes));
-    cudaLaunchConfig_t launch = {};
-    launch.gridDim = dim3(static_cast<unsigned>(blocks));
-    launch.blockDim = dim3(threads);
-    launch.dynamicSmemBytes = shared_bytes;
-    launch.stream = handle->stream;
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch = {dim3(static_cast<unsigned>(blocks)),
+                                       dim3(threads),
+                                       shared_bytes,
+                                       handle->stream,
+                                       &early,
+                                       is_early};
     return gpci_cuda_status(handle->device, cudaLaunchKernelEx(&launch, kernel, arguments...));
+}
+
+template <class... Parameters, class... Arguments>
+static gpc_status gpci_launch(gpci_handle *handle, void (*kernel)(Parameters...), uint64_t blocks,
+                              unsigned threads, size_t shared_bytes, const Arguments &...arguments)
+{
+    return gpci_launch_as(false, handle, kernel, blocks, threads, shared_bytes, arguments...);
 }
 
 #endif

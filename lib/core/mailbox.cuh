@@ -21,7 +21,7 @@ gpci_mailbox *gpci_take_mailbox(gpc_device *device);
 gpc_status gpci_collect_mail(gpc_device *device, gpc_status launched, void *host, uint64_t bytes,
                              gpc_stream stream);
 
-/* These three are for one thread; the first once the letter is written. */
+/* These two are for one thread; the first once the letter is written. */
 static __device__ __forceinline__ void gpci_send_mail(gpci_mailbox *box)
 {
     cuda::atomic_ref<uint32_t, cuda::thread_scope_system>(box->has_come)
@@ -34,11 +34,6 @@ static __device__ __forceinline__ void gpci_post(gpci_mailbox *box, const Letter
     static_assert(sizeof letter <= gpci_mailbox::ROOM);
     *reinterpret_cast<Letter *>(box->letter) = letter;
     gpci_send_mail(box);
-}
-
-static __device__ __forceinline__ void gpci_post_word(gpci_mailbox *box, uint64_t word)
-{
-    gpci_post(box, word);
 }
 
 /* Calls launch(box), whose kernel leaves a word or a letter at `own` and posts it if there is a

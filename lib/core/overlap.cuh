@@ -19,21 +19,8 @@ static gpc_status gpci_launch_early(gpci_handle *handle, void (*kernel)(Paramete
                                     uint64_t blocks, unsigned threads, size_t shared_bytes,
                                     const Arguments &...arguments)
 {
-    if (handle->device->architecture < 90 || handle->capturing || blocks == 0 || blocks > INT32_MAX)
-        return gpci_launch(handle, kernel, blocks, threads, shared_bytes, arguments...);
-    if (shared_bytes > 24 << 10)
-        GPCI_TRY(gpci_allow_shared_bytes(handle->device, reinterpret_cast<const void *>(kernel),
-                                         shared_bytes));
-    cudaLaunchAttribute early = {};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t launch = {dim3(static_cast<unsigned>(blocks)),
-                                       dim3(threads),
-                                       shared_bytes,
-                                       handle->stream,
-                                       &early,
-                                       1};
-    return gpci_cuda_status(handle->device, cudaLaunchKernelEx(&launch, kernel, arguments...));
+    return gpci_launch_as(handle->device->architecture >= 90 && !handle->capturing, handle, kernel,
+                          blocks, threads, shared_bytes, arguments...);
 }
 
 #endif

@@ -25,7 +25,7 @@ __global__ __launch_bounds__(THREADS) void sum_totals(uint64_t *totals, uint64_t
                              [&](uint64_t i, uint64_t sum) { totals[i * stride] = sum; }, begin,
                              gridDim.x > 1 ? gpci_min(begin + SHARE, count) : count, 0);
     if (box && threadIdx.x == 0)
-        gpci_post_word(box, all);
+        gpci_post(box, all);
 }
 
 /* The last number of each whole share is done. */

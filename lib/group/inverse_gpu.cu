@@ -98,7 +98,7 @@ __global__ __launch_bounds__(THREADS) void post_and_scatter(gpci_runs runs, cons
 {
     gpci_await_earlier();
     if (box && gpci_thread_index() == 0)
-        gpci_post_word(box, *runs.count);
+        gpci_post(box, *runs.count);
     const uint64_t first = uint64_t{blockIdx.x} * TILE + threadIdx.x;
     uint32_t rows[ITEMS], numbers[ITEMS];
 #pragma unroll

@@ -54,7 +54,7 @@ __global__ __launch_bounds__(THREADS) void mark_heads(gpci_runs runs, gpci_colum
     if (gpci_thread_index() == 0)
         runs.before_tile[0] = 0;
     if (box && threadIdx.x == 0)
-        gpci_post_word(box, total);
+        gpci_post<uint64_t>(box, total);
 }
 
 } // namespace

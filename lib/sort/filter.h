@@ -56,10 +56,8 @@ namespace gpci
 
 template <class Key> GPCI_INLINE Key code_of(gpci_ordering order, Key key)
 {
-    if constexpr (sizeof key == 4)
-        return gpci_order_code32(order, key);
-    else if constexpr (sizeof key == 8)
-        return gpci_order_code64(order, key);
+    if constexpr (sizeof key <= 8)
+        return static_cast<Key>(gpci_order_code(order, sizeof key, key));
     else
         return key;
 }

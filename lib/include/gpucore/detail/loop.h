@@ -15,7 +15,7 @@ __launch_bounds__(MostThreads) void gpci_loop_kernel(const __grid_constant__ Job
                                                      uint64_t count, const uint64_t *live)
 {
     const uint64_t threads = uint64_t{gridDim.x} * blockDim.x;
-    count = live ? gpci_min(*live, count) : count;
+    count = gpci_live_count(count, live);
     for (uint64_t i = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += threads)
         Item(&job, i);
 }

@@ -47,6 +47,12 @@ GPCI_INLINE uint64_t gpci_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* The true count of an array that has room for `limit`. `live` may be NULL. */
+GPCI_INLINE uint64_t gpci_live_count(uint64_t limit, const uint64_t *live)
+{
+    return live ? gpci_min(*live, limit) : limit;
+}
+
 GPCI_INLINE uint64_t gpci_divide_up(uint64_t a, uint64_t b)
 {
     return a / b + (a % b != 0);
