@@ -152,7 +152,8 @@ class Container(abc.ABC):
         if state["version"] > PICKLE_VERSION:
             raise ValueError(f"the pickle has version {state['version']}, and this gpucore reads {PICKLE_VERSION}")
         if state["version"] == 1:
-            state = state | {"max_bytes": None, "lock_free": False, "next_row": 0, "largest": False}
+            absent = dict.fromkeys(("capacity", "batch", "max_bytes"))
+            state = absent | {"lock_free": False, "next_row": 0, "largest": False} | state
         self._restore(state, device_for_pickle(state["device"]))
 
     @staticmethod

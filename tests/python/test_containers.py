@@ -128,9 +128,15 @@ def test_pickles(kind):
         copies[1].erase(1)
 
 
+def test_a_pickle_that_names_no_capacity():
+    stored = pickle.loads((Path(__file__).parents[2] / "data/version-1.pickle").read_bytes())
+    assert [[part.tolist() for part in one.items()] for one in stored] == [[[1, 2], [0.25, 0.5]], [[1, 2], [8, 7]]]
+    assert [one.capacity for one in stored] == [None, None]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_pickles_of_each_version(version):
-    stored = pickle.loads((Path(__file__).parents[2] / f"data/version-{version}.pickle").read_bytes())
+    stored = pickle.loads((Path(__file__).parents[2] / f"data/version-{version}-all.pickle").read_bytes())
     held = {name: [part.tolist() for part in one.items()] for name, one in stored.items() if name != "searcher"}
     assert held["map"] == held["snapshot"] == [[1, 2], [0.25, 0.5]]
     assert held["queue"] == [[1, 2], [8, 7]] and stored["queue"].key_dtype == "float32"
