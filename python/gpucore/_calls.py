@@ -8,6 +8,7 @@ return result(output)
 
 import math
 import operator
+from collections.abc import Sequence, Sized
 from typing import Any, cast
 
 import numpy
@@ -52,7 +53,8 @@ class Call(_native.Call):
         """An output for the column's items. It has a validity if that has, or with `nullable` if its form can."""
         form = column.form
         has_nulls = bool(column.validity or (nullable and form.give))
-        return self.of_form(form, column.shape if shape is None else shape, has_nulls)
+        shape = column.shape if shape is None else shape
+        return self.of_form(form, shape, has_nulls) if has_nulls or form.strings else form.kind.new(shape, form)
 
     def of_form(self, form: Form, shape: Shape, has_nulls: bool) -> Column:
         if form.strings:
@@ -164,6 +166,8 @@ def check_axis(axis: int, dimensions: int) -> None:
 def rows(column: Column, axis: int | None) -> tuple[Column, Shape, int]:
     """The column with the axis last, its shape, and the length of its rows, or 0 for a plain column."""
     shape = column.shape
+    if shape and type(axis) is int and axis == -1:
+        return column, shape, shape[-1] if len(shape) > 1 else 0
     if axis is None:
         return column, (column.length,), 0
     check_axis(operator.index(axis), len(shape))
@@ -200,19 +204,22 @@ def integer(number: Any) -> int:
 
 
 def count_of(count: Any, what: str) -> int:
+    if type(count) is int and 0 <= count < 2**63:
+        return count
     number = integer(count)
     if surely(number < 0) or surely(number >= 2**63):
         raise ValueError(f"{what} is {number}, but can't be {'negative' if number < 0 else 'so large'}")
     return number
 
 
-def key_arrays(keys: Any) -> tuple[Any, ...]:
-    """A tuple of columns as it is, and anything else as one column."""
-    return (
-        keys
-        if isinstance(keys, tuple) and any(hasattr(key, "__len__") and not isinstance(key, str | bytes) for key in keys)
-        else (keys,)
-    )
+def key_arrays(keys: Any) -> Sequence[Any]:
+    """A tuple of columns or a list of arrays as it is, and anything else as one column. A list of lists may be rows."""
+    if isinstance(keys, tuple):
+        are_several = any(hasattr(key, "__len__") and not isinstance(key, str | bytes) for key in keys)
+    else:
+        first = keys[0] if isinstance(keys, list) and keys else ""
+        are_several = isinstance(first, Sized) and not isinstance(first, Sequence) and getattr(first, "ndim", 1) == 1
+    return keys if are_several else (keys,)
 
 
 def one_length(columns: tuple[Column, ...] | list[Column], what: str) -> int:

@@ -162,6 +162,14 @@ def test_jax_without_64_bits():
         groups.sum(jax.numpy.full(3, 2**30))
 
 
+def test_a_list_of_arrays_is_several_columns():
+    groups = gpucore.group_by([numpy.array([2, 1, 2]), numpy.array([0.5, 7, 0.5])])
+    assert [part.tolist() for part in (*groups.keys, groups.count())] == [[1, 2], [7, 0.5], [1, 2]]
+    assert gpucore.group_by(list(map(numpy.array, [2, 1, 2]))).count().tolist() == [1, 2]
+    with pytest.raises(ValueError, match="one length"):
+        gpucore.group_by([[2, 1], [3, 4]])
+
+
 def test_bad_input_is_named():
     with pytest.raises(ValueError, match="one length"):
         gpucore.group_by(([1, 2], [1]))
