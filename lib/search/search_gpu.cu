@@ -6,6 +6,7 @@
 
 #include <cub/thread/thread_load.cuh>
 #include <cub/thread/thread_store.cuh>
+#include <cuda_pipeline.h>
 
 using namespace gpci;
 
@@ -19,6 +20,8 @@ constexpr unsigned ALONE_THREADS = 256;
 /* A smaller batch does not pay for copying the knots to every multiprocessor. */
 constexpr uint64_t LEAST_SHARED = 1 << 18;
 constexpr uint64_t MOST_QUARTERED = 1 << 15, MOST_SHORT = 1 << 16;
+/* A block of a small batch copies so short an array, and so waits for memory once. */
+constexpr unsigned MOST_COPIED = 1 << 11, MOST_COPYING_BLOCKS = 64;
 /* A warp takes this many rows of keys at a time. If they ascend, and their bounds lie within NEAR
  * places, only the first and the last go through the index. */
 constexpr unsigned ROWS = 8;
@@ -71,15 +74,23 @@ template <class Key>
 __global__ __launch_bounds__(ALONE_THREADS) void search_by_quarters(
     const __grid_constant__ gpci_search_batch batch)
 {
-    const Target<Key> target(batch, gpci_thread_index());
+    __shared__ Key copy[MOST_COPIED];
     const auto size = static_cast<uint32_t>(batch.view.size);
     const Key *keys = static_cast<const Key *>(batch.view.keys);
+    const bool copies = size <= MOST_COPIED && gridDim.x <= MOST_COPYING_BLOCKS;
+    for (uint32_t i = threadIdx.x; copies && i < size; i += ALONE_THREADS)
+        __pipeline_memcpy_async(&copy[i], &keys[i], sizeof(Key));
+    __pipeline_commit();
+    const Target<Key> target(batch, gpci_thread_index());
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    keys = copies ? copy : keys;
     uint32_t rank = 0;
     for (uint32_t step = 1U << (gpci_log2(size) & ~1U); step > 0; step /= 4) {
         Key found[3];
 #pragma unroll
         for (unsigned i = 0; i < 3; i++)
-            found[i] = __ldg(keys + min(rank + (i + 1) * step, size) - 1);
+            found[i] = keys[min(rank + (i + 1) * step, size) - 1];
         unsigned below = 0;
 #pragma unroll
         for (const Key key : found)
