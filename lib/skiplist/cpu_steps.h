@@ -54,9 +54,11 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(operate)(const gpci_sl_map *map, const gpci_s
     switch (kind) {
     case GPCI_SL_FIND:
     case GPCI_SL_APPLY_IN_PLACE:
-        return GPCI_W(apply_in_place)(map, batch, operation, key, cursor, leaf);
+        return GPCI_W(apply_in_place)(map, batch, operation, gpci_sl_op_of(batch, operation), key,
+                                      cursor, leaf);
     case GPCI_SL_FILL_SLOT:
-        return GPCI_W(fill_slot)(map, batch, operation, key, cursor, leaf);
+        return GPCI_W(fill_slot)(map, batch, operation, key, GPCI_W(value_of)(batch, operation),
+                                 cursor, leaf);
     case GPCI_SL_APPLY_LOCKFREE:
         return GPCI_W(apply_lockfree)(map, batch, operation, key, cursor);
     case GPCI_SL_QUERY:
@@ -105,17 +107,19 @@ static void GPCI_W(pass_range)(void *context, uint64_t begin, uint64_t end, unsi
             seen[outcome]++;
         }
     }
-    for (size_t outcome = 0; outcome <= GPCI_SL_DEFERRED; outcome++) {
-        const uint64_t first =
-            seen[outcome] ? gpci_sl_add(&map.counters[outcome], seen[outcome]) : 0;
-        if (seen[outcome] && outcome == GPCI_SL_DEFERRED)
-            memcpy(batch.deferred + first, deferred, seen[outcome] * sizeof *deferred);
-    }
+    for (size_t outcome = 0; outcome < GPCI_SL_DEFERRED; outcome++)
+        if (seen[outcome])
+            gpci_sl_add(&map.counters[outcome], seen[outcome]);
+    uint64_t *counter = &map.counters[GPCI_SL_DEFERRED + (given->kind == GPCI_SL_FILL_SLOT)];
+    if (seen[GPCI_SL_DEFERRED])
+        memcpy(batch.deferred + gpci_sl_add(counter, seen[GPCI_SL_DEFERRED]), deferred,
+               seen[GPCI_SL_DEFERRED] * sizeof *deferred);
 }
 
 static gpc_status GPCI_W(pass)(gpci_handle *handle, const gpci_sl_map *map,
                                const gpci_sl_batch *batch, uint64_t count, gpci_sl_pass kind)
 {
+    count = gpci_sl_items_of(batch, count);
     const uint64_t share = count / handle->device->threads / 2;
     gpc_parallel_for(handle->device, count, gpci_min(gpci_max(share, LEAST_GRAIN), GRAIN),
                      GPCI_W(pass_range), &(call){map, batch, kind});

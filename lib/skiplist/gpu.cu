@@ -5,7 +5,7 @@ constexpr unsigned RANKING_THREADS = 1024;
 /* Each of these reads all segments before its own, so their number bounds the work. */
 constexpr unsigned MOST_RANKING_BLOCKS = 64;
 /* For each multiprocessor, of blocks that stride over a step's items. */
-constexpr unsigned MANY_BLOCKS = 128;
+constexpr unsigned MANY_BLOCKS = 128, SOME_BLOCKS = 20;
 
 /* Each block adds up all segments before its share, so no partial sum is ever stored. */
 KERNEL(RANKING_THREADS, 1) sum_ranks(const uint64_t *counts, uint64_t *ranks, uint64_t segments)

@@ -24,8 +24,6 @@ template <class Word> constexpr unsigned PASS_THREADS = sizeof(Word) == 4 ? 448 
  * than the second to leaves that they share. */
 constexpr unsigned CROWD_AT_A_LEAF = 4;
 constexpr unsigned CROWD_IN_A_WARP = 24;
-/* A half of a warp reads a leaf, with a lane for each slot. */
-constexpr int LEAF_LANES = GPCI_WARP / 2;
 
 #define KERNEL(threads, least_blocks) \
     static __global__ __launch_bounds__(threads, gpci_resident_blocks(threads, least_blocks)) void

@@ -32,7 +32,7 @@ STEP(rank_leaves, slabs, THREADS, 8, count)
 
 /* Few items seldom make many segments due. */
 STEP(merge, rebuild, REBUILD_THREADS, GPCI_WIDTH == 32 ? 5 : 4,
-     STRIDING(argument->whole || argument->batch.sorted.count > count ? MANY_BLOCKS : 8))
+     STRIDING(argument->whole || argument->batch.sorted.count > count ? MANY_BLOCKS : SOME_BLOCKS))
 {
     __shared__ GPCI_W(merger) merger;
     (void)count;

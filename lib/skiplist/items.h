@@ -26,13 +26,11 @@
             end_ = middle;                            \
     }
 
-/* A store that the caches may drop first, and a copy to a block's memory that goes on meanwhile. */
+/* A copy to a block's memory that goes on meanwhile. */
 #ifdef __CUDA_ARCH__
-#define GPCI_SL_STORE_ONCE(word, value) __stcs(word, value)
 #define GPCI_SL_START_COPY(to, from) __pipeline_memcpy_async(to, from, sizeof *(to))
 #define GPCI_SL_AWAIT_COPIES() (__pipeline_commit(), __pipeline_wait_prior(0))
 #else
-#define GPCI_SL_STORE_ONCE(word, value) (*(word) = (value))
 #define GPCI_SL_START_COPY(to, from) (*(to) = *(from))
 #define GPCI_SL_AWAIT_COPIES() (void)0
 #endif
@@ -53,6 +51,18 @@ GPCI_INLINE uint64_t gpci_sl_operation(const gpci_sl_batch *batch, uint64_t item
 GPCI_INLINE unsigned gpci_sl_op_of(const gpci_sl_batch *batch, uint64_t operation)
 {
     return batch->arrays.ops ? batch->arrays.ops[operation] : batch->op;
+}
+
+/* The items of a pass that was asked for `count`. */
+GPCI_INLINE uint64_t gpci_sl_items_of(const gpci_sl_batch *batch, uint64_t count)
+{
+    return !batch->waiting ? count : *batch->waiting <= count ? *batch->waiting : 0;
+}
+
+/* An in-place launch leaves an insert to the filling one, which has to read its leaf anyway. */
+GPCI_INLINE bool gpci_sl_is_left_unread(const gpci_sl_batch *batch, unsigned op)
+{
+    return op == GPC_OP_INSERT && batch->deferred;
 }
 
 /* Where an operation's scan may write. Offsets that don't fit the room are cut to it. */

@@ -95,9 +95,11 @@ typedef struct gpci_sl_batch {
     gpc_key_type value_type;
     uint64_t blank; /* every operation's value, if arrays.values is NULL */
     const uint32_t *pending;
+    /* The count of those, if only the device knows it. A fill does nothing if it passes its own. */
+    const uint64_t *waiting;
     uint64_t first;
     uint64_t stride;       /* only for the concurrent protocol */
-    uint32_t *deferred;    /* receives the operations that a step counts as deferred */
+    uint32_t *deferred;    /* receives the operations that a step defers; NULL if none can be */
     bool skip_repeats;     /* the keys are sorted, and only the first of equal ones counts */
     uint64_t scan_limit;   /* of every scan, if arrays.scan_offsets is NULL */
     const uint64_t *ranks; /* to select */
@@ -152,6 +154,7 @@ typedef struct gpci_sl_rebuild {
     bool whole;          /* every segment is due, and moves */
     bool by_items; /* only those that get items can be due, and `cut` takes those for segments */
     bool splits; /* crowded segments that get items, and not only those that they would overfill */
+    bool halves; /* a run that needs more slabs gets at least twice as many */
     gpci_sl_tile *tiles; /* in no order */
     gpci_pairs merged;
     /* A bit for each moving tile at its place, and the bits before each word. Zeros at rest. */
@@ -167,8 +170,9 @@ typedef struct gpci_sl_rebuild {
     uint64_t unchanged;   /* leading segments, which `to` lacks */
 } gpci_sl_rebuild;
 
-/* What is counted beside the outcomes: by a rebuild's merge, by its plan, and after the protocol.
- */
+/* What is counted beside the outcomes: by a fill in place of the deferred, by a rebuild's merge, by
+ * its plan, and after the protocol. */
+enum { GPCI_SL_UNFILLED = GPCI_SL_DEFERRED + 1 };
 enum { GPCI_SL_DUE = GPCI_SL_DEFERRED + 1, GPCI_SL_MOVING, GPCI_SL_MORE_SLABS };
 enum { GPCI_SL_MERGED = GPCI_SL_REMOVED };
 enum { GPCI_SL_SEGMENTS, GPCI_SL_PLANNED, GPCI_SL_UNCHANGED };

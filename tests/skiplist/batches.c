@@ -118,7 +118,7 @@ START_TEST(ascending_descending_and_equal_keys)
     twin t;
     twin_open(&t, _i);
     ck_assert_ok(twin_load(&t, twin_sequence(MOST, 1000000, 3), MOST));
-    for (uint64_t round = 0, count = 100; round < 3; round++, count *= 6) {
+    for (uint64_t round = 0, count = 100; round < 3; round++, count *= 8) {
         const gpc_skiplist_stats before = twin_stats(&t);
         ck_assert_ok(twin_write(&t, GPC_OP_INSERT, NULL,
                                 twin_sequence(count, 2000000 + 9999 * round, 1), count));
@@ -163,6 +163,28 @@ START_TEST(puts_on_hot_keys_take_effect)
     free(many);
     free(ops);
     twin_close(&t);
+}
+END_TEST
+
+/* Each thread of a GPU has several of these puts, and only its first stores. */
+START_TEST(later_puts_on_a_hot_key_store_nothing)
+{
+    enum { COUNT = 1000000 };
+    static uint32_t keys[COUNT], values[COUNT];
+    static uint8_t ops[COUNT];
+    const gpc_skiplist_batch batch = {sizeof batch, COUNT, .ops = ops, .keys = keys,
+                                      .values = values};
+    gpc_skiplist *list = NULL;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        values[i] = i + 1;
+        ops[i] = GPC_OP_PUT;
+    }
+    ck_assert_ok(gpc_skiplist_create(test_device, GPC_U32, NULL, &list));
+    ck_assert_ok(gpc_skiplist_insert(list, keys, keys, 1, NULL, NULL));
+    ck_assert_ok(gpc_skiplist_apply(list, &batch, NULL));
+    ck_assert_ok(gpc_skiplist_find(list, keys, 1, values, NULL, NULL));
+    ck_assert(values[0] > 0 && values[0] < COUNT / 2);
+    gpc_skiplist_destroy(list);
 }
 END_TEST
 
@@ -461,6 +483,8 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, no_key_is_reserved, 6);
     test_add_loop(suite, ascending_descending_and_equal_keys, 4);
     test_add_loop(suite, puts_on_hot_keys_take_effect, gpu ? 4 : 1);
+    if (gpu)
+        test_add(suite, later_puts_on_a_hot_key_store_nothing);
     test_add_loop(suite, erase_everything_and_refill, 4);
     test_add_loop(suite, dead_nodes_are_reclaimed, 4);
     test_add_loop(suite, one_rebuild_drops_repeats, 4);

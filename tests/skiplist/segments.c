@@ -163,11 +163,11 @@ START_TEST(a_segment_moves_only_if_it_must)
     const uint64_t rebuilds = twin_stats(&t).rebuilds;
     insert_in_segments(&t, 0, SEGMENTS / 2, GPCI_SL_SLAB_PAIRS - GPCI_SL_SEGMENT, 1);
     ck_assert(twin_stats(&t).rebuilds == rebuilds + 1 && twin_segments(&t) == SEGMENTS);
-    /* A full one splits, and ten neighbours share their pairs. */
+    /* A full one splits, and so do ten neighbours. */
     insert_in_segments(&t, 3, 1, 1, 1000);
     ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 1);
     insert_in_segments(&t, 20, 10, 1, 1000);
-    ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 5);
+    ck_assert_uint_eq(twin_segments(&t), SEGMENTS + 11);
     /* Tiles that end with their segment's items, just before and just after. */
     for (uint64_t more = 0; more < 3; more++) {
         const uint64_t before = twin_segments(&t);
@@ -212,6 +212,31 @@ START_TEST(a_tight_pool_packs_all_segments)
         insert_in_segments(&t, segment, 1, GPCI_SL_SLAB_PAIRS - GPCI_SL_SEGMENT + 1, 1);
     }
     ck_assert(most > SEGMENTS + 40 && twin_segments(&t) < SEGMENTS + 20);
+    twin_close(&t);
+}
+END_TEST
+
+/* Batches too large to be fused, whose few new keys repeat, and split one segment. */
+START_TEST(a_large_batch_ends_in_a_small_rebuild)
+{
+    enum { SIZE = 48000, BATCH = 270000, NEW = 700 };
+    static uint64_t codes[BATCH];
+    static uint8_t ops[BATCH];
+    twin t;
+    twin_open(&t, _i);
+    ck_assert_ok(gpc_skiplist_reserve(t.list, 2 * BATCH, BATCH, NULL));
+    ck_assert_ok(twin_load(&t, twin_sequence(SIZE, 0, 1 << 12), SIZE));
+    for (uint64_t round = 0; round < 4; round++) {
+        const uint64_t segments = twin_segments(&t), count = round == 1 ? BATCH / 4 : BATCH;
+        for (uint64_t i = 0; i < count; i++) {
+            const bool is_new = i < 2 * NEW;
+            codes[i] = is_new ? (round * 5000 << 12) + 1 + i % NEW : twin_below(&t, SIZE) << 12;
+            ops[i] = is_new && i % NEW % 2 ? GPC_OP_INSERT : GPC_OP_PUT;
+        }
+        ck_assert_ok(round > 1 ? twin_update(&t, round == 2, codes, count)
+                               : twin_write(&t, GPC_OP_PUT, round ? NULL : ops, codes, count));
+        ck_assert_uint_eq(twin_segments(&t), segments + 1);
+    }
     twin_close(&t);
 }
 END_TEST
@@ -304,6 +329,7 @@ Suite *test_suite(bool gpu)
     test_add_loop(suite, a_segment_moves_only_if_it_must, 4);
     test_add_loop(suite, a_crowded_segment_splits_soon, 4);
     test_add_loop(suite, a_tight_pool_packs_all_segments, 4);
+    test_add_loop(suite, a_large_batch_ends_in_a_small_rebuild, 2);
     test_add(suite, unreported_inserts_keep_the_values_that_stand);
     if (gpu)
         test_add_loop(suite, ordered_batches_match_the_model, 6);

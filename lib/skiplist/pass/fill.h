@@ -38,10 +38,9 @@ GPCI_INLINE gpci_sl_outcome GPCI_W(take_slot)(GPCI_SL_NODE *node, const GPCI_SL_
 
 /* An insert or a put that finds a free slot, or else is deferred. `fetched` is as for look_up. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(fill_slot)(const gpci_sl_map *map, const gpci_sl_batch *batch,
-                                              uint64_t operation, GPCI_WORD key,
+                                              uint64_t operation, GPCI_WORD key, GPCI_WORD value,
                                               gpci_sl_cursor *cursor, const GPCI_SL_NODE *fetched)
 {
-    const GPCI_WORD value = GPCI_W(value_of)(batch, operation);
     if (gpci_sl_forward(GPCI_SL_PEEK(&fetched->status)) || key > fetched->high) {
         GPCI_SL_FRONT front;
         GPCI_W(gpci_sl_locate)(&map->list, false, key, 0, cursor, &front);

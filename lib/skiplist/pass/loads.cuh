@@ -102,13 +102,6 @@ __device__ __forceinline__ const Node *fetch(const Node *at, staged_line *mine)
     return reinterpret_cast<const Node *>(mine);
 }
 
-/* For words that the kernel will not touch again, so the caches may drop them first. */
-template <class Word> __device__ __forceinline__ Word load_once(const Word *address)
-{
-    using Known = std::conditional_t<sizeof(Word) == 4, unsigned, unsigned long long>;
-    return __ldcs(reinterpret_cast<const Known *>(address));
-}
-
 __device__ __forceinline__ void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -64,16 +64,19 @@ GPCI_INLINE void GPCI_W(walk)(const gpci_sl_map *map, const gpci_sl_batch *batch
  * others. That lets a put overwrite in place, and an erase clear its bit without looking again. */
 GPCI_INLINE gpci_sl_outcome GPCI_W(apply_in_place)(const gpci_sl_map *map,
                                                    const gpci_sl_batch *batch, uint64_t operation,
-                                                   GPCI_WORD key, gpci_sl_cursor *cursor,
+                                                   unsigned op, GPCI_WORD key,
+                                                   gpci_sl_cursor *cursor,
                                                    const GPCI_SL_NODE *fetched)
 {
-    unsigned op = gpci_sl_op_of(batch, operation);
     if (op > GPC_OP_ERASE) {
         GPCI_W(walk)(map, batch, true, operation, op, key, cursor);
         return GPCI_SL_PRESENT;
     }
     GPCI_WORD value = 0;
-    uint32_t match = GPCI_W(look_up)(&map->list, cursor, fetched, key, op == GPC_OP_FIND, &value);
+    uint32_t match =
+        gpci_sl_is_left_unread(batch, op)
+            ? 0
+            : GPCI_W(look_up)(&map->list, cursor, fetched, key, op == GPC_OP_FIND, &value);
     GPCI_SL_NODE *node = GPCI_W(gpci_sl_here)(cursor);
     gpci_sl_outcome outcome = match ? GPCI_SL_PRESENT : GPCI_SL_ABSENT;
     if (match && op == GPC_OP_PUT)

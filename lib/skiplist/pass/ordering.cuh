@@ -25,8 +25,9 @@ struct Ordering {
     Column outputs[4];
     unsigned input_count;
     unsigned output_count;
-    uint32_t tiles;    /* the operations after those are not ordered */
-    uint16_t *origins; /* of each operation in its tile */
+    const uint8_t *ops; /* of a mixed batch whose inserts are left unread; those go last */
+    uint32_t tiles;     /* the operations after those are not ordered */
+    uint16_t *origins;  /* of each operation in its tile */
     uint64_t segments;
     uint64_t *changes; /* to the counts, in so many copies; NULL if there can be none */
     /* Set by the device: 0 if neighbours in the batch are mostly near in the list already. NULL
@@ -111,7 +112,9 @@ order_tiles(const __grid_constant__ Ordering ordering, const uint64_t *bounds, g
         for_each_in_tile([&](unsigned k, unsigned i) {
             const Key key = __ldg(&keys[tile * Ordering::TILE + i]);
             reinterpret_cast<Key *>(pass_memory)[i] = key;
-            places[k] = stretch_of(key);
+            const bool is_last =
+                ordering.ops && __ldg(&ordering.ops[tile * Ordering::TILE + i]) == GPC_OP_INSERT;
+            places[k] = max(stretch_of(key), is_last ? Ordering::STRETCHES - 1 : 0);
         });
         for_each_in_tile([&](unsigned k, unsigned) {
             places[k] = places[k] << 16 | atomicAdd(&starts[places[k]], 1);
@@ -220,6 +223,7 @@ static uint64_t lay_out_ordering(Pass &pass, uint64_t tiles)
     };
     ordering.tiles = static_cast<uint32_t>(tiles);
     ordering.segments = map.segments;
+    ordering.ops = batch.deferred ? arrays.ops : nullptr;
     if (arrays.ops || batch.op == GPC_OP_ERASE)
         ordering.changes = gpci::carve<uint64_t>(layout, Ordering::COUNT_COPIES * map.segments);
     ordering.is_on = gpci::carve<uint32_t>(layout, 1);

@@ -7,7 +7,8 @@ class outcomes
   public:
     using queues = uint32_t[PASS_THREADS<uint32_t> / GPCI_WARP][ROOM];
 
-    __device__ __forceinline__ explicit outcomes(queues &shared) : all_queues(shared)
+    __device__ __forceinline__ outcomes(queues &shared, unsigned counter)
+        : all_queues(shared), of_deferred(counter)
     {
     }
 
@@ -42,6 +43,7 @@ class outcomes
 
   private:
     queues &all_queues;
+    unsigned of_deferred; /* their counter */
     uint32_t counts[GPCI_SL_DEFERRED] = {};
     unsigned waiting = 0;
 
@@ -71,9 +73,8 @@ class outcomes
     __device__ __forceinline__ void list_deferred(const gpci_sl_map &map,
                                                   const gpci_sl_batch &batch)
     {
-        const uint64_t first =
-            __shfl_sync(GPCI_ALL_LANES,
-                        lane() == 0 ? gpci_sl_add(&map.counters[GPCI_SL_DEFERRED], waiting) : 0, 0);
+        const uint64_t first = __shfl_sync(
+            GPCI_ALL_LANES, lane() == 0 ? gpci_sl_add(&map.counters[of_deferred], waiting) : 0, 0);
         __syncwarp();
         for (unsigned i = lane(); i < waiting; i += GPCI_WARP)
             batch.deferred[first + i] = queue()[i];

@@ -39,25 +39,6 @@ __device__ __forceinline__ gpci_sl_cursor GPCI_W(enter_together)(const gpci_sl_m
     return cursor;
 }
 
-/* Of the lanes in a half of the warp that want their slot, those with a smaller key than this
- * lane's. Every lane calls it. */
-__device__ __forceinline__ unsigned GPCI_W(rank_in_leaf)(uint32_t status, uint32_t slots,
-                                                         GPCI_WORD key)
-{
-    if (__all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, slots)))
-        return gpci_popcount(slots & ((1U << threadIdx.x % LEAF_LANES) - 1));
-    unsigned rank = 0;
-#pragma unroll
-    for (int other = 0; other < GPCI_SL_SLOTS; other++)
-        rank += (__shfl_sync(GPCI_ALL_LANES, key, other, LEAF_LANES) < key) & slots >> other;
-    return rank;
-}
-
-__device__ __forceinline__ uint32_t GPCI_W(slots_where)(bool wanted)
-{
-    return __ballot_sync(GPCI_ALL_LANES, wanted) >> (threadIdx.x & LEAF_LANES) & GPCI_SL_ALL_SLOTS;
-}
-
 /* A find's value is stored a round late, so that nothing waits for it to come. */
 struct GPCI_W(late_value) {
     void *to;
@@ -79,12 +60,10 @@ struct GPCI_W(late_value) {
 
 /* For the lanes that have a real operation, which are `lanes`. */
 template <gpci_sl_pass KIND>
-__device__ __forceinline__ gpci_sl_outcome GPCI_W(operate)(const gpci_sl_map &map,
-                                                           const gpci_sl_batch &batch,
-                                                           hot_keys &hot, GPCI_W(late_value) & owed,
-                                                           uint32_t lanes, uint64_t operation,
-                                                           GPCI_WORD key, gpci_sl_cursor *cursor,
-                                                           const GPCI_SL_NODE *leaf)
+__device__ __forceinline__ gpci_sl_outcome
+GPCI_W(operate)(const gpci_sl_map &map, const gpci_sl_batch &batch, hot_keys &hot,
+                GPCI_W(late_value) & owed, uint32_t lanes, uint64_t operation, unsigned op,
+                GPCI_WORD key, GPCI_WORD value, gpci_sl_cursor *cursor, const GPCI_SL_NODE *leaf)
 {
     if constexpr (KIND == GPCI_SL_FIND) {
         owed.find(map, batch, operation, key, cursor, leaf);
@@ -93,17 +72,17 @@ __device__ __forceinline__ gpci_sl_outcome GPCI_W(operate)(const gpci_sl_map &ma
         GPCI_W(query)(&map, &batch, operation, key, cursor, leaf);
         return GPCI_SL_PRESENT;
     } else if constexpr (KIND == GPCI_SL_UPDATE) {
-        GPCI_WORD *value = GPCI_W(update)(&map, &batch, operation, key, cursor, leaf);
-        if (value && batch.op == GPCI_SL_OP_ADD)
-            hot.add(batch.value_type, value, GPCI_W(value_of)(&batch, operation));
-        return value ? GPCI_SL_PRESENT : GPCI_SL_DEFERRED;
+        GPCI_WORD *held = GPCI_W(update)(&map, &batch, operation, key, cursor, leaf);
+        if (held && batch.op == GPCI_SL_OP_ADD)
+            hot.add(batch.value_type, held, GPCI_W(value_of)(&batch, operation));
+        return held ? GPCI_SL_PRESENT : GPCI_SL_DEFERRED;
     } else if constexpr (KIND == GPCI_SL_APPLY_IN_PLACE) {
-        const bool puts = gpci_sl_op_of(&batch, operation) == GPC_OP_PUT;
+        const bool puts = op == GPC_OP_PUT;
         if (puts && hot.was_put(key)) {
             GPCI_W(report)(&batch, operation, false, false, 0, 0);
             return GPCI_SL_PRESENT;
         }
-        const auto outcome = GPCI_W(apply_in_place)(&map, &batch, operation, key, cursor, leaf);
+        const auto outcome = GPCI_W(apply_in_place)(&map, &batch, operation, op, key, cursor, leaf);
         if (puts && outcome == GPCI_SL_PRESENT)
             hot.note_put(key);
         return outcome;
@@ -113,7 +92,7 @@ __device__ __forceinline__ gpci_sl_outcome GPCI_W(operate)(const gpci_sl_map &ma
         const unsigned peers = gpci_popcount(__match_any_sync(lanes, number));
         const unsigned sharing = gpci_popcount(__ballot_sync(lanes, peers > 1));
         if (peers <= CROWD_AT_A_LEAF && sharing <= CROWD_IN_A_WARP)
-            return GPCI_W(fill_slot)(&map, &batch, operation, key, cursor, leaf);
+            return GPCI_W(fill_slot)(&map, &batch, operation, key, value, cursor, leaf);
         GPCI_W(report)(&batch, operation, true, false, 0, 0);
         return GPCI_SL_DEFERRED;
     } else {
@@ -145,20 +124,29 @@ struct GPCI_W(searcher) {
         const gpc_skiplist_batch &arrays = batch.arrays;
         uint64_t next = 0;
         GPCI_WORD next_key = 0;
+        unsigned next_op = GPC_OP_FIND;
         const auto load_next = [&] {
             next =
                 (IN_PLACE ? gpci_sl_listed : gpci_sl_operation)(&batch, gpci_min(item, count - 1));
             next_key = static_cast<GPCI_WORD>(
                 gpci_word_at(arrays.keys, format.narrow_keys ? 4 : sizeof next_key, next));
+            if constexpr (KIND == GPCI_SL_APPLY_IN_PLACE)
+                next_op = gpci_sl_op_of(&batch, next);
         };
-        outcomes seen(queues);
+        if (KIND == GPCI_SL_FILL_SLOT && (count = gpci_sl_items_of(&batch, count)) == 0)
+            return;
+        outcomes seen(queues, GPCI_SL_DEFERRED + (KIND == GPCI_SL_FILL_SLOT));
         GPCI_W(late_value) owed = {};
         if constexpr (KIND == GPCI_SL_UPDATE || KIND == GPCI_SL_APPLY_IN_PLACE)
             hot.start(batch.value_type);
         for (load_next(); item - GPCI_LANE < count;) {
             const bool is_real = item < count;
             const uint64_t operation = next;
-            const GPCI_WORD given = next_key;
+            const unsigned op = next_op;
+            /* Searches for one key cost no fetch. */
+            const GPCI_WORD given = gpci_sl_is_left_unread(&batch, op) ? 0 : next_key;
+            const GPCI_WORD value =
+                KIND == GPCI_SL_FILL_SLOT ? GPCI_W(value_of)(&batch, operation) : 0;
             item += GPCI_BLOCKS * blockDim.x;
             load_next();
             const GPCI_WORD key = GPCI_W(gpci_sl_code_of)(&format, given);
@@ -170,8 +158,8 @@ struct GPCI_W(searcher) {
                 KIND == GPCI_SL_FILL_SLOT ? __ballot_sync(GPCI_ALL_LANES, is_real) : 0;
             gpci_sl_outcome outcome = GPCI_SL_ABSENT;
             if (is_real)
-                outcome = GPCI_W(operate)<KIND>(map, batch, hot, owed, lanes, operation, key,
-                                                &cursor, leaf);
+                outcome = GPCI_W(operate)<KIND>(map, batch, hot, owed, lanes, operation, op, key,
+                                                value, &cursor, leaf);
             if constexpr (WRITES)
                 seen.note(map, batch, counts + cursor.segment, outcome, operation, number_of);
         }

@@ -10,6 +10,8 @@ constexpr int CROWD_IN_A_SAMPLE = 8;
 constexpr uint64_t LEAST_SAMPLED = 1 << 16;
 /* With fewer scans than this for each turn, the halves of a warp take fewer turns. */
 constexpr uint64_t SCANS_A_TURN = 1 << 13;
+/* In a scan, a half of a warp reads a leaf, with a lane for each slot. */
+constexpr int LEAF_LANES = GPCI_WARP / 2;
 
 extern __shared__ uint4 pass_memory[];
 

@@ -28,8 +28,16 @@ __device__ __forceinline__ uint64_t GPCI_W(scan_together)(
         const auto hint = static_cast<uint32_t>(node->next);
         const uint32_t forward = gpci_sl_forward(status);
         const bool wanted = busy && !forward && (gpci_sl_live(status) >> slot & 1) && key >= from;
-        const uint32_t slots = GPCI_W(slots_where)(wanted);
-        const unsigned rank = GPCI_W(rank_in_leaf)(status, slots, key);
+        const uint32_t slots =
+            __ballot_sync(GPCI_ALL_LANES, wanted) >> (threadIdx.x & LEAF_LANES) & GPCI_SL_ALL_SLOTS;
+        unsigned rank = 0;
+        if (__all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, slots)))
+            rank = gpci_popcount(slots & ((1U << slot) - 1));
+        else
+#pragma unroll
+            for (int other = 0; other < GPCI_SL_SLOTS; other++)
+                rank +=
+                    (__shfl_sync(GPCI_ALL_LANES, key, other, LEAF_LANES) < key) & slots >> other;
         const auto taken = static_cast<unsigned>(gpci_min(gpci_popcount(slots), room));
         if (wanted && rank < taken) {
             GPCI_W(gpci_sl_set_key)(format, batch.arrays.scan_keys, first + rank,

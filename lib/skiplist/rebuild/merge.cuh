@@ -1,16 +1,17 @@
 /* The merge of a tile by one block. Included once for each width. */
 
 struct GPCI_W(merger) {
-    static constexpr unsigned HALVES = REBUILD_THREADS / LEAF_LANES;
-    static constexpr unsigned LEAF_ROUNDS = (GPCI_SL_LEAVES + HALVES - 1) / HALVES;
+    static constexpr unsigned PART = GPCI_SL_PART, LANES = GPCI_SL_COLUMNS / PART;
+    static constexpr unsigned AT_ONCE = REBUILD_THREADS / LANES; /* leaves */
+    static constexpr unsigned LEAF_ROUNDS = (GPCI_SL_LEAVES + AT_ONCE - 1) / AT_ONCE;
     static constexpr unsigned ITEM_ROUNDS = GPCI_SL_TILE / REBUILD_THREADS;
     static constexpr unsigned WORDS = GPCI_SL_MOST_HELD / GPCI_WARP + 1;
     static constexpr unsigned NEW = GPCI_SL_SLAB_PAIRS; /* where the held items start */
     static constexpr unsigned STALE = UINT32_MAX;       /* an item that adds no key */
 
     GPCI_W(held) held;
-    alignas(4) uint8_t counts[LEAF_ROUNDS * HALVES]; /* of the leaves */
-    uint32_t fresh[GPCI_SL_TILE / GPCI_WARP];        /* a bit for each item that is not stale */
+    alignas(4) uint8_t counts[LEAF_ROUNDS * AT_ONCE]; /* of the leaves */
+    uint32_t fresh[GPCI_SL_TILE / GPCI_WARP];         /* a bit for each item that is not stale */
     uint64_t first;
 
     /* They arrive with the next wait for copies, so the values' gather holds up nothing. */
@@ -34,38 +35,78 @@ struct GPCI_W(merger) {
         }
     }
 
-    /* Puts the tile's pairs from the packed leaves in order, a lane for each slot, and returns
-     * their number. It holds one barrier. */
+    /* Writes the pairs that a leaf's status calls live, in order, from `to` on. Its lanes each have
+     * a part of its two rows. */
+    __device__ __forceinline__ void hold_leaf(uint32_t status, const GPCI_WORD *keys,
+                                              const GPCI_WORD *values, unsigned to)
+    {
+        const unsigned first = threadIdx.x % LANES * PART;
+        const uint32_t columns = gpci_sl_live(status) << GPCI_SL_FIRST_SLOT;
+        unsigned ranks[PART] = {};
+        const bool in_order =
+            __all_sync(GPCI_ALL_LANES, gpci_sl_are_in_order(status, gpci_sl_live(status)));
+#pragma unroll
+        for (unsigned other = GPCI_SL_FIRST_SLOT;
+             !in_order && other < GPCI_SL_FIRST_SLOT + GPCI_SL_SLOTS; other++) {
+            const GPCI_WORD own =
+                columns >> first >> other % PART & 1 ? keys[other % PART] : GPCI_WORD_MAX;
+            const GPCI_WORD key =
+                __shfl_sync(GPCI_ALL_LANES, own, static_cast<int>(other / PART), LANES);
+#pragma unroll
+            for (unsigned i = 0; i < PART; i++)
+                ranks[i] += key < keys[i];
+        }
+#pragma unroll
+        for (unsigned i = 0, next = gpci_popcount(columns & ((1U << first) - 1)); i < PART; i++)
+            if (columns >> first >> i & 1) {
+                const unsigned at = to + (in_order ? next++ : ranks[i]);
+                held.keys[at] = keys[i];
+                held.values[at] = values[i];
+            }
+    }
+
+    /* Puts the tile's pairs from the packed leaves in order, and returns their number. It holds one
+     * barrier. */
     __device__ __forceinline__ unsigned collect(const gpci_sl_map &map, const gpci_sl_batch &batch,
                                                 const gpci_sl_tile &tile)
     {
-        const unsigned slot = threadIdx.x % LEAF_LANES;
+        const unsigned lane = threadIdx.x % LANES;
         const auto *items = static_cast<const GPCI_WORD *>(batch.sorted.keys);
         const GPCI_SL_NODE *leaves = GPCI_W(gpci_sl_packed_node)(tile.slab, GPCI_SL_FIRST_LEAF);
         GPCI_IS_GLOBAL(leaves);
-        uint32_t marks[LEAF_ROUNDS]; /* the status, and then the rank in the leaf */
-        GPCI_WORD keys[LEAF_ROUNDS];
-        GPCI_WORD values[LEAF_ROUNDS];
+        uint32_t statuses[LEAF_ROUNDS];
+        GPCI_WORD rows[LEAF_ROUNDS][2][PART];
 #pragma unroll
-        for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
-            const unsigned leaf = round * HALVES + threadIdx.x / LEAF_LANES;
-            const bool is_real = leaf < map.leaves;
-            marks[round] = is_real ? load_once(&leaves[leaf].status) : 0;
-            keys[round] = is_real ? load_once(&leaves[leaf].keys[slot % GPCI_SL_SLOTS]) : 0;
-            values[round] = is_real ? load_once(&leaves[leaf].values[slot % GPCI_SL_SLOTS]) : 0;
+        for (unsigned i = 0; i < 2 * LEAF_ROUNDS; i++) {
+            const unsigned leaf = i / 2 * AT_ONCE + threadIdx.x / LANES;
+            const uint4 part =
+                leaf < map.leaves
+                    ? __ldcs(reinterpret_cast<const uint4 *>(&leaves[leaf]) + i % 2 * LANES + lane)
+                    : uint4{};
+            memcpy(rows[i / 2][i % 2], &part, sizeof part);
         }
         fetch_items(batch, tile);
         const GPCI_WORD high = tile.ends ? GPCI_WORD_MAX : items[tile.end - 1];
         const GPCI_WORD before = tile.starts ? 0 : items[tile.begin - 1];
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
-            const bool wanted = (gpci_sl_pairs_in(marks[round]) >> slot & 1) &&
-                                keys[round] <= high && (keys[round] > before || tile.starts);
-            const uint32_t slots = GPCI_W(slots_where)(wanted);
-            const unsigned rank = GPCI_W(rank_in_leaf)(marks[round], slots, keys[round]);
-            marks[round] = wanted ? rank : NEW;
-            if (slot == 0)
-                counts[round * HALVES + threadIdx.x / LEAF_LANES] =
+            const GPCI_WORD *keys = rows[round][0];
+            const uint32_t status =
+                __shfl_sync(GPCI_ALL_LANES, static_cast<uint32_t>(keys[0]), 0, LANES);
+            uint32_t outside = 0; /* columns */
+            if (!tile.starts || !tile.ends) {
+#pragma unroll
+                for (unsigned i = 0; i < PART; i++)
+                    outside |= uint32_t{keys[i] > high || (keys[i] <= before && !tile.starts)}
+                               << (lane * PART + i);
+#pragma unroll
+                for (int distance = 1; distance < int{LANES}; distance *= 2)
+                    outside |= __shfl_xor_sync(GPCI_ALL_LANES, outside, distance);
+            }
+            const uint32_t slots = gpci_sl_pairs_in(status) & ~(outside >> GPCI_SL_FIRST_SLOT);
+            statuses[round] = status - gpci_sl_live(status) + slots;
+            if (lane == 0)
+                counts[round * AT_ONCE + threadIdx.x / LANES] =
                     static_cast<uint8_t>(gpci_popcount(slots));
         }
         __syncthreads();
@@ -75,15 +116,12 @@ struct GPCI_W(merger) {
         const uint32_t earlier = through - (four * 0x01010101 >> 24);
 #pragma unroll
         for (unsigned round = 0; round < LEAF_ROUNDS; round++) {
-            const unsigned leaf = round * HALVES + threadIdx.x / LEAF_LANES;
-            const auto lane = static_cast<int>(leaf / 4);
-            const unsigned to =
-                marks[round] + __shfl_sync(GPCI_ALL_LANES, earlier, lane) +
-                (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, lane) >> leaf % 4 * 8 & UINT8_MAX);
-            if (marks[round] < NEW) {
-                held.keys[to] = keys[round];
-                held.values[to] = values[round];
-            }
+            const unsigned leaf = round * AT_ONCE + threadIdx.x / LANES;
+            const auto summer = static_cast<int>(leaf / 4);
+            hold_leaf(statuses[round], rows[round][0], rows[round][1],
+                      __shfl_sync(GPCI_ALL_LANES, earlier, summer) +
+                          (__shfl_sync(GPCI_ALL_LANES, four * 0x01010100, summer) >> leaf % 4 * 8 &
+                           UINT8_MAX));
         }
         return __shfl_sync(GPCI_ALL_LANES, through, GPCI_WARP - 1);
     }
@@ -205,10 +243,8 @@ struct GPCI_W(merger) {
         }
         for (unsigned i = threadIdx.x; i < total; i += REBUILD_THREADS) {
             const unsigned from = GPCI_W(held_at)(&held, true, i);
-            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.keys) + first + i,
-                               held.keys[from]);
-            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.values) + first + i,
-                               held.values[from]);
+            __stcs(static_cast<GPCI_WORD *>(rebuild.merged.keys) + first + i, held.keys[from]);
+            __stcs(static_cast<GPCI_WORD *>(rebuild.merged.values) + first + i, held.values[from]);
         }
         __syncthreads();
         return total;

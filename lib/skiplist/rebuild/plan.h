@@ -112,11 +112,14 @@ GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_map *map, const gpci_sl_rebui
     const uint64_t kept_by_next = gpci_sl_kept_before(rebuild, tile + 1);
     uint64_t slabs = 0;
     if (tile + 1 == rebuild->moving || kept_by_next > gpci_sl_kept_before(rebuild, tile)) {
-        const uint64_t pairs = gpci_sl_pairs_before(rebuild, tile + 1) -
-                               gpci_sl_pairs_before(rebuild, gpci_sl_run_start(rebuild, tile));
-        slabs =
-            gpci_max(gpci_max(gpci_divide_up(pairs, GPCI_SL_FULL_SEGMENT), pairs / GPCI_SL_SEGMENT),
-                     kept_by_next == 0 || map->shared > 0);
+        const uint64_t start = gpci_sl_run_start(rebuild, tile);
+        const uint64_t pairs =
+            gpci_sl_pairs_before(rebuild, tile + 1) - gpci_sl_pairs_before(rebuild, start);
+        const uint64_t old =
+            gpci_sl_freed_before(rebuild, tile + 1) - gpci_sl_freed_before(rebuild, start);
+        slabs = gpci_max(gpci_divide_up(pairs, GPCI_SL_FULL_SEGMENT), pairs / GPCI_SL_SEGMENT);
+        slabs = gpci_max(
+            slabs, rebuild->halves && slabs > old ? 2 * old : kept_by_next == 0 || map->shared > 0);
     }
     if (gpci_sl_freed_before(rebuild, tile + 1) > freed)
         map->free[map->pool - map->segments + freed] = map->list.slabs[rebuild->segments[tile]];

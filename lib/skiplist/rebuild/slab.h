@@ -1,5 +1,5 @@
-/* A block writes a slab from the pairs that it holds. Sixteen lanes write each node, so that device
- * memory sees only whole lines. Included once for each width. */
+/* A block writes a slab from the pairs that it holds. A few lanes write each node together, so that
+ * device memory sees only whole sectors. Included once for each width. */
 
 #if GPCI_WIDTH == 32
 enum {
@@ -8,16 +8,22 @@ enum {
     GPCI_SL_MOST_HELD = (int)GPCI_SL_SLAB_PAIRS + GPCI_SL_TILE
 };
 
-/* A block's loops over nodes, and over the columns of one. */
-#define GPCI_SL_NODE_LANES GPCI_CREW_OR_HOST(GPCI_SL_COLUMNS, 1U)
+/* A node is two rows of words, and a column has a slot's key and value or two of its other fields.
+ * A part is so many columns, which take 16 bytes of each row. */
+#define GPCI_SL_PART (128U / GPCI_WIDTH)
+#define GPCI_SL_FIRST_SLOT (64U / GPCI_WIDTH)
+#define GPCI_SL_HIGH_COLUMN (GPCI_WIDTH == 32 ? 0U : GPCI_SL_COLUMNS - 1U)
+
+/* A block's loops over nodes, and over the first columns of one's parts. */
+#define GPCI_SL_NODE_LANES GPCI_CREW_OR_HOST(GPCI_SL_COLUMNS / GPCI_SL_PART, 1U)
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name. */
 #define GPCI_SL_EACH_NODE(node, count)                                     \
     for (unsigned node = GPCI_MEMBER / GPCI_SL_NODE_LANES; node < (count); \
          node += GPCI_MEMBERS / GPCI_SL_NODE_LANES)
-#define GPCI_SL_EACH_COLUMN(column)                                                    \
-    GPCI_UNROLL                                                                        \
-    for (unsigned column = GPCI_MEMBER % GPCI_SL_NODE_LANES; column < GPCI_SL_COLUMNS; \
-         column += GPCI_SL_NODE_LANES)
+#define GPCI_SL_EACH_PART(start)                                           \
+    GPCI_UNROLL                                                            \
+    for (unsigned start = GPCI_MEMBER % GPCI_SL_NODE_LANES * GPCI_SL_PART; \
+         start < GPCI_SL_COLUMNS; start += GPCI_SL_NODE_LANES * GPCI_SL_PART)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Of 32 places in a merge: those that items take, and how many take earlier ones. */
@@ -25,6 +31,18 @@ typedef struct __attribute__((aligned(8))) gpci_sl_taken {
     uint32_t places;
     uint32_t before;
 } gpci_sl_taken;
+
+/* The caches may drop it first. */
+GPCI_INLINE void gpci_sl_store_part(void *to, const void *words)
+{
+#ifdef __CUDA_ARCH__
+    uint4 part;
+    memcpy(&part, words, sizeof part);
+    __stcs(static_cast<uint4 *>(to), part);
+#else
+    memcpy(to, words, 16);
+#endif
+}
 #endif
 
 /* Sorted pairs. On a GPU they may be the merge of two stretches, of which the second starts at
@@ -45,58 +63,55 @@ GPCI_INLINE unsigned GPCI_W(held_at)(const GPCI_W(held) * held, bool is_merge, u
     return taken.places >> place % 32 & 1 ? GPCI_SL_SLAB_PAIRS + items : place - items;
 }
 
-/* A node is two rows of words, and a column has a slot's key and value or two of its other fields.
- * This gives a column's slot, or a greater number. */
-GPCI_INLINE unsigned GPCI_W(slot_of)(unsigned column)
+/* Writes a part of a packed node. `rows` has the keys of its slots, or the node's `high`, and then
+ * their values. Free slots hold zeros, as does a node that has no place in its level. */
+GPCI_INLINE void GPCI_W(write_part)(gpci_sl_slab *slab, uint32_t number, unsigned start,
+                                    uint32_t status, uint32_t next, GPCI_WORD rows[2][GPCI_SL_PART])
 {
-    return column - (unsigned)(offsetof(GPCI_SL_NODE, keys) / sizeof(GPCI_WORD));
-}
-
-GPCI_INLINE bool GPCI_W(has_high)(unsigned column)
-{
-    return column == offsetof(GPCI_SL_NODE, high) / sizeof(GPCI_WORD) % GPCI_SL_COLUMNS;
-}
-
-/* Writes a column of a packed node. `key` is that of its slot, or the node's `high`. Free slots
- * hold zeros, as does a node that has no place in its level. */
-GPCI_INLINE void GPCI_W(write_column)(gpci_sl_slab *slab, uint32_t number, unsigned column,
-                                      uint32_t status, uint32_t next, GPCI_WORD key,
-                                      GPCI_WORD value)
-{
-    typedef GPCI_WORD __attribute__((may_alias)) word;
-    word *words = (word *)GPCI_W(gpci_sl_packed_node)(slab, number) + column;
+    GPCI_WORD *words = (GPCI_WORD *)GPCI_W(gpci_sl_packed_node)(slab, number) + start;
     const unsigned count = status >> 20;
-    const bool is_live = GPCI_W(slot_of)(column) < count;
-    const GPCI_WORD high = next ? key : status ? GPCI_WORD_MAX : 0;
-    GPCI_WORD front = is_live ? key : 0, back = is_live ? value : 0;
+    GPCI_UNROLL
+    for (unsigned i = 0, column = start; i < GPCI_SL_PART; i++, column++) {
+        const bool is_live = column - GPCI_SL_FIRST_SLOT < count;
+        const GPCI_WORD high = next ? rows[0][i] : status ? GPCI_WORD_MAX : 0;
+        const GPCI_WORD key = is_live ? rows[0][i] : 0, value = is_live ? rows[1][i] : 0;
 #if GPCI_WIDTH == 32
-    front = column == 0 ? status : column == 1 ? count : front;
-    back = column == 0 ? high : column == 1 ? next : back;
+        rows[0][i] = column == 0 ? status : column == 1 ? count : key;
+        rows[1][i] = column == GPCI_SL_HIGH_COLUMN ? high : column == 1 ? next : value;
 #else
-    front = column == 0 ? (uint64_t)count << 32 | status : GPCI_W(has_high)(column) ? high : front;
-    back = column == 0 ? next : back;
+        rows[0][i] = column == 0                     ? (uint64_t)count << 32 | status
+                     : column == GPCI_SL_HIGH_COLUMN ? high
+                                                     : key;
+        rows[1][i] = column == 0 ? next : value;
 #endif
+    }
     GPCI_IS_GLOBAL(words);
-    GPCI_SL_STORE_ONCE(&words[0], front);
-    GPCI_SL_STORE_ONCE(&words[GPCI_SL_COLUMNS], back);
+    gpci_sl_store_part(words, rows[0]);
+    gpci_sl_store_part(words + GPCI_SL_COLUMNS, rows[1]);
 }
 
-/* A column of a parent, or after those of the apex. */
+/* A part of a parent, or after those of the apex. */
 GPCI_INLINE void GPCI_W(write_upper)(gpci_sl_slab *slab, const GPCI_WORD *highs, unsigned leaves,
-                                     unsigned node, unsigned column)
+                                     unsigned node, unsigned start)
 {
     const bool is_apex = node == GPCI_SL_PARENTS;
     const unsigned children = is_apex ? (leaves + GPCI_SL_FILL - 1) / GPCI_SL_FILL : leaves;
     const unsigned first = is_apex ? 0 : node * GPCI_SL_FILL;
     const unsigned end = is_apex ? children : (unsigned)gpci_min(first + GPCI_SL_FILL, children);
-    const unsigned child = GPCI_W(has_high)(column) ? end : first + GPCI_W(slot_of)(column);
-    const GPCI_WORD low =
-        child > 0 && child < children ? highs[child * (is_apex ? GPCI_SL_FILL : 1) - 1] + 1 : 0;
-    GPCI_W(write_column)(slab, GPCI_SL_FIRST_PARENT + node, column,
-                         first < end ? gpci_sl_packed_status(1 + is_apex, end - first) : 0,
-                         end < children ? GPCI_SL_FIRST_PARENT + node + 1 : 0,
-                         low - GPCI_W(has_high)(column),
-                         (is_apex ? GPCI_SL_FIRST_PARENT : GPCI_SL_FIRST_LEAF) + child);
+    GPCI_WORD rows[2][GPCI_SL_PART];
+    GPCI_UNROLL
+    for (unsigned i = 0; i < GPCI_SL_PART; i++) {
+        const bool has_high = start + i == GPCI_SL_HIGH_COLUMN;
+        const unsigned child = has_high ? end : first + start + i - GPCI_SL_FIRST_SLOT;
+        rows[0][i] =
+            (child > 0 && child < children ? highs[child * (is_apex ? GPCI_SL_FILL : 1) - 1] + 1
+                                           : 0) -
+            has_high;
+        rows[1][i] = (is_apex ? GPCI_SL_FIRST_PARENT : GPCI_SL_FIRST_LEAF) + child;
+    }
+    GPCI_W(write_part)(slab, GPCI_SL_FIRST_PARENT + node, start,
+                       first < end ? gpci_sl_packed_status(1 + is_apex, end - first) : 0,
+                       end < children ? GPCI_SL_FIRST_PARENT + node + 1 : 0, rows);
 }
 
 /* The index node over every `stride`-th leaf from `first` on. */
@@ -125,20 +140,26 @@ GPCI_INLINE void GPCI_W(write_slab)(const gpci_sl_map *map, uint32_t segment, gp
         const unsigned count = leaf < leaves ? ((leaf + 1) * step >> 16) - first : 0;
         const uint32_t status = leaf < leaves ? gpci_sl_packed_status(0, count) : 0;
         const uint32_t next = leaf + 1 < leaves ? GPCI_SL_FIRST_LEAF + leaf + 1 : 0;
-        GPCI_SL_EACH_COLUMN (column) {
-            const unsigned slot = GPCI_W(has_high)(column) ? count - 1 : GPCI_W(slot_of)(column);
-            const unsigned from = GPCI_W(held_at)(held, is_merge, slot < count ? first + slot : 0);
-            const GPCI_WORD key = held->keys[from];
-            if (GPCI_W(has_high)(column))
-                held->highs[leaf] = key;
-            GPCI_W(write_column)(slab, GPCI_SL_FIRST_LEAF + leaf, column, status, next, key,
-                                 held->values[from]);
+        GPCI_SL_EACH_PART (start) {
+            GPCI_WORD rows[2][GPCI_SL_PART];
+            GPCI_UNROLL
+            for (unsigned i = 0; i < GPCI_SL_PART; i++) {
+                const bool has_high = start + i == GPCI_SL_HIGH_COLUMN;
+                const unsigned slot = has_high ? count - 1 : start + i - GPCI_SL_FIRST_SLOT;
+                const unsigned from =
+                    GPCI_W(held_at)(held, is_merge, slot < count ? first + slot : 0);
+                rows[0][i] = held->keys[from];
+                rows[1][i] = held->values[from];
+                if (has_high)
+                    held->highs[leaf] = rows[0][i];
+            }
+            GPCI_W(write_part)(slab, GPCI_SL_FIRST_LEAF + leaf, start, status, next, rows);
         }
     }
     GPCI_HUDDLE();
     GPCI_SL_EACH_NODE (node, GPCI_SL_PARENTS + 1) {
-        GPCI_SL_EACH_COLUMN (column)
-            GPCI_W(write_upper)(slab, held->highs, leaves, node, column);
+        GPCI_SL_EACH_PART (start)
+            GPCI_W(write_upper)(slab, held->highs, leaves, node, start);
     }
     /* The last members have had no node. After the groups comes the root. */
     for (unsigned i = GPCI_MEMBERS - 1 - GPCI_MEMBER; i <= GPCI_SL_GROUPS; i += GPCI_MEMBERS) {

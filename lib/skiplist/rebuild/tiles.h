@@ -33,7 +33,8 @@ GPCI_INLINE void gpci_sl_mark_tile(const gpci_sl_map *map, const gpci_sl_rebuild
 {
     const uint64_t place = gpci_sl_place_of(tile), bit = UINT64_C(1) << place % 64;
     const uint64_t slabs =
-        gpci_divide_up(gpci_max(tile->pairs + tile->end - tile->begin, 1), GPCI_SL_SEGMENT);
+        gpci_max(gpci_divide_up(tile->pairs + tile->end - tile->begin, GPCI_SL_SEGMENT),
+                 1U + (rebuild->halves && tile->ends));
     gpci_sl_add_together(&map->counters[GPCI_SL_MOVING], 1);
     gpci_sl_add_together(&map->counters[GPCI_SL_MORE_SLABS], slabs - tile->ends);
     GPCI_FETCH_OR(&rebuild->marks[place / 64], bit, RELAXED);
@@ -81,7 +82,8 @@ GPCI_INLINE void GPCI_W(drain)(const gpci_sl_map *map, const gpci_sl_rebuild *re
     }
 }
 
-/* Sets where a segment's items begin and end. The two searches wait for memory together. */
+/* Sets where a segment's items begin and end. The two searches go by quarters, and wait for memory
+ * together. */
 GPCI_INLINE void GPCI_W(find_items)(const gpci_sl_map *map, const gpci_sl_items *items,
                                     gpci_sl_tile *tile)
 {
@@ -95,9 +97,15 @@ GPCI_INLINE void GPCI_W(find_items)(const gpci_sl_map *map, const gpci_sl_items 
         tile->end = count;
         return;
     }
-    for (uint32_t span = count; span > 0; span /= 2) {
-        tile->begin += keys[tile->begin + span / 2] <= below ? span - span / 2 : 0;
-        tile->end += keys[tile->end + span / 2] <= high ? span - span / 2 : 0;
+    for (uint64_t step = UINT64_C(1) << (gpci_log2(count) & ~1U); step > 0; step /= 4) {
+        uint64_t begin = tile->begin, end = tile->end;
+        GPCI_UNROLL
+        for (unsigned i = 1; i < 4; i++) {
+            begin += keys[gpci_min(tile->begin + i * step, count) - 1] <= below ? step : 0;
+            end += keys[gpci_min(tile->end + i * step, count) - 1] <= high ? step : 0;
+        }
+        tile->begin = (uint32_t)gpci_min(begin, count);
+        tile->end = (uint32_t)gpci_min(end, count);
     }
     tile->begin = tile->segment > 0 ? tile->begin : 0;
 }

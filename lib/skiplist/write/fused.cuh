@@ -44,15 +44,29 @@ PART(sort_pairs)(gpci_sl_writer *writer, gpci_pairs pairs, unsigned value_bytes,
     gpci_crew_sort(widths, pairs, pairs, spare, count);
 }
 
-/* Counts as added whether any key is less than the one before. */
+/* Counts as added if any key is less than the one before, and as removed if any is not. */
 FUSED_STEP(gather_and_compare, batch)
 {
+    bool falls = false, rises = false;
     GPCI_EACH_THREAD (item, count) {
-        if (item > 0 && GPCI_W(key_of)(&batch, gpci_sl_listed(&batch, item)) <
-                            GPCI_W(key_of)(&batch, gpci_sl_listed(&batch, item - 1)))
-            map.counters[GPCI_SL_ADDED] = 1;
-        GPCI_W(gather)(&map, &batch, item);
+        const uint64_t operation = gpci_sl_listed(&batch, item);
+        const GPCI_WORD key = GPCI_W(key_of)(&batch, operation);
+        const GPCI_WORD before = GPCI_W(key_of)(&batch, gpci_sl_listed(&batch, item - (item > 0)));
+        falls |= key < before;
+        rises |= key >= before && item > 0;
+        GPCI_W(set_item)(&batch, item, operation);
     }
+    if (__syncthreads_or(falls) && threadIdx.x == 0)
+        map.counters[GPCI_SL_ADDED] = 1;
+    if (__syncthreads_or(rises) && threadIdx.x == 0)
+        map.counters[GPCI_SL_REMOVED] = 1;
+}
+
+FUSED_STEP(gather_in_reverse, batch)
+{
+    (void)map;
+    GPCI_EACH_THREAD (item, count)
+        GPCI_W(set_item)(&batch, item, gpci_sl_listed(&batch, count - 1 - item));
 }
 
 PART(sort_items)(gpci_sl_writer *writer);
@@ -72,7 +86,9 @@ PART(sort_items)(gpci_sl_writer *writer)
     COUNTED(STEP(gather_and_compare, &writer->batch, count));
     GPCI_FOR_THE_BLOCK(items = items_in(sorted, count, items.indexed));
     const bool in_order = !writer->seen.of[GPCI_SL_ADDED];
-    if (inserts)
+    if (!writer->seen.of[GPCI_SL_REMOVED])
+        ALONE(STEP(gather_in_reverse, &writer->batch, count));
+    else if (inserts)
         ALONE(gpci_crew_merge({GPCI_WIDTH / 8, value_bytes}, {spare, {}, count, 0, {{}, sorted, 0}},
                               in_order));
     else if (!in_order)

@@ -2,19 +2,22 @@
  * each key form a run, in which the first hits and the first insert or the last put wins. Included
  * once for each width. */
 
-/* Readies an operation for the sort. */
-GPCI_INLINE void GPCI_W(gather)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
+GPCI_INLINE void GPCI_W(set_item)(const gpci_sl_batch *batch, uint64_t item, uint64_t operation)
 {
     const gpci_sl_items *items = &batch->sorted;
-    (void)map;
-    if (item >= gpci_live_count(items->count, batch->arrays.live_count))
-        return;
-    const uint64_t operation = gpci_sl_listed(batch, item);
     ((GPCI_WORD *)items->keys)[item] = GPCI_W(key_of)(batch, operation);
     if (items->indexed)
         ((uint32_t *)items->payload)[item] = (uint32_t)operation;
     else
         ((GPCI_WORD *)items->payload)[item] = GPCI_W(value_of)(batch, operation);
+}
+
+/* Readies an operation for the sort. */
+GPCI_INLINE void GPCI_W(gather)(const gpci_sl_map *map, const gpci_sl_batch *batch, uint64_t item)
+{
+    (void)map;
+    if (item < gpci_live_count(batch->sorted.count, batch->arrays.live_count))
+        GPCI_W(set_item)(batch, item, gpci_sl_listed(batch, item));
 }
 
 /* The value of a key, or NULL, while no key comes or goes. */
@@ -78,8 +81,8 @@ GPCI_INLINE void GPCI_W(run_in_turn)(const gpci_sl_map *map, const gpci_sl_batch
             continue;
         gpci_sl_cursor cursor = GPCI_W(gpci_sl_enter)(&map->list, true, key);
         GPCI_W(gpci_sl_descend)(&map->list, true, key, &cursor);
-        const gpci_sl_outcome outcome = GPCI_W(apply_in_place)(map, batch, operation, key, &cursor,
-                                                               GPCI_W(gpci_sl_here)(&cursor));
+        const gpci_sl_outcome outcome = GPCI_W(apply_in_place)(
+            map, batch, operation, batch->op, key, &cursor, GPCI_W(gpci_sl_here)(&cursor));
         if (outcome < GPCI_SL_DEFERRED) {
             gpci_sl_add(&map->counts[cursor.segment], gpci_sl_change_of(outcome));
             gpci_sl_add(&map->counters[outcome], 1);

@@ -171,6 +171,8 @@ PART(rewrite)(gpci_sl_writer *writer)
             rebuild->by_items = is_small && segments > GPCI_CREW_OR_HOST(MANY_SEGMENTS, 0) &&
                                 !rebuild->whole && !state->has_erased && state->used == 0;
             rebuild->splits = !is_small || state->rebuilds % SPLITTING_PERIOD == 0;
+            /* A segment that only joins would count as two, and so overtax the pool. */
+            rebuild->halves = !rebuild->whole && !state->has_erased;
         });
         const uint64_t places = gpci_sl_places(rebuild->by_items ? items : segments, items);
         COUNTED({
@@ -216,14 +218,6 @@ PART(sort_batch)(gpci_sl_writer *writer, uint64_t count, bool indexed)
     SORT_BATCH();
 }
 
-PART(apply_present)(gpci_sl_writer *writer, uint64_t count)
-{
-    gpc_skiplist_batch *arrays = &writer->batch.arrays;
-    WRITING(PASS(GPCI_SL_APPLY_IN_PLACE, count));
-    /* The writes that are left have their results' zeros already. */
-    GPCI_FOR_THE_BLOCK(arrays->result_keys = arrays->result_values = NULL);
-}
-
 /* Runs `count` inserts and puts by a rebuild. They count as hits until it finds their keys. */
 PART(merge_batch)(gpci_sl_writer *writer, uint64_t count)
 {
@@ -233,7 +227,7 @@ PART(merge_batch)(gpci_sl_writer *writer, uint64_t count)
     if (SEEN(DEFERRED) == 0)
         return;
     GPCI_FOR_THE_BLOCK(take_deferred(writer));
-    CALL(apply_present)(writer, SEEN(DEFERRED));
+    COUNTED(PASS(GPCI_SL_APPLY_IN_PLACE, SEEN(DEFERRED)));
 }
 
 /* Runs the last of `count` puts for each key that is present, and defers that of each other key. */
@@ -246,8 +240,30 @@ PART(put_in_order)(gpci_sl_writer *writer, uint64_t count)
     COUNTED(STEP(put_last, &writer->batch, count));
 }
 
-/* Runs `count` operations that gpc_op names, of which equal ones but puts race: those that need no
- * slot, then new keys in free slots unless they are many, and the rest by a rebuild. Where a step
+/* Runs `count` operations of any kinds, of which those on one key race: all that need no slot, then
+ * new keys in free slots unless they are many, and the rest by a rebuild. No wait comes between the
+ * first two. */
+PART(mix)(gpci_sl_writer *writer, uint64_t count)
+{
+    gpci_sl_batch *batch = &writer->batch;
+    const uint64_t most = gpci_min(count, writer->state.size / writer->merge_ratio);
+    WRITING({
+        ALONE(PASS(GPCI_SL_APPLY_IN_PLACE, count));
+        GPCI_FOR_THE_BLOCK({
+            take_deferred(writer);
+            batch->waiting = &writer->map.counters[GPCI_SL_DEFERRED];
+            /* Those have their results' zeros already. */
+            batch->arrays.result_keys = batch->arrays.result_values = NULL;
+        });
+        PASS(GPCI_SL_FILL_SLOT, most);
+    });
+    count = SEEN(DEFERRED) > most ? SEEN(DEFERRED) : SEEN(UNFILLED);
+    GPCI_FOR_THE_BLOCK(batch->waiting = NULL; if (SEEN(DEFERRED) <= most) take_deferred(writer));
+    if (count > 0)
+        CALL(merge_batch)(writer, count);
+}
+
+/* The same for inserts, puts or erases; but only the last put of a key runs. Where a step
  * defers all, they keep their order, which may spare a sort. */
 PART(race)(gpci_sl_writer *writer, uint64_t count)
 {
@@ -256,18 +272,22 @@ PART(race)(gpci_sl_writer *writer, uint64_t count)
         RUN_LOCKFREE();
         return;
     }
+    if (batch->arrays.ops && !writer->lack) {
+        CALL(mix)(writer, count);
+        return;
+    }
     if (batch->op != GPC_OP_INSERT || writer->lack) {
         if (batch->op == GPC_OP_PUT && batch->arrays.values && count > 1)
             CALL(put_in_order)(writer, count);
         else
-            CALL(apply_present)(writer, count);
+            WRITING(PASS(GPCI_SL_APPLY_IN_PLACE, count));
         GPCI_FOR_THE_BLOCK(if (SEEN(DEFERRED) < count) take_deferred(writer));
         count = SEEN(DEFERRED);
     }
     if (count > 0 && !skips_leaves(writer, GPC_OP_INSERT, count)) {
         WRITING(PASS(GPCI_SL_FILL_SLOT, count));
-        GPCI_FOR_THE_BLOCK(if (SEEN(DEFERRED) < count) take_deferred(writer));
-        count = SEEN(DEFERRED);
+        GPCI_FOR_THE_BLOCK(if (SEEN(UNFILLED) < count) take_deferred(writer));
+        count = SEEN(UNFILLED);
     }
     if (count > 0)
         CALL(merge_batch)(writer, count);
@@ -286,6 +306,7 @@ PART(apply)(gpci_sl_writer *writer, uint64_t count)
         return;
     }
     if (skips_leaves(writer, batch->op, count)) {
+        CALL(sort_batch)(writer, count, needs_index(batch));
         FILL(arrays->hits, 1, arrays->hits ? count : 0);
         CALL(merge_batch)(writer, count);
         return;

@@ -36,7 +36,7 @@ static gpc_status run(gpc_skiplist *list, gpci_sl_task task, const gpci_sl_batch
                              .list = list};
     writer.rebuild.plans = list->tables.plans;
     writer.rebuild.whole = task == GPCI_SL_REBUILD_ALL;
-    writer.batch.deferred = writer.buffers.deferred[0];
+    writer.batch.deferred = lack ? NULL : writer.buffers.deferred[0];
     if (!list->capacity)
         writer.batch.arrays.changed = NULL;
     list->ranked = list->leaves_ranked = false;
