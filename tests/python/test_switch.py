@@ -112,6 +112,25 @@ def test_what_gains_nothing_is_left(switch, torch_device):
     assert len(gpucore.torch.report()) == 5 and all("as fast" in why for _, why in gpucore.torch.report())
 
 
+def test_a_sort_that_is_left_is_differentiated_and_transformed(switch, torch_device):
+    x = torch.randn(5, 3, 2, generator=torch.Generator().manual_seed(0)).to(torch_device)
+
+    def loss(x):
+        return (x.sort(0, descending=True).values * x).sum()
+
+    def results():
+        leaf = x.clone().requires_grad_()
+        with torch.inference_mode():
+            inferred = x.sort(0)
+        backward, forward = torch.autograd.grad(loss(leaf), leaf), torch.func.jvp(loss, (x,), (x,))
+        return tuple(inferred), backward, forward, torch.vmap(torch.func.grad(loss))(x)
+
+    wanted = results()
+    with gpucore.torch.enable(device=torch_device):
+        torch.testing.assert_close(results(), wanted)
+    assert list(gpucore.torch.report().values()) == [4] and taken("sort") == 0
+
+
 def test_each_nan_is_distinct(switch, torch_device):
     x = torch.tensor([2, torch.nan, 1, torch.nan, 2], device=torch_device)
     wanted = x.unique()

@@ -90,15 +90,19 @@ def argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool 
     return _unfit(x, dim) or _sorted(x, dim, descending, False)
 
 
-def their_argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
-    """PyTorch's own would pass through the switch again, as a sort. With `out`, that passes it by."""
-    x = x.detach() if tracks_gradient(x) else x
+def their_sort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = None) -> Any:
+    """With `out`, a sort passes the switch by. That is quicker than a boxed call of PyTorch's kernel."""
     if x.is_cuda and x.is_contiguous() and x.get_device() == torch._C._cuda_getDevice():
         empty, shape, strides = cast(Any, torch._C._dynamo.guards)._empty_strided_cuda, tuple(x.shape), x.stride()
         results = empty(shape, strides, x.dtype), empty(shape, strides, torch.int64)
     else:
         results = torch.empty_like(x), torch.empty_like(x, dtype=torch.int64)
-    return torch.sort(x, dim=dim, descending=descending, stable=stable, out=results)[1]
+    return torch.sort(x, dim=dim, descending=descending, stable=stable, out=results)
+
+
+def their_argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
+    """PyTorch's own would pass through the switch again, as a sort."""
+    return their_sort(x.detach() if tracks_gradient(x) else x, dim, descending, stable=stable)[1]
 
 
 def _selected(name: str, x: Tensor, dim: int, k: int, largest: bool, widths: tuple[int, ...]) -> tuple[Tensor, Tensor]:

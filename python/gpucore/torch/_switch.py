@@ -60,6 +60,7 @@ def _kernel(operator: _Operator, theirs: Callable[..., Any], always: bool) -> Ca
     name = operator.name.partition(".")[0].replace("_unique2", "unique").removesuffix("_dim")
     serve, gains, counts = operator.serve, _gains.always if always else operator.gains, _counts[name]
     is_argsort = name == "argsort"
+    short_cut = _kernels.their_argsort if is_argsort else _kernels.their_sort if name == "sort" else None
 
     def kernel(keys: Any, *arguments: Any, **options: Any) -> Any:
         # A composite's tensors may be symbolic, and a test of their sizes would bind them.
@@ -68,7 +69,7 @@ def _kernel(operator: _Operator, theirs: Callable[..., Any], always: bool) -> Ca
             return theirs(keys, *arguments, **options)
         if not gains(*arguments, **options):
             counts[_NO_GAIN] += 1
-            return _kernels.their_argsort(*arguments, **options) if is_argsort else theirs(keys, *arguments, **options)
+            return short_cut(*arguments, **options) if short_cut else theirs(keys, *arguments, **options)
         try:
             result = serve(*arguments, **options)
         except MemoryError:
