@@ -26,11 +26,13 @@
             end_ = middle;                            \
     }
 
-/* A copy to a block's memory that goes on meanwhile. */
+/* A store that the caches may drop first, and a copy to a block's memory that goes on meanwhile. */
 #ifdef __CUDA_ARCH__
+#define GPCI_SL_STORE_ONCE(word, value) __stcs(word, value)
 #define GPCI_SL_START_COPY(to, from) __pipeline_memcpy_async(to, from, sizeof *(to))
 #define GPCI_SL_AWAIT_COPIES() (__pipeline_commit(), __pipeline_wait_prior(0))
 #else
+#define GPCI_SL_STORE_ONCE(word, value) (*(word) = (value))
 #define GPCI_SL_START_COPY(to, from) (*(to) = *(from))
 #define GPCI_SL_AWAIT_COPIES() (void)0
 #endif

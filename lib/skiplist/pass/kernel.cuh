@@ -23,6 +23,9 @@ GPCI_W(pass_kernel)(const __grid_constant__ Pass pass, uint64_t count)
     const gpci_sl_map &map = pass.map;
     const Ordering &ordering = pass.ordering;
     gpci_await_earlier();
+    count = KIND == GPCI_SL_FILL_SLOT ? gpci_sl_items_of(&pass.given, count) : count;
+    if (count == 0)
+        return;
     const uint32_t ordered = may_be_ordered(KIND) ? ordering.length() : 0;
     const uint64_t thread = gpci_thread_index();
     const auto top = directory_top<GPCI_WORD>::planted(map.list.index);

@@ -39,6 +39,11 @@ struct Ordering {
         return is_on && *is_on ? tiles * TILE : 0;
     }
 
+    __device__ __forceinline__ uint32_t least_stretch(uint32_t operation) const
+    {
+        return ops && __ldg(&ops[operation]) == GPC_OP_INSERT ? STRETCHES - 1 : 0;
+    }
+
     /* Of this thread's k-th item in an ordered tile. */
     __device__ __forceinline__ uint32_t position(uint32_t tile, unsigned k) const
     {
@@ -112,9 +117,7 @@ order_tiles(const __grid_constant__ Ordering ordering, const uint64_t *bounds, g
         for_each_in_tile([&](unsigned k, unsigned i) {
             const Key key = __ldg(&keys[tile * Ordering::TILE + i]);
             reinterpret_cast<Key *>(pass_memory)[i] = key;
-            const bool is_last =
-                ordering.ops && __ldg(&ordering.ops[tile * Ordering::TILE + i]) == GPC_OP_INSERT;
-            places[k] = max(stretch_of(key), is_last ? Ordering::STRETCHES - 1 : 0);
+            places[k] = max(stretch_of(key), ordering.least_stretch(tile * Ordering::TILE + i));
         });
         for_each_in_tile([&](unsigned k, unsigned) {
             places[k] = places[k] << 16 | atomicAdd(&starts[places[k]], 1);

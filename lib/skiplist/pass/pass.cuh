@@ -133,8 +133,6 @@ struct GPCI_W(searcher) {
             if constexpr (KIND == GPCI_SL_APPLY_IN_PLACE)
                 next_op = gpci_sl_op_of(&batch, next);
         };
-        if (KIND == GPCI_SL_FILL_SLOT && (count = gpci_sl_items_of(&batch, count)) == 0)
-            return;
         outcomes seen(queues, GPCI_SL_DEFERRED + (KIND == GPCI_SL_FILL_SLOT));
         GPCI_W(late_value) owed = {};
         if constexpr (KIND == GPCI_SL_UPDATE || KIND == GPCI_SL_APPLY_IN_PLACE)

@@ -243,8 +243,10 @@ struct GPCI_W(merger) {
         }
         for (unsigned i = threadIdx.x; i < total; i += REBUILD_THREADS) {
             const unsigned from = GPCI_W(held_at)(&held, true, i);
-            __stcs(static_cast<GPCI_WORD *>(rebuild.merged.keys) + first + i, held.keys[from]);
-            __stcs(static_cast<GPCI_WORD *>(rebuild.merged.values) + first + i, held.values[from]);
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.keys) + first + i,
+                               held.keys[from]);
+            GPCI_SL_STORE_ONCE(static_cast<GPCI_WORD *>(rebuild.merged.values) + first + i,
+                               held.values[from]);
         }
         __syncthreads();
         return total;

@@ -32,8 +32,10 @@ template <gpci_sl_pass KIND> FUSED_STEP(pass, batch)
     auto &memory = GPCI_W(memory).pass;
     const GPCI_W(searcher) searcher = {
         map, {map.list.index.levels}, &memory.lines[threadIdx.x], memory.queues, memory.hot};
-    searcher.run<KIND, FUSED>(batch, GPCI_WARP_NUMBER * GPCI_WARP + GPCI_LANE, count, map.counts,
-                              [](uint64_t operation) { return operation; });
+    count = gpci_sl_items_of(&batch, count);
+    if (count > 0)
+        searcher.run<KIND, FUSED>(batch, GPCI_WARP_NUMBER * GPCI_WARP + GPCI_LANE, count,
+                                  map.counts, [](uint64_t operation) { return operation; });
 }
 
 PART(sort_pairs)(gpci_sl_writer *writer, gpci_pairs pairs, unsigned value_bytes, uint64_t count)
