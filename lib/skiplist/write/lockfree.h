@@ -5,7 +5,7 @@ enum {
     /* A launch has at most so many operations for each pair in the list, so that they spread over
      * many leaves. On an H100, 2 loads a little faster than 1 or 3. */
     LAUNCH_RATIO = 2,
-    LEAST_LAUNCH = 2048,
+    LEAST_LAUNCH = 256,
     OPERATIONS_A_NODE = 6,
     /* Between such launches, so few overflow nodes are descended faster than they are rebuilt. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15
