@@ -112,33 +112,38 @@ def by_row(pairs):
 
 @contextlib.contextmanager
 def surroundings(kind, random):
-    """A stream of its own. In a quarter of CuPy's calls, one of the first allocations fails."""
+    """A stream of its own. In up to a quarter of CuPy's calls, one of the first allocations fails."""
+    refusals = []
     if kind.device == "cpu":
-        yield
+        yield refusals
     elif kind.name == "torch":
         cuda = sys.modules["torch"].cuda
         with cuda.stream(cuda.Stream()):
-            yield
+            yield refusals
     else:
         cupy, count, doomed = sys.modules["cupy"], itertools.count(), random.integers(4, 100)
 
         def allocate(size):
             if next(count) == doomed < 28:
+                refusals.append(size)
                 raise MemoryError
             return pool.malloc(size)
 
         pool = cupy.cuda.MemoryPool()
         with cupy.cuda.Stream(non_blocking=True) as stream, cupy.cuda.using_allocator(allocate):
-            yield
+            yield refusals
             stream.synchronize()
         gc.collect(0)
         assert pool.used_bytes() == 0
+        pool.free_all_blocks()  # CuPy 14 never frees those of a pool that is dropped.
 
 
-def outcome(kind, function, arrays):
+def outcome(kind, function, arrays, refusals):
     try:
         return [kind.read(part) for part in leaves(function(*map(kind.make, arrays)))]
     except MemoryError:
+        if not refusals:
+            raise
         return None
 
 
@@ -147,10 +152,9 @@ def soak(kind, seeds, deadline, most):
     while counts.total() < 10 or time.monotonic() < deadline:
         random = numpy.random.default_rng(seed := next(seeds))
         name, function, arrays = draw(random, most)
-        with surroundings(kind, random):
-            found = outcome(kind, function, arrays)
+        with surroundings(kind, random) as refusals:
+            found = outcome(kind, function, arrays, refusals)
         counts["refused" if found is None else name] += 1
-        assert found is not None or kind.name == "cupy", f"{name}, seed {seed}"
         for ours, theirs in zip(found, leaves(function(*arrays)), strict=True) if found else []:
             compare = assert_allclose if name == "groups" and ours.dtype.kind == "f" else assert_array_equal
             compare(ours, theirs, err_msg=f"{name}, seed {seed}")

@@ -262,7 +262,8 @@ START_TEST(unreported_inserts_keep_the_values_that_stand)
 }
 END_TEST
 
-/* A find leaves nothing in the list's scratch unless it orders its keys there. */
+/* A find leaves nothing in the list's scratch unless it orders its keys there, which takes the
+ * shared memory of sm_80. */
 static void check_ordered_reads(twin *t, const uint64_t *codes, uint64_t count)
 {
     uint64_t seen[512] = {0}, any = 0;
@@ -275,7 +276,7 @@ static void check_ordered_reads(twin *t, const uint64_t *codes, uint64_t count)
     ck_assert_ok(gpc_device_copy(test_device, seen, scratch, sizeof seen, NULL));
     for (size_t i = 0; i < sizeof seen / sizeof *seen; i++)
         any |= seen[i];
-    ck_assert_uint_ne(any, 0);
+    ck_assert_int_eq(any != 0, test_device->architecture >= 80);
 }
 
 /* The sizes are just past those from which a GPU runs a batch in key order, and with a capacity
