@@ -110,7 +110,7 @@ static void GPCI_W(pass_range)(void *context, uint64_t begin, uint64_t end, unsi
     for (size_t outcome = 0; outcome < GPCI_SL_DEFERRED; outcome++)
         if (seen[outcome])
             gpci_sl_add(&map.counters[outcome], seen[outcome]);
-    uint64_t *counter = &map.counters[GPCI_SL_DEFERRED + (given->kind == GPCI_SL_FILL_SLOT)];
+    uint64_t *counter = &map.counters[gpci_sl_deferred_counter(given->kind)];
     if (seen[GPCI_SL_DEFERRED])
         memcpy(batch.deferred + gpci_sl_add(counter, seen[GPCI_SL_DEFERRED]), deferred,
                seen[GPCI_SL_DEFERRED] * sizeof *deferred);

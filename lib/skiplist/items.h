@@ -61,6 +61,12 @@ GPCI_INLINE uint64_t gpci_sl_items_of(const gpci_sl_batch *batch, uint64_t count
     return !batch->waiting ? count : *batch->waiting <= count ? *batch->waiting : 0;
 }
 
+/* Where a pass counts the operations that it defers. */
+GPCI_INLINE unsigned gpci_sl_deferred_counter(gpci_sl_pass kind)
+{
+    return kind == GPCI_SL_FILL_SLOT ? (unsigned)GPCI_SL_UNFILLED : (unsigned)GPCI_SL_DEFERRED;
+}
+
 /* An in-place launch leaves an insert to the filling one, which has to read its leaf anyway. */
 GPCI_INLINE bool gpci_sl_is_left_unread(const gpci_sl_batch *batch, unsigned op)
 {

@@ -226,7 +226,7 @@ static uint64_t lay_out_ordering(Pass &pass, uint64_t tiles)
     };
     ordering.tiles = static_cast<uint32_t>(tiles);
     ordering.segments = map.segments;
-    ordering.ops = batch.deferred ? arrays.ops : nullptr;
+    ordering.ops = gpci_sl_is_left_unread(&batch, GPC_OP_INSERT) ? arrays.ops : nullptr;
     if (arrays.ops || batch.op == GPC_OP_ERASE)
         ordering.changes = gpci::carve<uint64_t>(layout, Ordering::COUNT_COPIES * map.segments);
     ordering.is_on = gpci::carve<uint32_t>(layout, 1);

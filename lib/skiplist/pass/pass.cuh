@@ -133,7 +133,7 @@ struct GPCI_W(searcher) {
             if constexpr (KIND == GPCI_SL_APPLY_IN_PLACE)
                 next_op = gpci_sl_op_of(&batch, next);
         };
-        outcomes seen(queues, GPCI_SL_DEFERRED + (KIND == GPCI_SL_FILL_SLOT));
+        outcomes seen(queues, gpci_sl_deferred_counter(KIND));
         GPCI_W(late_value) owed = {};
         if constexpr (KIND == GPCI_SL_UPDATE || KIND == GPCI_SL_APPLY_IN_PLACE)
             hot.start(batch.value_type);

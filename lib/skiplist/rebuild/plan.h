@@ -118,8 +118,9 @@ GPCI_INLINE void GPCI_W(count_slabs)(const gpci_sl_map *map, const gpci_sl_rebui
         const uint64_t old =
             gpci_sl_freed_before(rebuild, tile + 1) - gpci_sl_freed_before(rebuild, start);
         slabs = gpci_max(gpci_divide_up(pairs, GPCI_SL_FULL_SEGMENT), pairs / GPCI_SL_SEGMENT);
-        slabs = gpci_max(
-            slabs, rebuild->halves && slabs > old ? 2 * old : kept_by_next == 0 || map->shared > 0);
+        if (rebuild->halves && slabs > old)
+            slabs = gpci_max(slabs, 2 * old);
+        slabs = gpci_max(slabs, kept_by_next == 0 || map->shared > 0);
     }
     if (gpci_sl_freed_before(rebuild, tile + 1) > freed)
         map->free[map->pool - map->segments + freed] = map->list.slabs[rebuild->segments[tile]];

@@ -11,8 +11,10 @@ enum {
 /* A node is two rows of words, and a column has a slot's key and value or two of its other fields.
  * A part is so many columns, which take 16 bytes of each row. */
 #define GPCI_SL_PART (128U / GPCI_WIDTH)
-#define GPCI_SL_FIRST_SLOT (64U / GPCI_WIDTH)
-#define GPCI_SL_HIGH_COLUMN (GPCI_WIDTH == 32 ? 0U : GPCI_SL_COLUMNS - 1U)
+#define GPCI_SL_COLUMN_OF(field) \
+    ((unsigned)(offsetof(GPCI_SL_NODE, field) / sizeof(GPCI_WORD) % GPCI_SL_COLUMNS))
+#define GPCI_SL_FIRST_SLOT GPCI_SL_COLUMN_OF(keys)
+#define GPCI_SL_HIGH_COLUMN GPCI_SL_COLUMN_OF(high)
 
 /* A block's loops over nodes, and over the first columns of one's parts. */
 #define GPCI_SL_NODE_LANES GPCI_CREW_OR_HOST(GPCI_SL_COLUMNS / GPCI_SL_PART, 1U)

@@ -74,8 +74,9 @@ GPCI_INLINE bool uses_protocol(const gpci_sl_writer *writer)
 GPCI_INLINE bool skips_leaves(const gpci_sl_writer *writer, unsigned op, uint64_t count)
 {
     return !writer->lack && !writer->is_lockfree &&
-           (op == GPC_OP_INSERT ? count * writer->merge_ratio >= writer->state.size
-                                : op == GPC_OP_PUT && count / 2 >= writer->state.size);
+           (op == GPC_OP_INSERT
+                ? count > gpci_sl_most_filled(writer->state.size, writer->merge_ratio)
+                : op == GPC_OP_PUT && count / 2 >= writer->state.size);
 }
 
 /* Inserts that report nothing need not be told apart, so their values go through a sort. */
@@ -246,7 +247,8 @@ PART(put_in_order)(gpci_sl_writer *writer, uint64_t count)
 PART(mix)(gpci_sl_writer *writer, uint64_t count)
 {
     gpci_sl_batch *batch = &writer->batch;
-    const uint64_t most = gpci_min(count, writer->state.size / writer->merge_ratio);
+    const uint64_t most =
+        gpci_min(count, gpci_sl_most_filled(writer->state.size, writer->merge_ratio));
     WRITING({
         ALONE(PASS(GPCI_SL_APPLY_IN_PLACE, count));
         GPCI_FOR_THE_BLOCK({

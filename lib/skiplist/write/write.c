@@ -85,7 +85,7 @@ static gpc_status make_room(gpc_skiplist *list, const gpci_sl_batch *batch, gpci
     const uint64_t count = batch->arrays.count;
     gpci_sl_room room = gpci_sl_room_for(list->state.size + count, count, list->is_lockfree);
     if (batch->arrays.call == GPC_SKIPLIST_LOAD && !list->is_lockfree &&
-        count * merge_ratio(list) >= list->state.size)
+        count > gpci_sl_most_filled(list->state.size, merge_ratio(list)))
         room.listed = 0;
     gpc_status status = gpci_sl_ensure_room(list, room, true);
     if (status == GPC_OK || status == GPC_ERR_DEVICE)

@@ -90,6 +90,12 @@ GPCI_INLINE uint64_t gpci_sl_scan_parts(uint64_t length, uint64_t segments)
     return gpci_min(length / GPCI_SL_SEGMENT + 2, segments);
 }
 
+/* More inserts than this go straight to a rebuild. */
+GPCI_INLINE uint64_t gpci_sl_most_filled(uint64_t size, unsigned merge_ratio)
+{
+    return size > 0 ? (size - 1) / merge_ratio : 0;
+}
+
 GPCI_INLINE uint64_t gpci_sl_distance(uint64_t one, uint64_t other)
 {
     return gpci_max(one, other) - gpci_min(one, other);
