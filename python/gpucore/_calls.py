@@ -53,8 +53,7 @@ class Call(_native.Call):
         """An output for the column's items. It has a validity if that has, or with `nullable` if its form can."""
         form = column.form
         has_nulls = bool(column.validity or (nullable and form.give))
-        shape = column.shape if shape is None else shape
-        return self.of_form(form, shape, has_nulls) if has_nulls or form.strings else form.kind.new(shape, form)
+        return self.of_form(form, column.shape if shape is None else shape, has_nulls)
 
     def of_form(self, form: Form, shape: Shape, has_nulls: bool) -> Column:
         if form.strings:

@@ -138,12 +138,10 @@ def surroundings(kind, random):
         pool.free_all_blocks()  # CuPy 14 never frees those of a pool that is dropped.
 
 
-def outcome(kind, function, arrays, refusals):
+def outcome(kind, function, arrays):
     try:
         return [kind.read(part) for part in leaves(function(*map(kind.make, arrays)))]
     except MemoryError:
-        if not refusals:
-            raise
         return None
 
 
@@ -153,8 +151,9 @@ def soak(kind, seeds, deadline, most):
         random = numpy.random.default_rng(seed := next(seeds))
         name, function, arrays = draw(random, most)
         with surroundings(kind, random) as refusals:
-            found = outcome(kind, function, arrays, refusals)
+            found = outcome(kind, function, arrays)
         counts["refused" if found is None else name] += 1
+        assert found is not None or refusals, f"{name}, seed {seed}"
         for ours, theirs in zip(found, leaves(function(*arrays)), strict=True) if found else []:
             compare = assert_allclose if name == "groups" and ours.dtype.kind == "f" else assert_array_equal
             compare(ours, theirs, err_msg=f"{name}, seed {seed}")
