@@ -20,7 +20,7 @@ struct hot_keys {
     static constexpr unsigned PLACES = 256;
     static constexpr uint64_t SCRAMBLER = 0x9e3779b97f4a7c15;
     unsigned long long owners[PLACES];
-    uint64_t sums[PLACES];
+    unsigned long long sums[PLACES];
 
     static __device__ __forceinline__ uint64_t place_of(uint64_t word)
     {
@@ -42,17 +42,20 @@ struct hot_keys {
      * place at the start. It may be overwritten or seen late, which only costs a store. */
     __device__ __forceinline__ void note_put(uint64_t key)
     {
-        static_cast<volatile uint64_t &>(sums[place_of(key)]) = key * SCRAMBLER << 1 | 1;
+        atomicExch(&sums[place_of(key)], key * SCRAMBLER << 1 | 1);
     }
 
     /* A note that is of use moves to where those of cold keys don't overwrite it. */
     __device__ __forceinline__ bool was_put(uint64_t key)
     {
         const uint64_t note = key * SCRAMBLER << 1 | 1;
-        volatile unsigned long long &kept = owners[place_of(key)];
-        if (static_cast<volatile uint64_t &>(sums[place_of(key)]) == note)
-            kept = note;
-        return kept == note;
+        const uint64_t place = place_of(key);
+        if (atomicCAS(&owners[place], 0, 0) == note)
+            return true;
+        if (atomicCAS(&sums[place], 0, 0) != note)
+            return false;
+        atomicExch(&owners[place], note);
+        return true;
     }
 
     /* Each place sums for the first value that two lanes bring to it at once. */
