@@ -68,18 +68,20 @@ GPCI_INLINE void GPCI_W(drain)(const gpci_sl_map *map, const gpci_sl_rebuild *re
                                uint64_t item)
 {
     const gpci_sl_items *items = &rebuild->batch.sorted;
-    const GPCI_SL_NODE *node = (const GPCI_SL_NODE *)map->list.overflow + item;
-    if (!gpci_sl_is_current_leaf(node->status))
+    const GPCI_SL_NODE node = ((const GPCI_SL_NODE *)map->list.overflow)[item];
+    if (!gpci_sl_is_current_leaf(node.status))
         return;
-    const uint32_t slots = gpci_sl_live(node->status);
-    uint64_t *counts = &map->counts[gpci_sl_segment_of(&map->list, node->keys[0])];
+    const uint32_t slots = gpci_sl_live(node.status);
+    uint64_t *counts = &map->counts[gpci_sl_segment_of(&map->list, node.keys[0])];
     if (GPCI_SL_PEEK(counts) < GPCI_SL_DRAINED)
         GPCI_FETCH_OR(counts, GPCI_SL_DRAINED, RELAXED);
     uint64_t to = gpci_sl_add_together(&map->counters[GPCI_SL_ADDED], gpci_popcount(slots));
-    for (uint32_t rest = slots; rest; rest &= rest - 1, to++) {
-        ((GPCI_WORD *)items->keys)[to] = node->keys[gpci_lowest_bit(rest)];
-        ((GPCI_WORD *)items->payload)[to] = node->values[gpci_lowest_bit(rest)];
-    }
+    GPCI_UNROLL
+    for (unsigned slot = 0; slot < GPCI_SL_SLOTS; slot++)
+        if (slots >> slot & 1) {
+            ((GPCI_WORD *)items->keys)[to] = node.keys[slot];
+            ((GPCI_WORD *)items->payload)[to++] = node.values[slot];
+        }
 }
 
 /* Sets where a segment's items begin and end. The two searches go by quarters, and wait for memory

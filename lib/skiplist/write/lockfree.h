@@ -6,7 +6,10 @@ enum {
      * many leaves. On an H100, 2 loads a little faster than 1 or 3. */
     LAUNCH_RATIO = 2,
     LEAST_LAUNCH = 256,
+    /* The overflow pool should last for each launch. A batch that more than doubles the list splits
+     * all its leaves at about the same time, and so takes the second number, and an empty pool. */
     OPERATIONS_A_NODE = 6,
+    SPREAD_OPERATIONS_A_NODE = 2,
     /* Between such launches, so few overflow nodes are descended faster than they are rebuilt. */
     LEAST_NODES_WORTH_A_PAUSE = 1 << 15
 };
@@ -38,7 +41,7 @@ static uint64_t spreading_stride(uint64_t count)
 
 /* Launches `count` operations, and again those that found the overflow pool empty. Rebuilds only
  * reclaim nodes. */
-static void launch_protocol(gpci_sl_writer *writer, uint64_t count)
+static void launch_protocol(gpci_sl_writer *writer, uint64_t count, bool spreads)
 {
     const uint64_t many = gpci_min(LEAST_NODES_WORTH_A_PAUSE, writer->map.list.capacity / 2);
     for (writer->batch.pending = NULL; count > 0;) {
@@ -46,7 +49,8 @@ static void launch_protocol(gpci_sl_writer *writer, uint64_t count)
         writer->state.used = SEEN(NODES_USED);
         count = SEEN(DEFERRED);
         take_deferred(writer);
-        if ((count > 0 || writer->state.used >= many) && needs_rebuild(writer))
+        if ((count > 0 || writer->state.used >= many) &&
+            (spreads ? writer->may_rebuild : needs_rebuild(writer)))
             rebuild_due(writer);
     }
 }
@@ -66,15 +70,15 @@ static void run_lockfree(gpci_sl_writer *writer)
     }
     const bool spreads =
         batch->skip_repeats || (!erases && total > gpci_max(writer->state.size, LEAST_LAUNCH));
-    /* The overflow pool should last for each launch. */
-    const uint64_t most = OPERATIONS_A_NODE * writer->map.list.capacity;
+    const uint64_t most =
+        (spreads ? SPREAD_OPERATIONS_A_NODE : OPERATIONS_A_NODE) * writer->map.list.capacity;
     batch->stride = spreads ? spreading_stride(total) : !erases && total > most;
     for (uint64_t done = 0, count = 0; done < total; done += count) {
         const uint64_t pairs = gpci_max(writer->state.size, done);
         count = gpci_min(gpci_max(LAUNCH_RATIO * pairs, LEAST_LAUNCH), most);
         count = erases ? total : gpci_min(count, total - done);
         batch->first = done * batch->stride % total;
-        launch_protocol(writer, count);
+        launch_protocol(writer, count, spreads);
     }
     batch->stride = 0;
 }

@@ -35,9 +35,10 @@ GPCI_INLINE bool gpci_sl_takes_over(const gpci_sl_list *list, gpci_sl_turn *turn
     uint64_t seen = (uint64_t)status << 32 | claims;
     turn->idle_polls = seen == turn->seen ? turn->idle_polls + 1 : 0;
     turn->seen = seen;
-    if (turn->waits < GPCI_SL_IDLE_POLLS)
+    if (turn->waits != 1 && turn->waits < GPCI_SL_IDLE_POLLS)
         return false;
-    /* With no node left there is nothing to wait for, and the attempt reports that. */
+    /* With no node left there is nothing to wait for, and the attempt reports that. All threads
+     * share that word, so a short wait looks at it only once. */
     return GPCI_LOAD(&list->control->used, RELAXED) > list->capacity ||
            (turn->idle_polls >= GPCI_SL_IDLE_POLLS &&
             GPCI_SWAP_IF(claims_word, &claims, claims + 1, RELAXED, RELAXED));
