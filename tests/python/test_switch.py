@@ -112,6 +112,16 @@ def test_what_gains_nothing_is_left(switch, torch_device):
     assert len(gpucore.torch.report()) == 5 and all("as fast" in why for _, why in gpucore.torch.report())
 
 
+@pytest.mark.parametrize(("shape", "dim"), [((2**17, 8), 1), ((2**15, 8), 0)])
+def test_short_rows_and_long_columns_are_taken(switch, torch_device, shape, dim):
+    x = sample(torch.float32, torch_device, shape)
+    for name, call in itertools.islice(calls(x, dim), 6):
+        wanted = call()
+        with gpucore.torch.enable(device=torch_device):
+            assert_same(name, call(), wanted, x, dim)
+    assert {why for _, why in gpucore.torch.report()} == {"taken"}
+
+
 def test_a_sort_that_is_left_is_differentiated_and_transformed(switch, torch_device):
     x = torch.randn(5, 3, 2, generator=torch.Generator().manual_seed(0)).to(torch_device)
 

@@ -160,20 +160,26 @@ def has_wide_ranks() -> bool:
     return bool(torch.arange(-700, 301, dtype=torch.float32, device="cpu").quantile(0.7) != 0)
 
 
-def _as_pytorch_rounds(x: Tensor, q: Any, length: int, dim: int | None, keepdim: bool, interpolation: str) -> Any:
-    """It rounds the shares and the ranks as PyTorch does, so that results keep their last bit."""
-    is_several, last = isinstance(q, Tensor) and q.ndim > 0, length - 1
-    given = q.tolist() if is_several else [float(q)]
+@functools.lru_cache(64)
+def _shares_around(given: tuple[float, ...], code: str, last: int, interpolation: str) -> tuple[Any, float]:
+    """Those of the items to interpolate, and the first weight. Each rank is rounded as PyTorch does."""
     if not all(0 <= share <= 1 for share in given):
-        return _ARGUMENTS
-    code = "f" if x.dtype == torch.float32 else "d"
+        return None, 0
     ranks = array.array("d" if has_wide_ranks() else code, [share * last for share in array.array(code, given)])
-    roundings = _ROUNDINGS[interpolation]
-    shares = tuple([rounded(rank) / (last or 1) for rounded in roundings for rank in ranks])
-    widths = (len(ranks),) * is_several
-    found = _picked(x, dim, shares, NEAREST, (2,) * (len(roundings) - 1) + widths)
-    if len(roundings) > 1:
-        weights = 0.5 if interpolation == "midpoint" else ranks[0] % 1
+    shares = tuple(rounded(rank) / (last or 1) for rounded in _ROUNDINGS[interpolation] for rank in ranks)
+    return shares, 0.5 if interpolation == "midpoint" else ranks[0] % 1
+
+
+def _as_pytorch_rounds(x: Tensor, q: Any, length: int, dim: int | None, keepdim: bool, interpolation: str) -> Any:
+    """PyTorch interpolates, so that results keep their last bit."""
+    is_several, last = isinstance(q, Tensor) and q.ndim > 0, length - 1
+    given = tuple(q.tolist()) if is_several else (float(q),)
+    shares, weights = _shares_around(given, "f" if x.dtype == torch.float32 else "d", last, interpolation)
+    if not shares:
+        return _ARGUMENTS
+    widths, interpolates = (len(given),) * is_several, len(shares) > len(given)
+    found = _picked(x, dim, shares, NEAREST, (2,) * interpolates + widths)
+    if interpolates:
         if is_several and interpolation == "linear":
             weights = (q.double() * last).frac_().to(q) if has_wide_ranks() else (q * last).frac_()
         low, high = found.unbind(-1 - is_several)
