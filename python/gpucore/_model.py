@@ -9,13 +9,11 @@ from ._calls import Call, adopt, call_for, count_of, one_length
 from ._devices import device_for_pickle, device_named
 from ._forms import FLOAT64, TYPES, Array, DType, dtype_named
 from ._kinds import NUMPY, device_name
-from ._native import Column
+from ._native import MOST_SPLITTERS, Column
 from ._search import searchsorted
 from ._sort import sort
 from ._stored import Rounding, Stored
 from ._take import TracedCall, traceable, traced_call
-
-_MOST_SPLITTERS = 2047
 
 
 def _stored_as(column: Column) -> Stored:
@@ -146,8 +144,8 @@ def split_at(keys: Any, splitters: Any, *, device: Any = None) -> Parts:
     stored = _stored_as(column)
     bounds = adopt(stored.prepared(splitters))
     length = one_length([column], "split_at")
-    if one_length([bounds], "split_at") > _MOST_SPLITTERS:
-        raise ValueError(f"there are {bounds.length} splitters, and at most {_MOST_SPLITTERS} are allowed")
+    if one_length([bounds], "split_at") > MOST_SPLITTERS:
+        raise ValueError(f"there are {bounds.length} splitters, and at most {MOST_SPLITTERS} are allowed")
     call = call_for(device, column, bounds)
     arrays = length, stored.cast(call, column, column.shape), bounds.length, stored.cast(call, bounds, bounds.shape)
     parted, places, counts = stored.new(call, (length,)), call.counts((length,)), call.counts((bounds.length + 1,))

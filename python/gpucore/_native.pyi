@@ -8,6 +8,8 @@ from ._kinds import Kind
 
 _Call = TypeVar("_Call", bound=Call)
 VERSION: str
+MOST_SORTED: int
+MOST_SPLITTERS: int
 
 @final
 class Column:

@@ -8,10 +8,9 @@ from ._calls import count_of, directed, integer, put_back, result, rows
 from ._forms import TIME, Array
 from ._kinds import CPU, is_abstract, surely
 from ._methods import RANK_METHODS, choice_of
+from ._native import MOST_SORTED
 from ._sort import Sorted
 from ._take import take, traceable
-
-_MOST_RANKED = 0xFFFF0000  # GPC_SORT_MAX_BATCH
 
 
 def unwrapped(array: Array) -> Any:
@@ -78,8 +77,8 @@ def rankdata(
     call, column = take(device, x)
     column, shape, _ = rows(column, axis)
     kind, length = call.kind, shape[-1]
-    if surely(length > _MOST_RANKED):
-        raise ValueError(f"rankdata ranks at most {_MOST_RANKED} items together, not {length}")
+    if surely(length > MOST_SORTED):
+        raise ValueError(f"rankdata ranks at most {MOST_SORTED} items together, not {length}")
     as_floats = method == "average" or column.form.is_float or column.form.type == TIME or column.validity
     if as_floats and surely(length > 2 ** numpy.finfo(call.kind.widest_float).nmant):
         raise ValueError(

@@ -99,9 +99,12 @@ PyMODINIT_FUNC PyInit__native(void)
                                    device_methods, map_methods,    model_methods,
                                    queue_methods,  search_methods, xla_methods};
     PyObject *module = PyModule_Create(&definition);
-    bool whole = module && add_type(module, &column_spec, &column_type) &&
-                 add_type(module, &call_spec, &call_type) &&
-                 PyModule_AddStringConstant(module, "VERSION", gpc_version()) == 0;
+    bool whole =
+        module && add_type(module, &column_spec, &column_type) &&
+        add_type(module, &call_spec, &call_type) &&
+        PyModule_AddStringConstant(module, "VERSION", gpc_version()) == 0 &&
+        PyModule_AddIntConstant(module, "MOST_SORTED", GPC_SORT_MAX_BATCH) == 0 &&
+        PyModule_AddIntConstant(module, "MOST_SPLITTERS", GPC_PARTITION_MAX_SPLITTERS) == 0;
     for (size_t i = 0; whole && i < sizeof tables / sizeof *tables; i++)
         whole = PyModule_AddFunctions(module, tables[i]) == 0;
     if (!whole)
