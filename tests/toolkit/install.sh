@@ -32,6 +32,8 @@ done
 for page in "$SOURCE_DIR"/man/*.[1357]; do
     folder_of "${page##*/}" >/dev/null
 done
+cmp "$(folder_of gpc_take.3)/gpc_take.3" "$SOURCE_DIR/man/gpc_column.3"
+expect_equal "$(find -L stage -type l)" ""
 "$bin/gen-trace" -n 1000 | "$bin/sl-bench" --device "$DEVICE" --report json | "$bin/bench-plot" >plot
 grep -q '^find ' plot || fail "the installed programs drew no find: $(cat plot)"
 
