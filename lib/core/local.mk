@@ -12,7 +12,7 @@ if HAVE_CUDA
 libgpucore_la_SOURCES += lib/core/backend_gpu.c lib/core/launch.cuh lib/core/kernel_image.cu \
 	lib/core/mailbox.cu lib/core/bounce.c lib/core/totals_gpu.cu lib/core/block_sum.cuh lib/core/partition.cuh \
 	lib/core/mailbox.cuh lib/core/overlap.cuh lib/core/roll_call.cuh lib/core/search_tree.cuh \
-	lib/core/test_card.c lib/core/test_card.h lib/core/totals.cuh
+	lib/core/test_card.c lib/core/test_card.h lib/core/totals.cuh lib/core/warp_reduce.cuh
 endif
 
 if HAVE_CHECK

@@ -5,6 +5,7 @@
 
 #include "column/reader.h"
 #include "core/block_sum.cuh"
+#include "core/warp_reduce.cuh"
 #include "select/rows.h"
 
 namespace gpci
@@ -53,7 +54,7 @@ struct Lanes {
     }
     template <class T> __device__ __forceinline__ T sum(T mine) const
     {
-#if __CUDA_ARCH__ >= 800
+#if GPCI_WARP_REDUCES
         if constexpr (sizeof mine == 4)
             if (count == GPCI_WARP)
                 return __reduce_add_sync(GPCI_ALL_LANES, mine);
@@ -62,7 +63,7 @@ struct Lanes {
     }
     template <class T> __device__ __forceinline__ T least(T mine) const
     {
-#if __CUDA_ARCH__ >= 800
+#if GPCI_WARP_REDUCES
         if (count == GPCI_WARP) {
             const auto own_upper = static_cast<unsigned>(Code64{mine} >> 32);
             const unsigned upper =

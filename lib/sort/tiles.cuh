@@ -5,6 +5,7 @@
 #include "core/block_sum.cuh"
 #include "core/overlap.cuh"
 #include "core/search_tree.cuh"
+#include "core/warp_reduce.cuh"
 #include "sort/methods.h"
 
 namespace gpci::tiles
@@ -121,7 +122,7 @@ __device__ __forceinline__ void compute_now(uint32_t &word)
 
 static __device__ __forceinline__ uint32_t warp_least_word(uint32_t word)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if GPCI_WARP_REDUCES
     return __reduce_min_sync(GPCI_ALL_LANES, word);
 #else
     for (int distance = GPCI_WARP / 2; distance > 0; distance /= 2)
